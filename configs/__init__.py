@@ -1,0 +1,1 @@
+"""Training presets, installed as `ecpn_jax.configs`."""

@@ -1,0 +1,3 @@
+from ecpn_jax.cli import main
+
+main()
