@@ -1,0 +1,1 @@
+"""Benchmark cases, one module per area. Each has `run() -> Iterator[Row]`."""
