@@ -1,0 +1,77 @@
+"""Stored values of any depth and colour model, as 8-bit RGB and a mask."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+ColourModel = Literal["RGB", "CMYK", "YCbCr", "inverted"]
+
+_STRIP_PIXELS = 1 << 21
+# EXIF and TIFF orientation -> swap the axes, then step through rows and columns.
+_ORIENTATIONS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
+_ORIENTATIONS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
+
+
+class Picture(NamedTuple):
+    """(H, W, 3) uint8, the (H, W) mask of what is opaque or None, and the stored value that became 255."""
+
+    rgb: np.ndarray
+    mask: np.ndarray | None
+    white_level: float
+
+
+def strips(shape: tuple[int, ...]) -> list[slice]:
+    """Runs of rows small enough that working on one takes no memory to speak of."""
+    rows = max(1, _STRIP_PIXELS // shape[1])
+    return [slice(top, min(top + rows, shape[0])) for top in range(0, shape[0], rows)]
+
+
+def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
+    """(H, W, ...) as a viewer shows it."""
+    swap, row_step, column_step = _ORIENTATIONS.get(orientation, (False, 1, 1))
+    return (stored.swapaxes(0, 1) if swap else stored)[::row_step, ::column_step]
+
+
+def to_picture(stored: np.ndarray, *, model: ColourModel = "RGB", bits: int | None = None) -> Picture:
+    """Convert (H, W) or (H, W, C) values: grey or the model's colours, then perhaps alpha.
+
+    Without `bits`, the depth is the least that holds the values, so 12 bits stored in 16 keep their contrast.
+    """
+    stored = np.atleast_3d(stored)
+    count = 4 if model == "CMYK" else 3 if stored.shape[2] >= 3 else 1
+    colours = stored[..., :count]
+    white_level = _white_level(colours) if bits is None else 2.0**bits - 1
+    mask = None
+    if stored.shape[2] > count:
+        alpha = stored[..., count]
+        mask = alpha > _white_level(alpha) / 2
+    if stored.dtype.kind == "f":
+        finite = np.isfinite(colours).all(axis=2)
+        mask = finite if mask is None else mask & finite
+    if mask is not None and mask.all():
+        mask = None
+    if (stored.dtype, count, model, white_level) == (np.uint8, 3, "RGB", 255):
+        return Picture(np.ascontiguousarray(colours), mask, white_level)
+    rgb = np.empty((*stored.shape[:2], 3), np.uint8)
+    for rows in strips(stored.shape):
+        levels = np.nan_to_num(colours[rows].astype(np.float32)).clip(0, white_level)
+        rgb[rows] = _as_rgb((levels * np.float32(255 / white_level) + 0.5).astype(np.uint8), model)
+    return Picture(rgb, mask, white_level)
+
+
+def _as_rgb(levels: np.ndarray, model: ColourModel) -> np.ndarray:
+    if model in ("RGB", "inverted"):
+        return levels if model == "RGB" else 255 - levels
+    return np.asarray(Image.frombytes(model, levels.shape[1::-1], levels.tobytes()).convert("RGB"))
+
+
+def _white_level(values: np.ndarray) -> float:
+    if values.dtype == np.uint8:
+        return 255
+    is_float = values.dtype.kind == "f"
+    peak = float(np.max(values, where=np.isfinite(values) if is_float else True, initial=0))
+    if values.dtype == bool or (is_float and peak < 2):
+        return 1
+    headroom = 1.25 if is_float else 1  # resampled floats overshoot
+    return next((2.0**bits - 1 for bits in (8, 10, 12, 14, 16) if peak <= (2**bits - 1) * headroom), peak)

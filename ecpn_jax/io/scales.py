@@ -1,0 +1,106 @@
+"""The size of a pixel: as typed, from a table, or from a file's metadata."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.sheets import comparable, read_sheet
+
+# A spreadsheet that does not save UTF-8 leaves U+FFFD for the micro sign.
+_UNITS_MM = {
+    r"nm|nanomet(er|re)s?": 1e-6,
+    r"(u|μ|\\u00b5|\ufffd)m|microns?|micromet(er|re)s?": 1e-3,
+    r"mm|millimet(er|re)s?": 1.0,
+    r"cm|centimet(er|re)s?": 10.0,
+    r"m|met(er|re)s?": 1000.0,
+    r"in|inch(es)?": 25.4,
+}
+_ANY_UNIT = "|".join(_UNITS_MM)
+_PER_PIXEL = r"(?:\s*(?:/|per)?\s*(?:px|pix|pixel))?"
+_LENGTH = re.compile(rf"(?P<number>\+?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?P<unit>\S*?){_PER_PIXEL}")
+_SIZE_HEADING = (
+    rf"(?:pixel ?size|px size|scale|resolution|gsd)(?: (?:in )?(?:{_ANY_UNIT}){_PER_PIXEL})?"
+    rf"|(?:{_ANY_UNIT}) (?:per )?(?:px|pixel)"
+)
+
+
+class Scale(NamedTuple):
+    """A pixel's size, and where that came from."""
+
+    pixel_size_mm: float | None = None
+    source: str = "none"
+
+
+def unit_mm(unit: str) -> float | None:
+    """Millimetres in a unit of length; None for anything else."""
+    return next((mm for pattern, mm in _UNITS_MM.items() if re.fullmatch(pattern, comparable(unit))), None)
+
+
+def parse_pixel_size(text: str, *, default_unit: str = "") -> float:
+    """Millimetres in `0.39mm`, `2.5um` or `2,5 µm/px`. A bare number is refused."""
+    match = _LENGTH.fullmatch(comparable(text).strip())
+    unit = unit_mm(match["unit"] or default_unit) if match else None
+    if not match or unit is None:
+        raise EcpnError(f"pixel size '{text}' must be a positive number with a unit, such as 0.39mm or 2.5um")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", match["number"]) and unit < 1:
+        raise EcpnError(
+            f"the comma in pixel size '{text}' could mark decimals or thousands; use a point or none"
+        )
+    size_mm = float(match["number"].replace(",", ".")) * unit
+    if not 0 < size_mm < math.inf:
+        raise EcpnError(f"pixel size '{text}' must be above zero and finite")
+    return float(f"{size_mm:.12g}")
+
+
+@dataclass(frozen=True)
+class PixelSizes:
+    """What `--pixel-size` says: nothing, one size for all, or a table of sizes by name."""
+
+    for_all_mm: float | None = None
+    table: Path | None = None
+    by_name_mm: dict[str, float] | None = None
+
+    @classmethod
+    def parse(cls, given: str | Path | None) -> "PixelSizes":
+        if given is None:
+            return cls()
+        path = Path(str(given))
+        if path.suffix.lower() in (".csv", ".tsv", ".txt") or path.is_file():
+            return cls(table=path, by_name_mm=_read_table(path))
+        return cls(for_all_mm=parse_pixel_size(str(given)))
+
+    def scale_of(self, name: str, files: Iterable[Path] = ()) -> Scale | None:
+        """The scale given for a sample, found by its name or its files'. None when nothing was given."""
+        if self.table is None or self.by_name_mm is None:
+            return None if self.for_all_mm is None else Scale(self.for_all_mm, "--pixel-size")
+        for key in (name, *(alias for path in files for alias in (path.name, path.stem))):
+            if comparable(key) in self.by_name_mm:
+                return Scale(self.by_name_mm[comparable(key)], self.table.name)
+        raise EcpnError(f"{self.table}: no pixel size for sample '{name}'")
+
+
+def _read_table(path: Path) -> dict[str, float]:
+    if not path.is_file():
+        raise EcpnError(f"{path}: no such file")
+    sheet = read_sheet(
+        path,
+        required={"sample": r"(sample|image|photo|file)( ?(name|id))?|name|id", "pixel_size": _SIZE_HEADING},
+        optional={"unit": r"units?"},
+    )
+    words = re.findall(r"[^\s_()\[\]/.:-]+", sheet.headings["pixel_size"])
+    heading_unit = next((word for word in reversed(words) if unit_mm(word)), "")
+    sizes_mm: dict[str, float] = {}
+    for line, row in sheet.rows.items():
+        if not row["pixel_size"]:
+            continue
+        try:
+            size_mm = parse_pixel_size(row["pixel_size"], default_unit=row.get("unit") or heading_unit)
+        except EcpnError as error:
+            raise EcpnError(f"{path}, line {line}: {error}") from None
+        if sizes_mm.setdefault(comparable(row["sample"]), size_mm) != size_mm:
+            raise EcpnError(f"{path}, line {line}: a second, different pixel size for '{row['sample']}'")
+    return sizes_mm
