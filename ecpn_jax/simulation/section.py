@@ -1,0 +1,97 @@
+"""One simulated thin section, as a pure function of its seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecpn_jax.config import require
+from ecpn_jax.simulation.artefacts import add_bubbles, scale_bar
+from ecpn_jax.simulation.camera import photograph
+from ecpn_jax.simulation.packing import Packing, connected_labels, pack
+from ecpn_jax.simulation.painting import paint
+from ecpn_jax.simulation.patterns import log_uniform
+from ecpn_jax.simulation.rocks import ROCKS
+from ecpn_jax.stack import Stack
+
+Seed = int | Sequence[int] | np.random.Generator
+
+_SIDE_LIMITS_PX = (32, 4096)
+_GRAIN_SIZE_LIMITS_PX = (8, 1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A simulated field of view and its truth.
+
+    Attributes:
+      stack: a plane-light frame, and a crossed-polar frame for each angle.
+      labels: (H, W) int32. Grains are connected and numbered 1..N; 0 is no grain.
+      rock: a key of `ROCKS`.
+      grain_size_px: the grain size that was asked for or drawn.
+    """
+
+    stack: Stack
+    labels: np.ndarray
+    rock: str
+    grain_size_px: float
+
+
+def simulate(
+    seed: Seed,
+    *,
+    shape: tuple[int, int] = (512, 512),
+    rock: str | None = None,
+    grain_size_px: float | None = None,
+    angles_deg: Sequence[float] = (0, 15, 30, 45, 60, 75, 90),
+) -> Section:
+    """A thin section under the microscope. The rock and the grain size are drawn unless given.
+
+    `grain_size_px` is roughly the median, by area, of the grains' equivalent diameters. The angles change
+    neither the grains nor the plane-light frame.
+    """
+    require(bool(np.isfinite(angles_deg).all()), f"angles must be finite, not {angles_deg}")
+    rng = np.random.default_rng(seed)
+    rock, packing = _draw_packing(rng, shape, rock, grain_size_px)
+    grains = _grains(packing)
+    light = paint(rng, ROCKS[rock], packing)
+    if rng.random() < (0.7 if rock == "loose_sand" else 0.12):
+        add_bubbles(rng, light, packing)
+    overlay = scale_bar(rng, shape) if rng.random() < 0.12 else None
+    frames = photograph(rng, light, angles_deg, detail=max(1, (packing.size_px / 60) ** 0.3))
+    if overlay is not None:
+        inked = overlay[..., 3] > 127
+        grains[inked] = 0
+        for frame in frames:
+            frame[inked] = overlay[inked, :3]
+    stack = Stack(frames[0], tuple(frames[1:]), tuple(map(float, angles_deg)))
+    return Section(stack, connected_labels(grains), rock, packing.size_px)
+
+
+def fabric(
+    seed: Seed,
+    *,
+    shape: tuple[int, int] = (512, 512),
+    rock: str | None = None,
+    grain_size_px: float | None = None,
+) -> np.ndarray:
+    """(H, W) int32 labels alone: those of `simulate` with the same arguments, before any scale bar."""
+    _, packing = _draw_packing(np.random.default_rng(seed), shape, rock, grain_size_px)
+    return connected_labels(_grains(packing))
+
+
+def _draw_packing(
+    rng: np.random.Generator, shape: tuple[int, int], rock: str | None, size_px: float | None
+) -> tuple[str, Packing]:
+    rock = str(rng.choice(list(ROCKS))) if rock is None else rock
+    require(rock in ROCKS, f"unknown rock '{rock}'; choose {', '.join(ROCKS)}")
+    low, high = _SIDE_LIMITS_PX
+    require(low <= min(shape) <= max(shape) <= high, f"each side must be {low} to {high} px, not {shape}")
+    size_px = log_uniform(rng, 24, 96) if size_px is None else float(size_px)
+    low, high = _GRAIN_SIZE_LIMITS_PX
+    require(low <= size_px <= high, f"the grain size must be {low} to {high} px, not {size_px:g}")
+    return rock, pack(rng, ROCKS[rock], shape, size_px)
+
+
+def _grains(packing: Packing) -> np.ndarray:
+    return (packing.owner + 1) * (packing.depth_px > 0)
