@@ -23,15 +23,17 @@ def photograph(
     `detail` scales the blur, which grows with magnification.
     """
     camera = _Camera(rng, light.extinction.shape, detail)
-    warmth, tint = rng.normal(0.06, 0.14) + (rng.random() < 0.12) * rng.uniform(0.2, 0.6), rng.normal(0, 0.05)
-    exposure = rng.uniform(0.7, 1.15) if rng.random() < 0.7 else log_uniform(rng, 0.3, 1.7)
+    warmth, tint = rng.normal(0.04, 0.11), rng.normal(0, 0.04)
+    if rng.random() < 0.1:  # a halogen lamp, unfiltered
+        warmth, tint = rng.uniform(0.2, 0.6), rng.uniform(0, 0.3)
+    exposure = rng.uniform(0.65, 1.08) if rng.random() < 0.7 else log_uniform(rng, 0.3, 1.7)
     exposure *= max(float(np.quantile(light.plane[1, ::8, ::8], 0.97)), 0.2) ** -rng.uniform(0.3, 1)
     plane_gain = exposure * _white_balance(warmth, tint)
     frames = [camera.shoot(light.plane * plane_gain, np.zeros(2))]
 
     warmth = rng.normal(-0.1, 0.17) + 0.4 * warmth
-    exposure = log_uniform(rng, 0.5, 1.7) if rng.random() < 0.55 else log_uniform(rng, 0.15, 5)
-    gain = exposure * _white_balance(warmth, tint + rng.normal(0, 0.03))
+    exposure = log_uniform(rng, 0.8, 2.2) if rng.random() < 0.55 else log_uniform(rng, 0.25, 7)
+    gain = exposure * _white_balance(warmth, 0.5 * tint + rng.normal(0.01, 0.035))
     leak = log_uniform(rng, 0.002, 0.03) if rng.random() < 0.8 else log_uniform(rng, 0.03, 0.14)
     flare = log_uniform(rng, 0.0005, 0.012) * _white_balance(rng.normal(-0.1, 0.2), 0)
     half, background = light.crossed * (gain / 2), light.plane * (leak * gain / exposure**0.5) + flare
@@ -53,14 +55,14 @@ class _Camera:
 
     def __init__(self, rng: np.random.Generator, shape: tuple[int, ...], detail: float):
         self.rng = rng
-        self.blur_px = min(log_uniform(rng, 0.42, 0.85) * detail, 1.5)
+        self.blur_px = min(log_uniform(rng, 0.33, 0.7) * detail, 1.5)
         self.fringe_px = np.outer((-1, 0, 1), rng.normal(0, 0.2, 2))
         y, x = (np.linspace(-1, 1, side, dtype=np.float32) + rng.normal(0, 0.4) for side in shape)
         self.vignette = np.exp(-0.2 * rng.random() ** 2 * (y[:, None] ** 2 + x**2))
         self.noise = log_uniform(rng, 0.002, 0.016)
         self.sharpening = rng.uniform(0.3, 1.3) * (rng.random() < 0.5)
         self.jpeg_quality = int(rng.integers(65, 96)) * (rng.random() < 0.5)
-        self.tone_curve = _tone_curve(round(log_uniform(rng, 0.85, 1.45), 1))
+        self.tone_curve = _tone_curve(round(0.85 + 0.9 * rng.random() ** 2, 1))
 
     def shoot(self, linear: np.ndarray, shift_px: np.ndarray) -> np.ndarray:
         """(3, H, W) linear light as an (H, W, 3) uint8 picture."""

@@ -11,7 +11,7 @@ BUFF = (0.75, 1.0, 1.35)
 BROWN = (0.6, 1.0, 1.7)
 RUST = (0.4, 1.15, 1.9)
 OCHRE = (0.45, 0.8, 2.2)
-GREEN = (1.0, 0.75, 1.6)
+GREEN = (0.95, 0.8, 1.6)
 ALIZARIN = (0.4, 1.4, 1.3)
 
 _QUARTZ = (1.544, 1.544, 1.553)
@@ -56,13 +56,27 @@ def _chances(**textures: float) -> dict[str, float]:
 MATERIALS = {
     "quartz": Material(
         _QUARTZ,
-        textures=_chances(undulose=0.5, subgrains=0.12, dust=0.6, trails=0.45, cracks=0.25, inclusions=0.12),
+        textures=_chances(
+            undulose=0.55,
+            subgrains=0.15,
+            dust=0.8,
+            trails=0.5,
+            scratches=0.35,
+            cracks=0.3,
+            inclusions=0.12,
+            guests=0.12,
+            clouding=0.1,
+        ),
     ),
     "overgrown_quartz": Material(
-        _QUARTZ, (WORN, ROUND, ANGULAR), textures=_chances(undulose=0.4, dust=0.6, trails=0.4, dust_rim=0.6)
+        _QUARTZ,
+        (WORN, ROUND, ANGULAR),
+        textures=_chances(undulose=0.4, dust=0.7, trails=0.4, scratches=0.25, dust_rim=0.6),
     ),
     "strained_quartz": Material(
-        _QUARTZ, (LOBATE, ANGULAR), textures=_chances(undulose=0.9, subgrains=0.4, dust=0.4, trails=0.4)
+        _QUARTZ,
+        (LOBATE, ANGULAR),
+        textures=_chances(undulose=0.9, subgrains=0.4, dust=0.5, trails=0.4, scratches=0.25, guests=0.1),
     ),
     "plagioclase": Material(
         _PLAGIOCLASE,
@@ -70,7 +84,15 @@ MATERIALS = {
         (0.03, 0.45),
         mottling=0.6,
         textures=_chances(
-            twins=0.7, dust=0.85, clouding=0.55, sericite=0.5, cleavage=0.45, cracks=0.25, leaching=0.12
+            twins=0.6,
+            scratches=0.5,
+            guests=0.2,
+            dust=0.9,
+            clouding=0.55,
+            sericite=0.5,
+            cleavage=0.45,
+            cracks=0.25,
+            leaching=0.12,
         ),
     ),
     "fresh_plagioclase": Material(
@@ -85,7 +107,9 @@ MATERIALS = {
         (GREY, BUFF, BUFF, BROWN),
         relief=0.15,
         textures=_chances(
-            tartan=0.25,
+            tartan=0.2,
+            scratches=0.5,
+            guests=0.2,
             simple_twin=0.2,
             perthite=0.4,
             dust=0.9,
@@ -130,7 +154,13 @@ MATERIALS = {
         relief=0.8,
         hardness=1.6,
         textures=_chances(
-            crack_network=0.95, cracks=0.5, shagreen=1, dust=0.5, inclusions=0.2, subgrains=0.06
+            crack_network=0.95,
+            cracks=0.5,
+            shagreen=1,
+            scratches=0.7,
+            dust=0.5,
+            inclusions=0.2,
+            subgrains=0.06,
         ),
     ),
     "augite": Material(
@@ -158,11 +188,13 @@ MATERIALS = {
     "polycrystalline_quartz": Material(
         _QUARTZ,
         absorbance=(0.02, 0.25),
-        textures=_chances(crystals=1, undulose=0.5, dust=0.8, sericite=0.3, clouding=0.25, cracks=0.2),
+        textures=_chances(
+            crystals=1, undulose=0.5, dust=0.8, scratches=0.4, sericite=0.3, clouding=0.3, cracks=0.2
+        ),
     ),
     "chert": Material(
         _QUARTZ,
-        absorbance=(0.08, 0.9),
+        absorbance=(0.12, 1.1),
         hues=(GREY, BUFF, BUFF, BROWN),
         hardness=0.8,
         textures=_chances(
@@ -171,8 +203,8 @@ MATERIALS = {
     ),
     "volcanic": Material(
         _PLAGIOCLASE,
-        absorbance=(0.25, 2.0),
-        hues=(GREY, BUFF, BUFF, BROWN, BROWN, RUST, GREEN),
+        absorbance=(0.35, 2.2),
+        hues=(GREY, GREY, BUFF, BUFF, BUFF, BROWN, BROWN, BROWN, RUST, GREEN),
         mottling=0.55,
         relief=0.2,
         hardness=0.6,
@@ -184,13 +216,15 @@ MATERIALS = {
         _PLAGIOCLASE,
         absorbance=(0.1, 0.7),
         mottling=0.7,
-        textures=_chances(crystals=1, dust=1, clouding=0.8, sericite=0.7, inclusions=0.4, cracks=0.3),
+        textures=_chances(
+            crystals=1, dust=1, scratches=0.5, clouding=0.8, sericite=0.7, inclusions=0.4, cracks=0.3
+        ),
     ),
     "shale": Material(
         _CLAY,
         (WORN, WORN, LATH),
-        (0.35, 2.0),
-        (GREY, BUFF, BROWN, OCHRE, GREEN),
+        (0.4, 2.2),
+        (GREY, BUFF, BUFF, BROWN, BROWN, BROWN, OCHRE, GREEN),
         hardness=0.35,
         textures=_chances(
             microcrystals=1, foliation=0.7, phenocrysts=0.25, dust=1, clouding=0.6, sericite=0.6
@@ -237,6 +271,19 @@ MATERIALS = {
         absorbance=(0.15, 0.8),
         hues=(GREY, BUFF, BUFF, BUFF, ALIZARIN),
         textures=_chances(crystals=0.7, shagreen=1, dust=1, clouding=0.7, cleavage=0.4, crack_network=0.4),
+    ),
+    "silt": Material(
+        _QUARTZ,
+        absorbance=(0.3, 1.4),
+        hues=(GREY, BUFF, BROWN),
+        textures=_chances(
+            microcrystals=1, phenocrysts=0.5, dust=1, clouding=1, scratches=1, sericite=0.7, leaching=0.5
+        ),
+    ),
+    "microspar": Material(
+        _CALCITE,
+        absorbance=(0.25, 0.9),
+        textures=_chances(microcrystals=1, scratches=1, dust=1, clouding=1, inclusions=0.7, leaching=0.6),
     ),
     "iron_oxide": Material(
         _CLAY, absorbance=(2, 5), hues=(RUST, BROWN, GREY), textures=_chances(microcrystals=1, clouding=1)

@@ -19,6 +19,7 @@ class Habit(NamedTuple):
       rounding: the range of the angle, in radians, over which corners are worn.
       lumpiness: the size of bays and bulges, relative to the radius.
       boxy: whether it starts from a rectangle, as cleaved or euhedral crystals do.
+      chips: the most notches that it has.
     """
 
     sides: int
@@ -26,12 +27,13 @@ class Habit(NamedTuple):
     rounding: tuple[float, float]
     lumpiness: float
     boxy: bool = False
+    chips: int = 0
 
 
-ANGULAR = Habit(8, (1.0, 2.3), (0.01, 0.12), 0.07)
-WORN = Habit(9, (1.0, 2.0), (0.08, 0.35), 0.055)
+ANGULAR = Habit(7, (1.0, 2.3), (0.005, 0.08), 0.05, chips=2)
+WORN = Habit(8, (1.0, 2.0), (0.06, 0.32), 0.045, chips=1)
 ROUND = Habit(10, (1.0, 1.7), (0.3, 0.7), 0.02)
-BLOCKY = Habit(7, (1.0, 2.4), (0.01, 0.16), 0.03, boxy=True)
+BLOCKY = Habit(7, (1.0, 2.4), (0.01, 0.14), 0.03, boxy=True, chips=2)
 LATH = Habit(6, (1.8, 5.0), (0.005, 0.04), 0.01, boxy=True)
 FLAKE = Habit(6, (3.5, 9.0), (0.01, 0.2), 0.04, boxy=True)
 LOBATE = Habit(9, (1.0, 2.0), (0.05, 0.25), 0.14)
@@ -66,6 +68,9 @@ def _outline(rng: np.random.Generator, habit: Habit, direction: np.ndarray) -> n
         rng.normal(size=orders.shape) * 2 / orders * np.cos(orders * direction + rng.uniform(0, 7, (8, 1)))
     )
     radius *= np.exp(habit.lumpiness * rng.uniform(0.3, 1.4) * waves.sum(axis=0))
+    for _ in range(rng.integers(habit.chips + 1)):
+        away = np.abs((direction - rng.uniform(0, 7)) % (2 * np.pi) - np.pi) / rng.uniform(0.15, 0.6)
+        radius *= 1 - rng.uniform(0.08, 0.28) * (1 - away ** rng.uniform(1, 2)).clip(0)
     wear = np.exp(-((np.arange(DIRECTIONS // 2 + 1) * rng.uniform(*habit.rounding)) ** 2) / 2)
     radius = np.fft.irfft(np.fft.rfft(radius) * wear)
     low, high = habit.aspect

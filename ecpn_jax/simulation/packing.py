@@ -7,14 +7,17 @@ from skimage import measure
 
 from ecpn_jax.simulation.materials import MATERIALS, Material
 from ecpn_jax.simulation.outlines import BANK_SIZE, DIRECTIONS, outline_bank
-from ecpn_jax.simulation.patterns import noise
+from ecpn_jax.simulation.patterns import cloud_tile, cut, log_uniform, noise
 from ecpn_jax.simulation.rocks import Rock
 
-_SMALLEST_RADIUS_PX = 2.5
+_SMALLEST_RADIUS_PX = 3.0
 _SMALLEST_LABEL_PX = 8
-_PLACES_TRIED = 96
-_PROBES = np.arange(0, DIRECTIONS, DIRECTIONS // 16)
-_PROBE_YX = np.stack([np.sin(_PROBES * 2 * np.pi / DIRECTIONS), np.cos(_PROBES * 2 * np.pi / DIRECTIONS)])
+_PLACES_TRIED = 80
+_RIM = np.arange(0, DIRECTIONS, DIRECTIONS // 64)
+_RIM_YX = np.stack([np.sin(_RIM * 2 * np.pi / DIRECTIONS), np.cos(_RIM * 2 * np.pi / DIRECTIONS)])
+# Room is probed at 16 points of the rim and at 4 near the centre.
+_PROBES = np.concatenate([np.arange(0, 64, 4), np.arange(0, 64, 16)])
+_PROBE_REACH = np.repeat([1, 1 / 3], [16, 4])
 _FAR_PX = -1e3
 
 
@@ -72,7 +75,7 @@ def pack(rng: np.random.Generator, rock: Rock, shape: tuple[int, int], size_px: 
     count = len(radius_px)
     long_axis = rng.uniform(0, np.pi) + rng.normal(0, rng.uniform(0.3, 2.5), count)
     turns = (long_axis * DIRECTIONS / (2 * np.pi)).astype(int) + rng.integers(2, size=count) * DIRECTIONS // 2
-    roughness_px = rng.uniform(*rock.roughness) * size_px * rng.uniform(0.4, 1.5, count)
+    roughness_px = log_uniform(rng, *rock.roughness) * size_px * rng.uniform(0.4, 1.5, count)
     roughness_px = np.minimum(roughness_px, 0.15 * radius_px)
     overlap = rng.uniform(*rock.overlap)
     hardness = np.array([m.hardness for m in materials])[material] * rng.lognormal(0, 0.3, count)
@@ -83,19 +86,32 @@ def pack(rng: np.random.Generator, rock: Rock, shape: tuple[int, int], size_px: 
             bank[pick % BANK_SIZE] for bank in outline_bank(habits[pick // BANK_SIZE % len(habits)])
         )
         turn, radius = int(turns[grain]), float(radius_px[grain])
-        probes_yx = _PROBE_YX * (radii.take(_PROBES - turn, mode="wrap") * radius)
-        y, x, excess_px = field.find_room(probes_yx, overlap * radius)
+        rim_yx = _RIM_YX * (radii.take(_RIM - turn, mode="wrap") * radius)
+        y, x, excess_px = field.find_room(rim_yx, overlap * radius)
         shrink = 1 - max(excess_px, 0) / radius
         if shrink < 0.5 or shrink * radius < 0.8 * _SMALLEST_RADIUS_PX:
             continue
         centre_yx[grain], radius_px[grain] = (y, x), radius * shrink
         outline = (radii * (radius * shrink), slopes, turn)
         field.lay(
-            grain, y, x, outline, probes_yx * shrink, float(roughness_px[grain]), float(hardness[grain])
+            grain,
+            y,
+            x,
+            outline,
+            np.abs(rim_yx).max(axis=1) * (1.08 * shrink),
+            float(roughness_px[grain]),
+            float(hardness[grain]),
         )
 
     view = np.s_[field.margin : -field.margin, field.margin : -field.margin]
     depth, runner_up = field.depth[view], field.runner_up[view]
+    contact_px = _distance_to_zero(depth - runner_up, field.owner[view] > field.neighbour[view])
+    seam_px = rng.uniform(*rock.seams) * size_px
+    depth = depth + growth_px
+    if seam_px > 0:
+        gap_px = seam_px * (noise(rng, shape, size_px / 7) + 0.3 * noise(rng, shape, size_px / 30))
+        # A seam is shut until it is wide enough to label.
+        np.minimum(depth, contact_px - gap_px + size_px * np.maximum(0.8 - gap_px, 0), out=depth)
     return Packing(
         size_px=size_px,
         materials=materials,
@@ -104,9 +120,9 @@ def pack(rng: np.random.Generator, rock: Rock, shape: tuple[int, int], size_px: 
         radius_px=radius_px,
         long_axis=long_axis,
         owner=field.owner[view].astype(np.intp),
-        depth_px=depth + growth_px,
+        depth_px=depth,
         neighbour=field.neighbour[view].astype(np.intp),
-        contact_px=_distance_to_zero(depth - runner_up, field.owner[view] > field.neighbour[view]),
+        contact_px=contact_px,
     )
 
 
@@ -137,13 +153,13 @@ class _Field:
         self.depth, self.runner_up = np.full((2, *padded), _FAR_PX, np.float32)
         self.owner, self.neighbour = np.zeros((2, *padded), np.int32)
         sigma_px = size_px * rng.uniform(0.04, 0.09)
-        self.bumps = noise(rng, padded, sigma_px) + rng.uniform(0.2, 0.6) * noise(rng, padded, sigma_px / 3)
+        self.bumps = noise(rng, padded, sigma_px) + rng.uniform(0.15, 0.5) * cut(rng, cloud_tile(), padded)
         self.stride = max(2, int(size_px / 14))
         self.gaps, self.searches_left = np.zeros(0, np.intp), 0
         self.half = 0
         self.polar = (np.zeros(0), np.zeros(0))
 
-    def find_room(self, probes_yx: np.ndarray, allowed_px: float) -> tuple[int, int, float]:
+    def find_room(self, rim_yx: np.ndarray, allowed_px: float) -> tuple[int, int, float]:
         """The snuggest of some free places for an outline, and by how much it overlaps too deeply there."""
         width = self.depth.shape[1]
         if not self.searches_left:
@@ -152,9 +168,9 @@ class _Field:
             self.searches_left = 1 + self.depth.size // self.stride**2 // 600
         self.searches_left -= 1
         places = self.gaps[(self.rng.random(_PLACES_TRIED) * len(self.gaps)).astype(np.intp)]
-        dy, dx = np.concatenate([probes_yx, probes_yx[:, ::4] / 3], axis=1).astype(np.intp)
+        dy, dx = (rim_yx.take(_PROBES, axis=1) * _PROBE_REACH).astype(np.intp)
         depths = self.depth.take((dy * width + dx)[:, None] + places, mode="wrap")
-        excess = np.maximum(depths.max(axis=0) - allowed_px, depths[len(_PROBES) :].max(axis=0) * 4)
+        excess = np.maximum(depths.max(axis=0) - allowed_px, depths[-4:].max(axis=0) * 4)
         snugness = np.maximum(depths, -self.reach_px).sum(axis=0)
         best = (snugness - 1e3 * np.maximum(excess, 0)).argmax()
         return *divmod(int(places[best]), width), float(excess[best])
@@ -165,20 +181,21 @@ class _Field:
         y: int,
         x: int,
         outline: tuple[np.ndarray, np.ndarray, int],
-        probes_yx: np.ndarray,
+        half_yx: np.ndarray,
         roughness_px: float,
         hardness: float,
     ) -> None:
         """Enter one grain, given as radii and slopes by direction and the number of directions to turn it."""
         radii, slopes, turn = outline
-        half_y, half_x = (1.15 * np.abs(probes_yx).max(axis=1) + self.reach_px).astype(int).tolist()
-        half_y, half_x = (max(half, int(0.8 * radii.max() + self.reach_px)) for half in (half_y, half_x))
+        half_y, half_x = (int(half + self.reach_px) for half in half_yx.tolist())
         height, width = self.depth.shape
         top, bottom = max(y - half_y, 0), min(y + half_y + 1, height)
         left, right = max(x - half_x, 0), min(x + half_x + 1, width)
         distance, direction = self._polar(top - y, bottom - y, left - x, right - x)
         direction = (direction - turn) & (DIRECTIONS - 1)
-        depth = (radii.take(direction) - distance) * slopes.take(direction)
+        inset = radii.take(direction) - distance
+        # Far outside, the slope would throw long rays from a grain's flanks.
+        depth = inset * (slopes.take(direction) - np.minimum(inset, 0) * (0.4 / self.reach_px))
         # Each grain takes its bumps from somewhere else, or neighbours' bumps would cancel.
         rows, columns = depth.shape
         row, column = grain * 7919 % (height - rows + 1), grain * 104729 % (width - columns + 1)

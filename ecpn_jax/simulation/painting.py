@@ -49,7 +49,7 @@ class _Traits(NamedTuple):
 def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     """Give every grain a crystal orientation and textures, and fill the space between them."""
     shape, size_px, count = packing.owner.shape, packing.size_px, len(packing.material)
-    detail_px = float(np.clip((size_px / 60) ** 0.4 * rng.uniform(0.8, 1.35), 0.75, 3))
+    detail_px = float(np.clip((size_px / 60) ** 0.3 * rng.uniform(0.65, 1.15), 0.65, 3))
     matrix = tuple(MATERIALS[name] for name in rng.choice(rock.matrix, _MATRIX_KINDS))
     kinds = packing.materials + matrix
     kind = np.append(packing.material, len(packing.materials) + np.arange(_MATRIX_KINDS))
@@ -58,11 +58,14 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
 
     # Grain surfaces slope through the section, so beside a pore a grain thins out as a wedge.
     slope = noise(rng, shape, size_px / 5)
-    wedge_px = 0.7 + size_px * log_uniform(rng, 0.006, 0.06) * np.exp(0.8 * slope)
+    wedge_px = 0.7 + size_px * log_uniform(rng, 0.006, 0.08) * np.exp(0.85 * slope.clip(-3, 1.8))
     grain_share = ramp(0.5 + packing.depth_px / wedge_px)
     filled = rng.uniform(*rock.filled)
     patches = noise(rng, shape, size_px * 0.6) + 0.45 * cut(rng, cloud_tile(), shape)
     matrix_share = ramp(0.5 + rng.uniform(0.8, 3) * (patches + 4.5 * (filled - 0.5)))
+    if rng.random() < 0.6:  # wisps of clay and grains below the surface cloud the pores
+        wisps = noise(rng, shape, size_px / 9) + 0.6 * cut(rng, cloud_tile(), shape) - rng.uniform(0, 1.5)
+        matrix_share = np.maximum(matrix_share, rng.uniform(0.2, 0.7) * ramp(0.6 * wisps))
     is_grain = (packing.depth_px > 0) | (grain_share > 2 * matrix_share)
     second_matrix = noise(rng, shape, size_px * 0.7) + 0.3 * slope > rng.uniform(0, 2)
     body = np.where(is_grain, packing.owner, count + second_matrix).ravel()
@@ -83,9 +86,16 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
         chosen = rng.random(len(chance)) < chance ** log_uniform(rng, 0.6, 1.6)
         if chosen.any():
             texture(slab, bodies.only(chosen))
-    slab.retardation_nm[bodies.pixels] *= 1 + log_uniform(rng, 0.005, 0.04) * clouds  # uneven grinding
+    grinding = bodies.each(0.3, 2) * log_uniform(rng, 0.01, 0.05) * bodies.clouds(0.1, 0.5)
+    slab.retardation_nm[bodies.pixels] *= 1 + grinding * 250 / np.maximum(
+        slab.retardation_nm[bodies.pixels], 250
+    )
+    slab.extinction[bodies.pixels] += 0.4 * grinding
 
     _overlap_neighbours(slab, packing, traits, (0.6 * wedge_px).ravel())
+    if rng.random() < 0.35:  # epoxy creeps along contacts
+        creep = ramp(noise(rng, shape, size_px / 6) + rng.uniform(-0.5, 0.7)) * rng.uniform(0.2, 0.7)
+        slab.epoxy += (creep * ramp(1 - packing.contact_px / (0.8 + 0.3 * wedge_px))).ravel() * (filled < 1)
     solid *= 1 - ramp(slab.epoxy)
     slab.retardation_nm *= solid * (1 + 0.03 * noise(rng, shape, 45).ravel())
     relief = np.array([m.relief for m in packing.materials], np.float32)[packing.material]
@@ -93,9 +103,12 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     dye = _DYES[rng.choice(len(_DYES), p=_DYE_CHANCES)] * rng.lognormal(0, 0.15, 3) * rng.uniform(0.6, 1.25)
     epoxy = (1 - solid) * (1 + rng.uniform(0.02, 0.14) * patches.ravel().clip(-3, 3))
     grime = ramp(1 - cut(rng, speck_tile(), shape).ravel() / log_uniform(rng, 0.0005, 0.03))
-    dirt = slab.dirt * solid * log_uniform(rng, 0.6, 1.5) + grime * rng.uniform(0.2, 1)
+    weathering = log_uniform(rng, *rock.weathering)
+    dirt = slab.dirt * solid * weathering**0.6 + grime * rng.uniform(0.2, 1)
 
-    depth = traits.hue.take(body, axis=1) * (slab.colour * solid)
+    depth = traits.hue.take(body, axis=1) * (
+        (slab.colour * weathering**0.5 + 0.2 * max(weathering - 1.3, 0)) * solid
+    )
     depth += _hue_between(rng, materials.GREY, materials.BUFF) * dirt
     depth += (
         _hue_between(rng, materials.GREY, materials.RUST if rng.random() < 0.25 else materials.BROWN) * film
@@ -103,7 +116,9 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     depth += dye.astype(np.float32)[:, None] * epoxy
     plane = np.exp(-depth)
     colour = optics.interference_colour(slab.retardation_nm)
-    colour += rng.uniform(0.05, 0.35) * (colour.mean(axis=0) - colour)  # a wide cone of light washes it out
+    # A wide cone of light washes the colours out, the higher orders most.
+    washing = rng.uniform(0.05, 0.35) + 0.55 * ramp(slab.retardation_nm / 3000 - 0.2)
+    colour += washing * (colour.mean(axis=0) - colour)
     return Light(
         plane.reshape(3, *shape),
         (np.maximum(colour, 0) * plane).reshape(3, *shape),
@@ -126,6 +141,7 @@ def _draw_traits(
     colour *= 1 - pleochroism * np.sin(extinction) ** 2
     palette = np.array([[m.hues[pick] for pick in rng.integers(len(m.hues), size=4)] for m in kinds])
     hue = palette[kind, rng.integers(4, size=count)] * rng.lognormal(0, 0.05, (count, 3))
+    hue **= rng.uniform(0.35, 1.05)  # some rocks are drab
     retardation_nm = thickness_nm * optics.section_birefringence(rng, indices)
     traits = (retardation_nm, thickness_nm * np.ptp(indices, axis=1), extinction, colour, hue.T)
     return _Traits(*(np.ascontiguousarray(values, np.float32) for values in traits))
@@ -195,7 +211,10 @@ def _films(
     coated = rng.lognormal(0, 0.35, len(relief)).astype(np.float32).take(packing.owner)
     coat = log_uniform(rng, *rock.coating) * coated * np.maximum(1 + rng.uniform(0.3, 0.8) * patchy, 0)
     beading = np.maximum(1 + rng.uniform(0.2, 0.7) * grit, 0)
-    return line * beading * (coat + rng.uniform(0.4, 1.3) * relief.take(packing.owner))
+    film = line * (coat + rng.uniform(0.4, 1.3) * relief.take(packing.owner))
+    clots = noise(rng, shape, size_px / 25) + 0.6 * patchy + 0.4 * grit - rng.uniform(0.4, 2.2)
+    clots = ramp(clots - distance_px / (size_px * rng.uniform(0.015, 0.05)))
+    return beading * (film + clots * min(rock.coating[1], 1.5) * rng.uniform(0.5, 2))
 
 
 def _hue_between(rng: np.random.Generator, first: tuple[float, ...], second: tuple[float, ...]) -> np.ndarray:

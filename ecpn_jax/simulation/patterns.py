@@ -25,13 +25,13 @@ def noise(rng: np.random.Generator, shape: tuple[int, int], sigma_px: float) -> 
 
 
 def cut(rng: np.random.Generator, tile: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """A random (H, W) window of an endlessly repeated tile."""
-    spare = np.subtract(TILE_PX, shape)
-    if spare.min() < TILE_PX // 8:
+    """A random (H, W) window of an endlessly repeated tile. It may be a view, not to be written to."""
+    spare = (TILE_PX - shape[0], TILE_PX - shape[1])
+    if min(spare) < TILE_PX // 8:
         rolled = np.roll(tile, rng.integers(TILE_PX, size=2), axis=(0, 1))
         return np.tile(rolled, -(-np.array(shape) // TILE_PX))[: shape[0], : shape[1]]
-    top, left = rng.integers(spare + 1)
-    return tile[top : top + shape[0], left : left + shape[1]][:: rng.choice((-1, 1))].copy()
+    top, left = (int(rng.random() * (room + 1)) for room in spare)
+    return tile[top : top + shape[0], left : left + shape[1]][:: 1 if top % 2 else -1]
 
 
 @functools.cache
@@ -77,15 +77,16 @@ def wall_tile(crystal_px: int) -> np.ndarray:
 
 
 @functools.cache
-def crack_tile() -> tuple[np.ndarray, np.ndarray]:
-    """Distance in px to the nearest of many wandering cracks, about 25 px apart, and its weight in (0, 1]."""
+def crack_tile(spacing_px: int) -> tuple[np.ndarray, np.ndarray]:
+    """Distance in px to the nearest of many wandering cracks, and its weight in (0, 1]."""
     rng = np.random.default_rng(200)
     weights = np.zeros((TILE_PX, TILE_PX), np.float32)
-    for weight in np.linspace(1, 0.25, 210):
-        steps = int(rng.uniform(60, 260) * weight) + 20
+    for weight in np.linspace(1, 0.25, int(0.6 * (TILE_PX / spacing_px) ** 2)):
+        steps = int(spacing_px * (rng.uniform(2.5, 9) * weight + 0.8))
         heading = rng.normal(0, 0.35) if rng.random() < 0.5 else rng.uniform(0, np.pi)
-        turns = rng.normal(0, 0.04, steps) + rng.normal(0, 0.5, steps) * (rng.random(steps) < 0.04)
-        heading = heading + turns.cumsum() + rng.normal(0, 0.3, steps)
+        kinks = rng.normal(0, 0.4, steps) * (rng.random(steps) < 1.5 / spacing_px)
+        turns = rng.normal(0, 0.15 / spacing_px**0.5, steps) + kinks
+        heading = heading + turns.cumsum() + rng.normal(0, 0.2, steps)
         path = rng.uniform(0, TILE_PX, (2, 1)) + np.stack([np.sin(heading), np.cos(heading)]).cumsum(axis=1)
         rows, columns = path.astype(int) % TILE_PX
         met = np.flatnonzero(weights[rows, columns])  # a young crack soon ends at an older one

@@ -20,6 +20,8 @@ class Rock:
       growth: how far grains then grow into the pores.
       roughness: the amplitude of sutures and pits on outlines.
       coating: the optical depth of the clay or iron film on grains.
+      seams: the width of the gaps that open here and there along contacts.
+      weathering: a factor on the colour and dirt of the grains.
     """
 
     grains: Mapping[str, float]
@@ -29,23 +31,37 @@ class Rock:
     crowding: Range = (1.05, 1.25)
     overlap: Range = (0.25, 0.45)
     growth: Range = (0.5, 0.5)
-    roughness: Range = (0.004, 0.016)
+    roughness: Range = (0.004, 0.018)
     coating: Range = (0.05, 0.6)
+    seams: Range = (0.0, 0.0)
+    weathering: Range = (0.7, 1.5)
 
 
 _LITHICS = {"polycrystalline_quartz": 8, "chert": 14, "volcanic": 18, "granitic": 7, "shale": 7}
 _ACCESSORIES = {"muscovite": 1, "biotite": 1.5, "opaque": 1.5, "calcite": 1.5}
-_SANDSTONE_MATRIX = ("clay", "clay", "clay", "kaolinite", "micrite", "spar", "iron_oxide")
+_SANDSTONE_MATRIX = (
+    "clay",
+    "clay",
+    "clay",
+    "silt",
+    "silt",
+    "kaolinite",
+    "kaolinite",
+    "microspar",
+    "spar",
+    "iron_oxide",
+)
 
 ROCKS = {
     "quartz_sandstone": Rock(
         {"quartz": 70, "polycrystalline_quartz": 6, "k_feldspar": 8, "chert": 5, "shale": 4, **_ACCESSORIES},
         _SANDSTONE_MATRIX,
         filled=(-0.3, 0.9),
-        crowding=(0.7, 1.1),
+        crowding=(0.6, 1.1),
         overlap=(0.05, 0.3),
         growth=(-0.015, 0.02),
         coating=(0.08, 1.2),
+        seams=(0.0, 0.03),
     ),
     "cemented_sandstone": Rock(
         {"overgrown_quartz": 50, "quartz": 30, "polycrystalline_quartz": 5, "chert": 5, "k_feldspar": 6},
@@ -54,6 +70,7 @@ ROCKS = {
         sorting=(0.2, 0.45),
         growth=(0.02, 0.12),
         coating=(0.1, 1.0),
+        seams=(-0.01, 0.015),
     ),
     "lithic_sandstone": Rock(
         {"quartz": 28, "plagioclase": 12, "k_feldspar": 9, **_LITHICS, **_ACCESSORIES},
@@ -62,7 +79,9 @@ ROCKS = {
         crowding=(0.95, 1.2),
         overlap=(0.15, 0.4),
         growth=(0.0, 0.06),
-        coating=(0.25, 1.8),
+        coating=(0.2, 1.8),
+        seams=(-0.005, 0.03),
+        weathering=(0.7, 1.9),
     ),
     "arkose": Rock(
         {"quartz": 90, "plagioclase": 55, "k_feldspar": 55, **_LITHICS, **_ACCESSORIES, "biotite": 6},
@@ -72,11 +91,13 @@ ROCKS = {
         crowding=(0.85, 1.2),
         overlap=(0.1, 0.35),
         growth=(-0.005, 0.05),
-        coating=(0.2, 1.6),
+        coating=(0.15, 1.6),
+        seams=(0.0, 0.035),
+        weathering=(0.7, 1.9),
     ),
     "wacke": Rock(
         {"quartz": 130, "plagioclase": 25, "k_feldspar": 20, **_LITHICS, **_ACCESSORIES},
-        ("clay", "clay", "micrite", "micrite", "spar"),
+        ("clay", "silt", "micrite", "microspar", "microspar", "spar"),
         filled=(0.7, 1.5),
         sorting=(0.45, 0.85),
         crowding=(0.4, 0.8),
@@ -99,7 +120,8 @@ ROCKS = {
         overlap=(-0.15, 0.08),
         growth=(0.0, 0.0),
         roughness=(0.006, 0.022),
-        coating=(0.3, 2.5),
+        coating=(0.3, 3.0),
+        weathering=(0.9, 3.5),
     ),
     "quartzite": Rock(
         {"strained_quartz": 90, "quartz": 10, "muscovite": 3, "opaque": 1},
@@ -113,7 +135,7 @@ ROCKS = {
     ),
     "micritic_limestone": Rock(
         {"peloid": 35, "bioclast": 30, "calcite": 30, "quartz": 5},
-        ("micrite", "micrite", "spar"),
+        ("micrite", "micrite", "microspar", "spar"),
         filled=(0.85, 1.6),
         sorting=(0.3, 0.75),
         crowding=(0.3, 0.9),

@@ -58,7 +58,7 @@ def simulate(
     if rng.random() < (0.7 if rock == "loose_sand" else 0.12):
         add_bubbles(rng, light, packing)
     overlay = scale_bar(rng, shape) if rng.random() < 0.12 else None
-    frames = photograph(rng, light, angles_deg, detail=max(1, (packing.size_px / 60) ** 0.3))
+    frames = photograph(rng, light, angles_deg, detail=max(1, (packing.size_px / 90) ** 0.3))
     if overlay is not None:
         inked = overlay[..., 3] > 127
         grains[inked] = 0

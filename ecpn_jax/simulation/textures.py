@@ -9,7 +9,8 @@ from ecpn_jax.simulation.patterns import ramp
 from ecpn_jax.simulation.slab import Bodies, Slab
 
 _COARSE_PX, _FINE_PX = 28, 4
-_LATH_PX = _CRACK_SPACING_PX = 25
+_LATH_PX = 25
+_DENSE_CRACKS_PX, _SPARSE_CRACKS_PX = 32, 90
 _LAMELLA_SAMPLES = 32
 # Three independent uniform numbers for each crystal number of a tile.
 _TURN, _TILT, _SHADE = np.random.default_rng(0).random((3, 4096), np.float32)
@@ -17,12 +18,13 @@ _TURN, _TILT, _SHADE = np.random.default_rng(0).random((3, 4096), np.float32)
 
 def microcrystals(slab: Slab, bodies: Bodies) -> None:
     """Crystals thinner than the section: salt and pepper that never goes wholly dark."""
-    crystal_px = bodies.detail_px * bodies.draw(1.0, 4.5)
+    crystal_px = bodies.detail_px * bodies.draw(1.0, 5.5)
     texels = bodies.texels(crystal_px / _FINE_PX, stretch=bodies.draw(1, 1.6))
     crystal = patterns.mosaic_tile(_FINE_PX).take(texels)
     strength = bodies.full_nm * bodies.draw(0.4, 0.9) * (crystal_px / bodies.detail_px / 4) ** 0.3
     patches = np.exp(bodies.each(0.05, 0.4) * bodies.clouds(0.1, 0.5))
-    slab.retardation_nm[bodies.pixels] = bodies.spread(strength) * (0.15 + _TILT.take(crystal)) * patches
+    floor = bodies.spread(np.where(bodies.full_nm > 2000, 0.8, 0.1))  # carbonate stays pearly
+    slab.retardation_nm[bodies.pixels] = bodies.spread(strength) * (floor + _TILT.take(crystal)) * patches
     slab.extinction[bodies.pixels] = np.pi * _TURN.take(crystal)
     slab.colour[bodies.pixels] *= 1 + bodies.each(0.3, 1.3) * (_SHADE.take(crystal) - 0.5)
     slab.stacking[bodies.pixels] = bodies.each(0.1, 0.6)
@@ -143,16 +145,16 @@ def shagreen(slab: Slab, bodies: Bodies) -> None:
 def dust(slab: Slab, bodies: Bodies) -> None:
     """Dark specks, the more the cloudier the grain is."""
     rank = patterns.speck_tile().take(bodies.texels(bodies.detail_px * bodies.draw(0.45, 1.0)))
-    cover = bodies.each(0.004, 0.07) * (1 + 7 * slab.colour[bodies.pixels].clip(0, 0.8))
-    slab.dirt[bodies.pixels] += bodies.each(0.4, 1.6) * ramp(1 - rank / cover) ** 2
+    cover = bodies.each(0.01, 0.12) * (1 + 5 * slab.colour[bodies.pixels].clip(0, 0.8))
+    slab.dirt[bodies.pixels] += bodies.each(0.5, 2.2) * ramp(1 - rank / cover) ** 2
 
 
 def clouding(slab: Slab, bodies: Bodies) -> None:
     """Grainy patches of alteration."""
     patches = ramp(0.5 + bodies.each(0.15, 0.6) * bodies.clouds(0.15, 0.9, stretch=bodies.draw(1, 3)))
     grit = patterns.speck_tile().take(bodies.texels(bodies.detail_px * bodies.draw(0.5, 1.3)))
-    cloud = patches * (0.25 + 1.5 * grit * grit)
-    slab.dirt[bodies.pixels] += bodies.each(0.15, 0.9) * cloud
+    cloud = patches * (0.2 + 2.2 * grit * grit * grit)
+    slab.dirt[bodies.pixels] += bodies.each(0.2, 1.2) * cloud
     slab.extinction[bodies.pixels] += bodies.each(0.02, 0.2) * cloud
 
 
@@ -161,6 +163,23 @@ def inclusions(slab: Slab, bodies: Bodies) -> None:
     zoom = np.maximum(bodies.size_px * bodies.draw(0.004, 0.016), 0.25)
     blebs = patterns.noise_tile(5).take(bodies.texels(zoom)) - bodies.each(1.7, 2.7)
     slab.dirt[bodies.pixels] += bodies.each(1, 4) * ramp(3 * blebs)
+
+
+def scratches(slab: Slab, bodies: Bodies) -> None:
+    """Short hairlines and chips, left by grinding or by strain."""
+    hairline = _cracks(bodies, bodies.detail_px * bodies.draw(6, 18), bodies.draw(0.6, 1), stretch=1.5)
+    hairline *= ramp(bodies.clouds(0.04, 0.2) - bodies.each(-0.3, 0.8))
+    slab.dirt[bodies.pixels] += bodies.each(0.25, 1.2) * hairline
+    slab.retardation_nm[bodies.pixels] *= 1 - 0.25 * hairline
+
+
+def guests(slab: Slab, bodies: Bodies) -> None:
+    """Small crystals of other minerals, enclosed."""
+    zoom = np.maximum(bodies.size_px * bodies.draw(0.04, 0.13), 2) / _COARSE_PX
+    crystal = patterns.mosaic_tile(_COARSE_PX).take(bodies.texels(zoom, stretch=bodies.draw(1, 2.5)))
+    enclosed = _SHADE.take(crystal) < bodies.each(0.008, 0.06)
+    _embed(slab, bodies, crystal, enclosed)
+    slab.dirt[bodies.pixels[enclosed]] += 0.6 * _TURN.take(crystal[enclosed]) ** 2
 
 
 def trails(slab: Slab, bodies: Bodies) -> None:
@@ -193,16 +212,17 @@ def cleavage(slab: Slab, bodies: Bodies) -> None:
 
 def cracks(slab: Slab, bodies: Bodies) -> None:
     """A few cracks, dirty or open to the epoxy."""
-    crack = _cracks(bodies, bodies.size_px * bodies.draw(0.35, 1.4), bodies.draw(0.6, 1.4))
+    crack = _cracks(bodies, bodies.size_px * bodies.draw(0.25, 1.3), bodies.draw(0.7, 2.0))
+    crack *= ramp(0.8 + 0.4 * bodies.clouds(0.1, 0.4))
     is_open = bodies.draw(0, 1) < 0.3
     slab.dirt[bodies.pixels] += crack * bodies.spread(bodies.draw(0.15, 1.3) * (1 - 0.8 * is_open))
-    slab.epoxy[bodies.pixels] += crack * bodies.spread(0.7 * is_open)
+    slab.epoxy[bodies.pixels] += crack * bodies.spread(bodies.draw(0.4, 1.2) * is_open)
 
 
 def crack_network(slab: Slab, bodies: Bodies) -> None:
     """The mesh of cracks in olivine, black with magnetite or filled with serpentine."""
-    spacing_px = np.maximum(bodies.size_px * bodies.draw(0.1, 0.35), 5 * bodies.detail_px)
-    crack = _cracks(bodies, spacing_px, bodies.draw(0.9, 2.0), stretch=1.4)
+    spacing_px = np.maximum(bodies.size_px * bodies.draw(0.12, 0.45), 6 * bodies.detail_px)
+    crack = _cracks(bodies, spacing_px, bodies.draw(0.8, 1.9), stretch=1.4)
     slab.dirt[bodies.pixels] += crack * bodies.each(0.8, 3.0) * np.exp(0.4 * bodies.clouds(0.1, 0.3))
     serpentine = _cracks(bodies, 2 * spacing_px, bodies.draw(1, 3)) * ramp(bodies.each(-0.5, 1.1))
     slab.retardation_nm[bodies.pixels] *= 1 - 0.8 * serpentine
@@ -238,10 +258,11 @@ def _mirror(slab: Slab, bodies: Bodies, twin: np.ndarray) -> None:
 
 def _cracks(bodies: Bodies, spacing_px: np.ndarray, width: np.ndarray, stretch: float = 1.0) -> np.ndarray:
     """(Q,) cover in [0, 1] of cracks whose width is in units of the section's finest detail."""
-    zoom = spacing_px / _CRACK_SPACING_PX
+    tile_px = _DENSE_CRACKS_PX if spacing_px.mean() < 25 else _SPARSE_CRACKS_PX
+    zoom = spacing_px / tile_px
     texels = bodies.texels(zoom, stretch=stretch)
-    distance, weight = (tile.take(texels) for tile in patterns.crack_tile())
-    half_width_px = bodies.spread(width * bodies.detail_px) * (0.45 + 0.6 * weight)
+    distance, weight = (tile.take(texels) for tile in patterns.crack_tile(tile_px))
+    half_width_px = bodies.spread(width * bodies.detail_px) * (0.55 + 0.6 * weight)
     return ramp(1 - distance * bodies.spread(zoom) / half_width_px) * (0.3 + 0.7 * weight)
 
 
@@ -251,8 +272,8 @@ TEXTURES: dict[str, Callable[[Slab, Bodies], None]] = {
     for group in (
         (microcrystals, crystals, foliation, laths, phenocrysts, laminae, veins),
         (twins, simple_twin, tartan, perthite, subgrains, undulose, zoning),
-        (sericite, shagreen, dust, clouding, inclusions, trails, dust_rim),
-        (cleavage, cracks, crack_network, leaching),
+        (guests, sericite, shagreen, dust, clouding, inclusions, trails, dust_rim),
+        (cleavage, scratches, cracks, crack_network, leaching),
     )
     for paint in group
 }
