@@ -26,7 +26,7 @@ def photograph(
     warmth, tint = rng.normal(0.04, 0.11), rng.normal(0, 0.04)
     if rng.random() < 0.1:  # a halogen lamp, unfiltered
         warmth, tint = rng.uniform(0.2, 0.6), rng.uniform(0, 0.3)
-    exposure = rng.uniform(0.65, 1.08) if rng.random() < 0.7 else log_uniform(rng, 0.3, 1.7)
+    exposure = rng.uniform(0.65, 1.08) if rng.random() < 0.7 else log_uniform(rng, 0.4, 1.7)
     exposure *= max(float(np.quantile(light.plane[1, ::8, ::8], 0.97)), 0.2) ** -rng.uniform(0.3, 1)
     plane_gain = exposure * _white_balance(warmth, tint)
     frames = [camera.shoot(light.plane * plane_gain, np.zeros(2))]

@@ -97,7 +97,8 @@ MATERIALS = {
     ),
     "fresh_plagioclase": Material(
         _PLAGIOCLASE,
-        (LATH, BLOCKY, BLOCKY),
+        (LATH, LATH, BLOCKY),
+        hardness=2.5,
         textures=_chances(twins=0.9, simple_twin=0.3, zoning=0.25, dust=0.3, sericite=0.15, cracks=0.4),
     ),
     "k_feldspar": Material(
@@ -152,7 +153,7 @@ MATERIALS = {
         (0.04, 0.25),
         (GREY, GREEN, BUFF),
         relief=0.8,
-        hardness=1.6,
+        hardness=3,
         textures=_chances(
             crack_network=0.95,
             cracks=0.5,
@@ -183,7 +184,7 @@ MATERIALS = {
         textures=_chances(cleavage=0.9, cracks=0.5, simple_twin=0.15, shagreen=1, inclusions=0.4),
     ),
     "opaque": Material(
-        (2.4, 2.4, 2.4), (WORN, BLOCKY, ANGULAR), (3.5, 8), mottling=0.15, hardness=2, size=0.55
+        (2.4, 2.4, 2.4), (WORN, BLOCKY, ANGULAR), (3.5, 8), mottling=0.15, hardness=4, size=0.55
     ),
     "polycrystalline_quartz": Material(
         _QUARTZ,

@@ -64,9 +64,8 @@ def pack(rng: np.random.Generator, rock: Rock, shape: tuple[int, int], size_px: 
     field = _Field(rng, shape, size_px, reach_px=3 + min(max(growth_px, 0) + 0.15 * size_px, 0.4 * size_px))
     materials = tuple(MATERIALS[name] for name in rock.grains)
     shares = np.array(list(rock.grains.values())) * rng.lognormal(0, 0.5, len(materials))
-    radius_px = _radii(
-        rng, rng.uniform(*rock.crowding) * field.depth.size, size_px, rng.uniform(*rock.sorting)
-    )
+    crowding = rng.uniform(*rock.crowding)
+    radius_px = _radii(rng, crowding * field.depth.size, size_px, rng.uniform(*rock.sorting))
     material = rng.choice(len(materials), len(radius_px), p=shares / shares.sum())
     radius_px = (radius_px * np.array([m.size for m in materials])[material]).clip(_SMALLEST_RADIUS_PX)
     order = np.argsort(-radius_px)
@@ -79,6 +78,8 @@ def pack(rng: np.random.Generator, rock: Rock, shape: tuple[int, int], size_px: 
     roughness_px = np.minimum(roughness_px, 0.15 * radius_px)
     overlap = rng.uniform(*rock.overlap)
     hardness = np.array([m.hardness for m in materials])[material] * rng.lognormal(0, 0.3, count)
+    # The first grains fall anywhere; if all sought company, they would clump and sort themselves by size.
+    snug = np.pi * (radius_px**2).cumsum() > (0.3 if crowding > 0.9 else 0.65) * field.depth.size
     centre_yx = np.zeros((count, 2), np.float32)
     for grain, pick in enumerate(rng.integers(1 << 30, size=count).tolist()):
         habits = materials[material[grain]].habits
@@ -87,7 +88,7 @@ def pack(rng: np.random.Generator, rock: Rock, shape: tuple[int, int], size_px: 
         )
         turn, radius = int(turns[grain]), float(radius_px[grain])
         rim_yx = _RIM_YX * (radii.take(_RIM - turn, mode="wrap") * radius)
-        y, x, excess_px = field.find_room(rim_yx, overlap * radius)
+        y, x, excess_px = field.find_room(rim_yx, overlap * radius, snug=bool(snug[grain]))
         shrink = 1 - max(excess_px, 0) / radius
         if shrink < 0.5 or shrink * radius < 0.8 * _SMALLEST_RADIUS_PX:
             continue
@@ -159,8 +160,8 @@ class _Field:
         self.half = 0
         self.polar = (np.zeros(0), np.zeros(0))
 
-    def find_room(self, rim_yx: np.ndarray, allowed_px: float) -> tuple[int, int, float]:
-        """The snuggest of some free places for an outline, and by how much it overlaps too deeply there."""
+    def find_room(self, rim_yx: np.ndarray, allowed_px: float, *, snug: bool) -> tuple[int, int, float]:
+        """A free place for an outline, and by how much it overlaps too deeply there."""
         width = self.depth.shape[1]
         if not self.searches_left:
             rows, columns = np.nonzero(self.depth[:: self.stride, :: self.stride] < -1)
@@ -171,7 +172,7 @@ class _Field:
         dy, dx = (rim_yx.take(_PROBES, axis=1) * _PROBE_REACH).astype(np.intp)
         depths = self.depth.take((dy * width + dx)[:, None] + places, mode="wrap")
         excess = np.maximum(depths.max(axis=0) - allowed_px, depths[-4:].max(axis=0) * 4)
-        snugness = np.maximum(depths, -self.reach_px).sum(axis=0)
+        snugness = np.maximum(depths, -self.reach_px).sum(axis=0) if snug else 0
         best = (snugness - 1e3 * np.maximum(excess, 0)).argmax()
         return *divmod(int(places[best]), width), float(excess[best])
 

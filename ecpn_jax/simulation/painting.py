@@ -100,7 +100,12 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     slab.retardation_nm *= solid * (1 + 0.03 * noise(rng, shape, 45).ravel())
     relief = np.array([m.relief for m in packing.materials], np.float32)[packing.material]
     film = _films(rng, rock, packing, relief, slope, detail_px).ravel()
-    dye = _DYES[rng.choice(len(_DYES), p=_DYE_CHANCES)] * rng.lognormal(0, 0.15, 3) * rng.uniform(0.6, 1.25)
+    undyed = rock.filled[0] >= 1 and rng.random() < 0.8  # rock without pores is seldom impregnated
+    dye = (
+        _DYES[-1 if undyed else rng.choice(len(_DYES), p=_DYE_CHANCES)]
+        * rng.lognormal(0, 0.15, 3)
+        * rng.uniform(0.6, 1.25)
+    )
     epoxy = (1 - solid) * (1 + rng.uniform(0.02, 0.14) * patches.ravel().clip(-3, 3))
     grime = ramp(1 - cut(rng, speck_tile(), shape).ravel() / log_uniform(rng, 0.0005, 0.03))
     weathering = log_uniform(rng, *rock.weathering)
