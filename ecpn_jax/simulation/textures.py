@@ -146,7 +146,8 @@ def dust(slab: Slab, bodies: Bodies) -> None:
     """Dark specks, the more the cloudier the grain is."""
     rank = patterns.speck_tile().take(bodies.texels(bodies.detail_px * bodies.draw(0.45, 1.0)))
     cover = bodies.each(0.01, 0.12) * (1 + 5 * slab.colour[bodies.pixels].clip(0, 0.8))
-    slab.dirt[bodies.pixels] += bodies.each(0.5, 2.2) * ramp(1 - rank / cover) ** 2
+    cover *= np.exp(bodies.each(0.2, 1.1) * bodies.clouds(0.3, 1.2, stretch=bodies.draw(1, 3)) - 0.3)
+    slab.dirt[bodies.pixels] += bodies.each(0.4, 2.2) * ramp(1 - rank / cover) ** 2
 
 
 def clouding(slab: Slab, bodies: Bodies) -> None:
