@@ -1,0 +1,75 @@
+"""EfficientNetV2-S (Tan & Le 2021) as a feature pyramid. Parameters are named as in timm."""
+
+from typing import Literal, NamedTuple
+
+import flax.linen as nn
+import jax
+
+from ecpn_jax.models.layers import Conv, DepthwiseConv, SqueezeExcite, batch_norm
+
+
+class Stage(NamedTuple):
+    block: Literal["conv", "fused", "mbconv"]
+    repeats: int
+    expansion: int
+    features: int
+    stride: int
+
+
+STEM_FEATURES = 24
+STAGES = (
+    Stage("conv", repeats=2, expansion=1, features=24, stride=1),
+    Stage("fused", repeats=4, expansion=4, features=48, stride=2),
+    Stage("fused", repeats=4, expansion=4, features=64, stride=2),
+    Stage("mbconv", repeats=6, expansion=4, features=128, stride=2),
+    Stage("mbconv", repeats=9, expansion=6, features=160, stride=1),
+    Stage("mbconv", repeats=15, expansion=6, features=256, stride=2),
+)
+
+
+class Block(nn.Module):
+    stage: Stage
+    stride: int
+    train: bool
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        def norm(y: jax.Array, name: str) -> jax.Array:
+            return batch_norm(y, train=self.train, name=name)
+
+        hidden, features = x.shape[-1] * self.stage.expansion, self.stage.features
+        if self.stage.block == "conv":
+            y = nn.silu(norm(Conv(features, 3, self.stride, name="conv")(x), "bn1"))
+        elif self.stage.block == "fused":
+            y = nn.silu(norm(Conv(hidden, 3, self.stride, name="conv_exp")(x), "bn1"))
+            y = norm(Conv(features, name="conv_pwl")(y), "bn2")
+        else:
+            y = nn.silu(norm(Conv(hidden, name="conv_pw")(x), "bn1"))
+            y = nn.silu(norm(DepthwiseConv(self.stride, name="conv_dw")(y), "bn2"))
+            y *= SqueezeExcite(x.shape[-1] // 4, name="se")(y.mean((1, 2)))[:, None, None]
+            y = norm(Conv(features, name="conv_pwl")(y), "bn3")
+        return x + y if self.stride == 1 and x.shape[-1] == features else y
+
+
+class EfficientNetV2(nn.Module):
+    """Images in [-1, 1] to the last feature map at each stride, finest (stride 2) first.
+
+    Attributes:
+      stages: the stage table.
+      remat: recompute each block in the backward pass, to save memory.
+    """
+
+    stages: tuple[Stage, ...] = STAGES
+    remat: bool = False
+
+    @nn.compact
+    def __call__(self, images: jax.Array, *, train: bool = False) -> list[jax.Array]:
+        block = nn.remat(Block) if self.remat else Block
+        x = nn.silu(batch_norm(Conv(STEM_FEATURES, 3, 2, name="conv_stem")(images), train=train, name="bn1"))
+        taps = []
+        for number, stage in enumerate(self.stages):
+            if stage.stride > 1:
+                taps.append(x)
+            for repeat in range(stage.repeats):
+                x = block(stage, 1 if repeat else stage.stride, train, name=f"blocks_{number}_{repeat}")(x)
+        return [*taps, x]
