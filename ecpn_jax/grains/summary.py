@@ -1,0 +1,214 @@
+"""A sample's statistics from its table of grains, under stated conventions."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ecpn_jax.config import require
+from ecpn_jax.grains import sedimentology, stereology
+from ecpn_jax.grains.percentiles import bootstrap_intervals, weighted_percentiles
+from ecpn_jax.grains.table import Table
+
+PERCENTS = (5, 10, 16, 25, 50, 75, 84, 90, 95)
+HEADLINE_PERCENTS = (16, 50, 84)
+CURVE_PERCENTS = tuple(range(101))
+BINS_PER_PHI = 4
+ROSE_SECTORS = 18
+
+Axis = Literal["b_axis", "a_axis", "equivalent_diameter", "feret_min", "feret_max"]
+Weighting = Literal["area", "number", "grid"]
+EdgeRule = Literal["weighted", "include", "exclude"]
+
+_SPACE_FILLING_PERCENT = 5
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The choices that move a percentile more than the segmenter does.
+
+    Attributes:
+      axis: which length is a grain's size.
+      cutoff_px, cutoff_mm: grains with a b-axis under either are left out of the statistics.
+      edge_rule: "weighted" drops the grains that the frame cuts, and weights the rest so that large ones
+        lose nothing by it. "include" takes cut grains as they appear, and "exclude" only drops them.
+      weighting: of the Folk & Ward, moment and Wentworth statistics. Percentiles come in all three.
+      saltykov: also estimate the sizes of the solid grains that a section cuts.
+    """
+
+    axis: Axis = "b_axis"
+    cutoff_px: float = 12.0
+    cutoff_mm: float = 0.0
+    edge_rule: EdgeRule = "weighted"
+    weighting: Weighting = "area"
+    saltykov: bool = False
+
+    def __post_init__(self) -> None:
+        require(self.cutoff_px >= 0 and self.cutoff_mm >= 0, "the cut-off must not be negative")
+
+
+class Statistics(NamedTuple):
+    """Plain numbers and text, with None where there is nothing to measure.
+
+    Attributes:
+      summary: the sample's columns of summary.csv.
+      percentiles: the rows of percentiles.csv.
+      plots: `curves` (the size at each of `CURVE_PERCENTS`, by weighting), `histogram` (percent in each bin
+        of log2 size, from `first_bin / BINS_PER_PHI` up) and `rose` (percent in each sector).
+      counted: (N,) bool, the grains that pass the cut-off and the edge rule.
+    """
+
+    summary: dict[str, Any]
+    percentiles: list[dict[str, Any]]
+    plots: dict[str, Any]
+    counted: np.ndarray
+
+
+def summarise(
+    grains: Table,
+    *,
+    area_px: int,
+    pixel_size_mm: float | None = None,
+    conventions: Conventions | None = None,
+) -> Statistics:
+    """Statistics of a table from `measure_grains`. docs/outputs.md defines them.
+
+    Args:
+      area_px: the number of pixels on the sample, in grains or not.
+      pixel_size_mm: as given to `measure_grains`.
+    """
+    conventions = conventions or Conventions()
+    unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
+    require(f"b_axis_{unit}" in grains, "summarise needs the pixel size that the grains were measured with")
+    require(unit == "mm" or not conventions.cutoff_mm, "a cut-off in mm needs a scale; give --pixel-size")
+    cutoff = max(conventions.cutoff_px * scale, conventions.cutoff_mm)
+    size, area, b_axis = (
+        grains[name] for name in (f"{conventions.axis}_{unit}", f"area_{unit}2", f"b_axis_{unit}")
+    )
+    resolved = (b_axis >= cutoff) & (b_axis > 0)
+    by_rule = {"weighted": grains["edge_weight"], "include": 1.0, "exclude": ~grains["cut_by_frame"]}
+    count = resolved * np.asarray(by_rule[conventions.edge_rule], float)
+    weights = {"number": count, "area": count * area, "grid": count * grains["grid_nodes"]}
+
+    percentiles = [row for name in weights for row in _percentile_rows(size, weights[name], name, unit)]
+    no_grain_percent = 100 * (1 - area.sum() / (area_px * scale**2 or np.nan))
+    summary = {
+        "grains": len(size),
+        "grains_counted": np.count_nonzero(count),
+        **_percentile_columns(percentiles, unit),
+        f"d50_area_with_cut_grains_{unit}": weighted_percentiles(size, resolved * area, 50),
+        **_sedimentology(size, weights[conventions.weighting], unit),
+        f"sample_area_{unit}2": area_px * scale**2,
+        "no_grain_percent": np.round(no_grain_percent, 9) + 0.0,
+        "cut_by_frame_percent": 100 * _mean(grains["cut_by_frame"], area),
+        **_stereology(grains, count, unit, space_filling=no_grain_percent < _SPACE_FILLING_PERCENT),
+        **(_saltykov(grains[f"equivalent_diameter_{unit}"], count, unit) if conventions.saltykov else {}),
+        **_shape(grains, count),
+        "mean_confidence": _mean(grains["confidence"], resolved * area),
+        "unit": unit,
+        "axis": conventions.axis,
+        f"cutoff_{unit}": cutoff,
+        "edge_rule": conventions.edge_rule,
+        "weighting": conventions.weighting,
+    }
+    plots = _plots(size, grains["orientation_deg"], weights, conventions.weighting) if count.any() else {}
+    return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, count > 0)
+
+
+def _percentile_rows(
+    size: np.ndarray, weights: np.ndarray, weighting: str, unit: str
+) -> list[dict[str, Any]]:
+    values = weighted_percentiles(size, weights, PERCENTS)
+    names = ("weighting", "percent", f"size_{unit}", f"low_{unit}", f"high_{unit}")
+    rows = zip(PERCENTS, values, *bootstrap_intervals(size, weights, PERCENTS), strict=True)
+    return [dict(zip(names, (weighting, *row), strict=True)) for row in rows]
+
+
+def _percentile_columns(rows: list[dict[str, Any]], unit: str) -> dict[str, float]:
+    named = [(f"d{row['percent']}_{row['weighting']}", row) for row in rows]
+    return {f"{name}_{unit}": row[f"size_{unit}"] for name, row in named} | {
+        f"{name}_{limit}_{unit}": row[f"{limit}_{unit}"]
+        for name, row in named
+        if row["percent"] in HEADLINE_PERCENTS
+        for limit in ("low", "high")
+    }
+
+
+def _sedimentology(size: np.ndarray, weights: np.ndarray, unit: str) -> dict[str, Any]:
+    """Sorting, skewness and kurtosis need no scale; phi itself and the size classes do."""
+    size, weights = size[weights > 0], weights[weights > 0]
+    phi_percentiles = -np.log2(weighted_percentiles(size, weights, 100 - sedimentology.FOLK_WARD_PERCENTS))
+    columns: dict[str, Any] = {}
+    for method, found in (
+        ("folk_ward", sedimentology.folk_ward(phi_percentiles)),
+        ("moment", sedimentology.moments(-np.log2(size), weights)),
+    ):
+        columns[f"{method}_mean_{unit}"] = 2**-found.mean
+        if unit == "mm":
+            columns[f"{method}_mean_phi"] = found.mean
+            columns[f"{method}_mean_class"] = sedimentology.wentworth_class(2**-found.mean)
+        columns[f"{method}_sorting_phi"] = found.sorting
+        columns |= {f"{method}_{name}": getattr(found, name) for name in found._fields[2:]}
+    if unit == "mm":
+        for name, percent in sedimentology.wentworth_percents(size, weights).items():
+            columns[f"{name.replace(' ', '_')}_percent"] = percent
+    return columns
+
+
+def _stereology(grains: Table, count: np.ndarray, unit: str, *, space_filling: bool) -> dict[str, float]:
+    mean_area = _mean(grains[f"area_{unit}2"], count)
+    intercept = np.pi * mean_area / _mean(grains[f"perimeter_{unit}"], count)
+    columns = {f"mean_intercept_{unit}": intercept}
+    if unit == "mm":
+        columns["astm_g_intercept"] = stereology.astm_from_intercept(intercept) if space_filling else np.nan
+        columns["astm_g_planimetric"] = (
+            stereology.astm_from_density(1 / mean_area) if space_filling else np.nan
+        )
+    return columns
+
+
+def _saltykov(diameters: np.ndarray, count: np.ndarray, unit: str) -> dict[str, float]:
+    sizes = stereology.saltykov_percentiles(diameters, count, HEADLINE_PERCENTS)
+    return {
+        f"d{percent}_saltykov_{unit}": size for percent, size in zip(HEADLINE_PERCENTS, sizes, strict=True)
+    }
+
+
+def _shape(grains: Table, count: np.ndarray) -> dict[str, float]:
+    """Means by number. An axis has no head or tail, so its angle is doubled before averaging."""
+    doubled = np.radians(2 * grains["orientation_deg"])
+    cosine, sine = _mean(np.cos(doubled), count), _mean(np.sin(doubled), count)
+    shapes = ("aspect_ratio", "circularity", "solidity", "roundness")
+    return {f"mean_{name}": _mean(grains[name], count) for name in shapes} | {
+        "mean_orientation_deg": np.degrees(np.arctan2(sine, cosine) / 2).round(6) % 180,
+        "orientation_strength": np.hypot(cosine, sine),
+    }
+
+
+def _plots(
+    size: np.ndarray, orientation_deg: np.ndarray, weights: dict[str, np.ndarray], weighting: str
+) -> dict[str, Any]:
+    counted = weights["number"] > 0
+    bins = np.floor(BINS_PER_PHI * np.log2(size[counted])).astype(int)
+    histogram = np.bincount(bins - bins.min(), weights[weighting][counted])
+    rose = np.histogram(orientation_deg, ROSE_SECTORS, (0, 180), weights=weights["number"])[0]
+    return {
+        "curves": {
+            name: [float(f"{value:.4g}") for value in weighted_percentiles(size, weight, CURVE_PERCENTS)]
+            for name, weight in weights.items()
+            if weight.any()
+        },
+        "first_bin": int(bins.min()),
+        "histogram": (100 * histogram / (histogram.sum() or 1)).round(3).tolist(),
+        "rose": (100 * rose / rose.sum()).round(3).tolist(),
+    }
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    keep = weights > 0
+    return float(np.average(values[keep], weights=weights[keep])) if keep.any() else np.nan
+
+
+def _plain(row: dict[str, Any]) -> dict[str, Any]:
+    values = {name: np.asarray(value).item() for name, value in row.items()}
+    return {name: None if value != value or value == "" else value for name, value in values.items()}

@@ -1,0 +1,77 @@
+"""What lies around each grain: other grains, the frame, and the nodes of a sampling grid.
+
+`label` is always the (N,) ascending labels of the image's grains.
+"""
+
+import numpy as np
+
+from ecpn_jax.grains.runs import strips
+
+GRID_NODES = 400
+_COARSE_MASK_PIXELS = 250_000
+
+
+def count_neighbours(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """How many other grains share a pixel side with each."""
+    pairs = []
+    for rows in strips(labels.shape):
+        for one, other in _adjacent(labels, rows):
+            differ = one != other
+            one, other = one[differ].astype(np.int64), other[differ].astype(np.int64)
+            low, high = np.minimum(one, other), np.maximum(one, other)
+            pairs.append(_distinct((low << 32 | high)[low > 0]))
+    pair = _distinct(np.concatenate(pairs))
+    return _tally(np.concatenate([pair >> 32, pair & 0xFFFFFFFF]), label)
+
+
+def is_cut(labels: np.ndarray, label: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """Whether each grain touches the image's border, or a pixel outside the mask."""
+    touching = [labels[0], labels[-1], labels[:, 0], labels[:, -1]]
+    if mask is not None:
+        for rows in strips(labels.shape):
+            for sides, (one, other) in zip(_adjacent(labels, rows), _adjacent(mask, rows), strict=True):
+                crossing = one != other
+                touching += [side[crossing] for side in sides]
+    return _tally(np.concatenate(touching), label) > 0
+
+
+def edge_weights(
+    width: np.ndarray, height: np.ndarray, shape: tuple[int, ...], mask: np.ndarray | None
+) -> np.ndarray:
+    """One over the chance that a grain with this bounding box, dropped on the frame, lies wholly inside it.
+
+    Exact for a rectangular frame (Miles 1974; Lantuejoul 1980). In a mask, the grain is taken as a disc.
+    """
+    if mask is None or mask.all() or not mask.any():
+        places = np.maximum(shape[1] - width - 1, 1) * np.maximum(shape[0] - height - 1, 1)
+        return shape[0] * shape[1] / places
+    from scipy import ndimage
+
+    step = int(np.ceil(np.sqrt(mask.size / _COARSE_MASK_PIXELS)))
+    coarse = np.pad(mask[step // 2 :: step, step // 2 :: step], 1)
+    depths, count = np.unique(ndimage.distance_transform_edt(coarse), return_counts=True)
+    deeper = coarse.size - np.cumsum(count)
+    room = np.interp(((width + height) / 4 + 0.5) / step, depths, deeper)
+    return max(deeper[0], 1) / np.maximum(room, 1)
+
+
+def count_grid_nodes(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """How many nodes of a centred square grid of about `GRID_NODES` fall on each grain."""
+    spacing = max(1, round(np.sqrt(labels.size / GRID_NODES)))
+    top, left = ((size - max(round(size / spacing) - 1, 0) * spacing) // 2 for size in labels.shape)
+    return _tally(labels[top::spacing, left::spacing].ravel(), label)
+
+
+def _adjacent(image: np.ndarray, rows: slice) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The pixels of a strip with those to their right, and with those below them."""
+    strip, taller = image[rows], image[rows.start : rows.stop + 1]
+    return [(strip[:, :-1], strip[:, 1:]), (taller[:-1], taller[1:])]
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) != 0]
+
+
+def _tally(values: np.ndarray, label: np.ndarray) -> np.ndarray:
+    return np.bincount(np.searchsorted(label, values[values > 0]), minlength=len(label))

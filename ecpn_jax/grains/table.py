@@ -1,0 +1,127 @@
+"""One row per grain: size, shape and place."""
+
+import numpy as np
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains import surroundings
+from ecpn_jax.grains.hulls import measure_hulls
+from ecpn_jax.grains.outlines import trace_rings
+from ecpn_jax.grains.roundness import wadell_roundness
+from ecpn_jax.grains.runs import Runs, groups, run_batches
+
+Table = dict[str, np.ndarray]
+
+_LENGTHS = ("equivalent_diameter", "a_axis", "b_axis", "feret_max", "feret_min", "perimeter")
+_LEAST_PIECE_SHARE = 0.1
+
+
+def measure_grains(
+    labels: np.ndarray,
+    *,
+    pixel_size_mm: float | None = None,
+    confidence: np.ndarray | None = None,
+    mask: np.ndarray | None = None,
+) -> Table:
+    """Measure every grain. docs/outputs.md defines the columns.
+
+    Args:
+      labels: (H, W) integers, one positive value per grain.
+      pixel_size_mm: sizes are in `_mm` columns if this is given, and in `_px` columns if not.
+      confidence: (N,) one value per grain, in order of label.
+      mask: (H, W) bool, True on the sample. Its border cuts grains as the frame does.
+
+    Returns:
+      (N,) columns by name, in order of label.
+    """
+    if labels.ndim != 2 or labels.dtype.kind not in "iu" or not labels.size:
+        raise EcpnError(f"labels must be integers of shape (H, W), not {labels.dtype} of {labels.shape}")
+    if mask is not None and (mask.dtype != bool or mask.shape != labels.shape):
+        raise EcpnError(f"the mask must be bool of shape {labels.shape}")
+    if pixel_size_mm is not None and not 0 < pixel_size_mm < np.inf:
+        raise EcpnError(f"the pixel size must be positive, not {pixel_size_mm}")
+    shapes = _measure_shapes(labels)
+    label, area = shapes["label"], shapes["area"]
+    if confidence is not None and len(confidence) != len(label):
+        raise EcpnError(f"{len(confidence)} confidences for {len(label)} grains")
+    unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
+    cut = surroundings.is_cut(labels, label, mask)
+    weight = surroundings.edge_weights(shapes["width"], shapes["height"], labels.shape, mask)
+    aspect_ratio = np.full(len(label), np.nan)
+    np.divide(shapes["a_axis"], shapes["b_axis"], out=aspect_ratio, where=shapes["b_axis"] > 0)
+    return {
+        "label": label,
+        "x_px": shapes["x"],
+        "y_px": shapes["y"],
+        f"area_{unit}2": area * scale**2,
+        **{f"{name}_{unit}": shapes[name] * scale for name in _LENGTHS},
+        "circularity": np.minimum(4 * np.pi * area / shapes["perimeter"] ** 2, 1),
+        "solidity": shapes["solidity"],
+        "aspect_ratio": aspect_ratio,
+        "orientation_deg": shapes["orientation_deg"],
+        "roundness": shapes["roundness"],
+        "neighbours": surroundings.count_neighbours(labels, label),
+        "pieces": shapes["pieces"],
+        "cut_by_frame": cut,
+        "edge_weight": np.where(cut, 0, weight),
+        "grid_nodes": surroundings.count_grid_nodes(labels, label),
+        "confidence": np.full(len(label), np.nan) if confidence is None else np.asarray(confidence, float),
+    }
+
+
+def _measure_shapes(labels: np.ndarray) -> Table:
+    """All that a grain's own pixels decide, in pixels."""
+    batches = [_measure_batch(runs) for runs in run_batches(labels)]
+    if not batches:
+        return {name: column[:0] for name, column in _measure_shapes(np.ones((1, 1), np.int32)).items()}
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def _measure_batch(runs: Runs) -> Table:
+    area = runs.total(runs.stop - runs.start)
+    hulls, rings = measure_hulls(runs), trace_rings(runs)
+    largest_ring = np.lexsort((-rings.area, rings.grain))[groups(rings.grain)[0]]
+    is_piece = rings.area >= _LEAST_PIECE_SHARE * rings.area[largest_ring][rings.grain]
+    return {
+        "label": runs.label,
+        "area": area,
+        "width": np.maximum.reduceat(runs.stop, runs.first) - np.minimum.reduceat(runs.start, runs.first),
+        "height": np.maximum.reduceat(runs.row, runs.first) + 1 - runs.row[runs.first],
+        "equivalent_diameter": np.sqrt(4 * area / np.pi),
+        **_ellipses(runs, area),
+        "feret_max": hulls.feret_max,
+        "feret_min": hulls.feret_min,
+        "perimeter": _crofton_perimeter(runs, area),
+        "solidity": area / hulls.area,
+        "roundness": wadell_roundness(rings, largest_ring),
+        "pieces": np.bincount(rings.grain[is_piece]),
+    }
+
+
+def _ellipses(runs: Runs, area: np.ndarray) -> Table:
+    """The ellipse with each grain's second moments, as scikit-image defines it."""
+    length, middle = runs.stop - runs.start, (runs.start + runs.stop - 1) / 2
+    x, y = runs.total(length * middle) / area, runs.total(length * runs.row) / area
+    dx, dy = middle - x[runs.grain], runs.row - y[runs.grain]
+    xx = runs.total(length * (dx**2 + (length**2 - 1) / 12)) / area
+    yy, xy = runs.total(length * dy**2) / area, runs.total(length * dx * dy) / area
+    mean, spread = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+    return {
+        "x": x,
+        "y": y,
+        "a_axis": 4 * np.sqrt(mean + spread),
+        "b_axis": 4 * np.sqrt(np.maximum(mean - spread, 0)),
+        "orientation_deg": np.degrees(np.arctan2(-2 * xy, xx - yy) / 2).round(6) % 180,
+    }
+
+
+def _crofton_perimeter(runs: Runs, area: np.ndarray) -> np.ndarray:
+    """Crofton's formula over four directions: a line leaves a grain at each pixel with no successor in it."""
+    length = runs.stop - runs.start
+    ends = np.stack([runs.raster_position(runs.row, x) for x in (runs.start, runs.stop)], axis=1).ravel()
+    covered = np.stack([np.cumsum(length) - length, np.cumsum(length)], axis=1).ravel()
+    start, stop = (runs.raster_position(runs.row + 1, x) for x in (runs.start, runs.stop))
+    down_left, down, down_right = (
+        area - runs.total(np.interp(stop + shift, ends, covered) - np.interp(start + shift, ends, covered))
+        for shift in (-1, 0, 1)
+    )
+    return np.pi / 4 * (np.bincount(runs.grain) + down + (down_left + down_right) / np.sqrt(2))

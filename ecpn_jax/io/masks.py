@@ -1,0 +1,177 @@
+"""Label images, other tools' masks and editors' outlines, all as one integer per grain."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import ExifTags
+from tifffile import TiffFile, imwrite
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io import images
+from ecpn_jax.io.calibration import WorldTransform
+from ecpn_jax.io.geojson import read_geojson
+from ecpn_jax.io.pixels import upright
+from ecpn_jax.io.polygons import paint
+from ecpn_jax.io.records import read_record
+from ecpn_jax.io.rois import read_rois
+
+Kind = Literal["auto", "instances", "classes", "outlined"]
+
+OUTLINE_SUFFIXES = frozenset({".geojson", ".json", ".zip", ".roi"})
+SUFFIXES = OUTLINE_SUFFIXES | {".tif", ".tiff", ".btf", ".png", ".bmp", ".npy"}
+
+_SOFTWARE = "ecpn-jax labels"
+_MOST_CLASSES = 255
+_REGIONS_PER_CLASS = 2
+_CRUMB_PIXELS = 20
+
+
+def read_labels(
+    path: Path | str,
+    *,
+    kind: Kind = "auto",
+    shape: tuple[int, int] | None = None,
+    world_transform: WorldTransform | None = None,
+) -> np.ndarray:
+    """(H, W) int32, with 0 for no grain, from a label image, a mask, GeoJSON or ImageJ ROIs.
+
+    Args:
+      kind: what an image's values are. "instances": one value per grain. "classes": each connected region
+        of one value is a grain, as in a binary mask. "outlined": 0 background, 1 grain, 2 outline.
+      shape, world_transform: of the image that was labelled. A result folder around `path` supplies them.
+    """
+    path = Path(path)
+    if not path.is_file():
+        raise EcpnError(f"{path}: no such file")
+    if record := read_record(path.parent):
+        shape, world_transform = shape or record.shape, world_transform or record.world_transform
+    if path.suffix.lower() in OUTLINE_SUFFIXES:
+        return _read_outlines(path, shape, world_transform)
+    values, is_ours = _read_values(path)
+    if shape and values.shape != shape:
+        raise EcpnError(f"{path}: is {_size(values.shape)} pixels, but its image is {_size(shape)}")
+    if kind == "auto":
+        kind = "instances" if is_ours or (record and path.name == "labels.tif") else _guess_kind(values)
+    if kind == "instances":
+        return values
+    return _grow_into_outlines(values) if kind == "outlined" else _regions(values)
+
+
+def write_labels(path: Path, labels: np.ndarray) -> None:
+    """32 bits in compressed strips, which ImageJ reads too."""
+    imwrite(
+        path,
+        labels.astype(np.int32, copy=False),
+        compression="zlib",
+        compressionargs={"level": 1},
+        photometric="minisblack",
+        software=_SOFTWARE,
+        metadata=None,
+        maxworkers=1,
+    )
+
+
+def _read_outlines(
+    path: Path, shape: tuple[int, int] | None, world_transform: WorldTransform | None
+) -> np.ndarray:
+    drawing = read_geojson(path, world_transform) if "json" in path.suffix.lower() else read_rois(path)
+    if shape and drawing.shape and shape != drawing.shape:
+        raise EcpnError(
+            f"{path}: was drawn on {_size(drawing.shape)} pixels, but its image is {_size(shape)}"
+        )
+    shape = shape or drawing.shape
+    if shape is None:
+        raise EcpnError(f"{path}: does not say how large its image is; name that image with --image")
+    images.require_within_limits(path, [shape])
+    corners = np.array([pieces[0][0].min(axis=0) for _, pieces in drawing.grains]).reshape(-1, 2)
+    labels = paint(drawing.grains, shape)
+    if drawing.grains and (not labels.any() or (corners >= shape[::-1]).any(axis=1).mean() > 0.1):
+        raise EcpnError(f"{path}: its outlines lie outside the image of {_size(shape)} pixels")
+    return labels
+
+
+def _read_values(path: Path) -> tuple[np.ndarray, bool]:
+    """(H, W) int32, and whether `write_labels` wrote the file."""
+    is_ours = False
+    if path.suffix.lower() == ".npy":
+        try:
+            stored = np.load(path, allow_pickle=False)
+        except (ValueError, EOFError):
+            raise EcpnError(f"{path}: is not a plain array; save the masks as PNG or TIFF") from None
+    else:
+        with images.opened(path) as file:
+            if isinstance(file, TiffFile):
+                page, series = file.pages.first, file.series[0]
+                images.require_within_limits(path, [(page.imagelength, page.imagewidth)])
+                if series.size > page.size:
+                    raise EcpnError(f"{path}: holds {series.size // page.size} images where one is needed")
+                stored, is_ours = page.asarray(), page.software == _SOFTWARE
+                stored = np.moveaxis(stored, 0, -1) if page.axes[0] == "S" else stored
+                stored = upright(stored, int(page.tags.valueof("Orientation", 1)))
+            elif file.format in ("JPEG", "MPO"):
+                raise EcpnError(f"{path}: JPEG blurs labels; save them as PNG or TIFF, or use `ecpn segment`")
+            else:
+                images.require_within_limits(path, [file.size[::-1]])
+                stored = upright(np.array(file), file.getexif().get(ExifTags.Base.Orientation, 1))
+    if stored.ndim == 3 and stored.shape[2] <= 4:
+        stored = _colours_as_values(stored, path)
+    if stored.ndim != 2 or not stored.size or stored.dtype.kind not in "biuf":
+        raise EcpnError(f"{path}: holds {stored.dtype} of shape {stored.shape}, not one image of labels")
+    if stored.dtype.kind == "f":  # ImageJ saves 32-bit labels as floats
+        stored = np.nan_to_num(stored, copy=False)
+        if (stored != np.rint(stored)).any():
+            raise EcpnError(f"{path}: holds fractions, where labels are whole numbers")
+    if stored.max() > np.iinfo(np.int32).max:
+        stored = np.searchsorted(np.union1d(stored[stored > 0], [0]), stored)
+    labels = stored.astype(np.int32, copy=False)
+    return np.maximum(labels, 0, out=labels), is_ours
+
+
+def _colours_as_values(stored: np.ndarray, path: Path) -> np.ndarray:
+    """Grey keeps its value. Otherwise each colour is a value, and black or transparent is 0."""
+    colours = stored[..., : 3 if stored.shape[2] > 2 else 1]
+    if stored.shape[2] in (2, 4):
+        colours = colours * (stored[..., -1:] > 0)
+    if (colours == colours[..., :1]).all():
+        return colours[..., 0]
+    if colours.dtype != np.uint8:
+        raise EcpnError(f"{path}: is a colour picture, not labels; to find its grains use `ecpn segment`")
+    packed = colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    return np.searchsorted(np.union1d(packed, [0]), packed)
+
+
+def _guess_kind(values: np.ndarray) -> Kind:
+    """Grains have a value each, where a class comes up again and again."""
+    if values.max() > _MOST_CLASSES and np.count_nonzero(np.unique(values[::8])) > _MOST_CLASSES:
+        return "instances"
+    from scipy import ndimage
+
+    if values.max() == 2 and (values == 1).any():
+        line = values == 2
+        beside_line = ndimage.maximum_filter(line, 3)
+        rim = ndimage.maximum_filter(values != 1, 3) & (values == 1)
+        if beside_line[rim].mean() > 0.9 and ndimage.minimum_filter(line, 11).sum() < 0.1 * line.sum():
+            return "outlined"
+    regions = np.bincount(_regions(values, connectivity=2).ravel())[1:]
+    distinct = np.count_nonzero(np.unique(values))
+    several = np.count_nonzero(regions >= _CRUMB_PIXELS) >= _REGIONS_PER_CLASS * distinct
+    return "classes" if distinct == 1 or several else "instances"
+
+
+def _regions(values: np.ndarray, connectivity: int = 1) -> np.ndarray:
+    from skimage.measure import label
+
+    return label(values, connectivity=connectivity).astype(np.int32, copy=False)
+
+
+def _grow_into_outlines(values: np.ndarray) -> np.ndarray:
+    """An outline straddles the grain's border, so each of its pixels joins whatever is nearest."""
+    from scipy import ndimage
+
+    nearest = ndimage.distance_transform_edt(values == 2, return_distances=False, return_indices=True)
+    return _regions(values == 1)[tuple(nearest)]
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    return f"{shape[1]} x {shape[0]}"

@@ -1,0 +1,64 @@
+"""Outlines that an editor saved, painted back into a label image."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+Pieces = list[list[np.ndarray]]
+"""A grain's pieces. Each is an outer ring and then its holes, all (V, 2) x and y, and left open."""
+
+
+class Drawing(NamedTuple):
+    """Each grain's name and pieces, in pixels from the top left corner; and the image's shape, if known."""
+
+    grains: list[tuple[object, Pieces]]
+    shape: tuple[int, int] | None
+
+
+def paint(grains: list[tuple[object, Pieces]], shape: tuple[int, int]) -> np.ndarray:
+    """(H, W) int32. A pixel belongs to the smallest grain that covers its centre.
+
+    A grain whose name is a number keeps that as its label, unless an earlier one has it.
+    """
+    labels = np.zeros(shape, np.int32)
+    areas = [sum(_area(piece[0]) for piece in pieces) for _, pieces in grains]
+    numbers = _distinct_labels([name for name, _ in grains])
+    for index in np.argsort(areas, kind="stable")[::-1]:
+        for piece in grains[index][1]:
+            _fill(labels, piece, numbers[index])
+    return labels
+
+
+def _area(ring: np.ndarray) -> float:
+    x, y = (ring - ring[0]).T
+    return abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
+
+
+def _distinct_labels(names: list[object]) -> list[int]:
+    wished = [int(text) if text.isdecimal() and len(text) < 10 else 0 for text in map(str, names)]
+    fresh, taken, labels = max(wished, default=0), {0}, []
+    for number in wished:
+        if number in taken:
+            number = fresh = fresh + 1
+        taken.add(number)
+        labels.append(number)
+    return labels
+
+
+def _fill(labels: np.ndarray, rings: list[np.ndarray], label: int) -> None:
+    """The even-odd rule: along a row of pixel centres, each edge that is crossed switches the paint."""
+    start = np.concatenate(rings).astype(float)
+    end = np.concatenate([part for ring in rings for part in (ring[1:], ring[:1])]).astype(float)
+    rows_at = [np.ceil(y - 0.5).clip(0, labels.shape[0]).astype(int) for y in (start[:, 1], end[:, 1])]
+    count = np.abs(rows_at[1] - rows_at[0])
+    edge = np.repeat(np.arange(len(count)), count)
+    if not len(edge):
+        return
+    row = np.arange(len(edge)) + (np.minimum(*rows_at) - np.cumsum(count) + count)[edge]
+    (x, y), (dx, dy) = start[edge].T, (end - start)[edge].T
+    column = np.ceil(x + (row + 0.5 - y) * dx / dy - 0.5).clip(0, labels.shape[1]).astype(int)
+    top, left = row.min(), column.min()
+    window = labels[top : row.max() + 1, left : column.max()]
+    switches = np.zeros((window.shape[0], window.shape[1] + 1), bool)
+    np.logical_xor.at(switches, (row - top, column - left), True)
+    window[np.logical_xor.accumulate(switches, axis=1)[:, :-1]] = label

@@ -1,0 +1,1 @@
+"""Pictures, SVG figures and the page that shows them."""
