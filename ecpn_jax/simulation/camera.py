@@ -9,7 +9,7 @@ from PIL import Image
 
 from ecpn_jax.extinction import linear_to_srgb
 from ecpn_jax.simulation.painting import Light
-from ecpn_jax.simulation.patterns import cut, log_uniform, noise_tile
+from ecpn_jax.simulation.patterns import cut, log_uniform, noise_tile, ramp
 
 _LEVELS = 1024
 _TAPS = np.arange(-2, 3)
@@ -31,7 +31,7 @@ def photograph(
     plane_gain = exposure * _white_balance(warmth, tint)
     frames = [camera.shoot(light.plane * plane_gain, np.zeros(2))]
 
-    warmth = rng.normal(-0.1, 0.17) + 0.4 * warmth
+    warmth = rng.normal(-0.04, 0.15) + 0.4 * warmth
     exposure = log_uniform(rng, 0.8, 2.2) if rng.random() < 0.55 else log_uniform(rng, 0.25, 7)
     gain = exposure * _white_balance(warmth, 0.5 * tint + rng.normal(0.01, 0.035))
     leak = log_uniform(rng, 0.002, 0.03) if rng.random() < 0.8 else log_uniform(rng, 0.03, 0.14)
@@ -62,7 +62,8 @@ class _Camera:
         self.noise = log_uniform(rng, 0.002, 0.016)
         self.sharpening = rng.uniform(0.3, 1.3) * (rng.random() < 0.5)
         self.jpeg_quality = int(rng.integers(65, 96)) * (rng.random() < 0.5)
-        self.tone_curve = _tone_curve(round(0.85 + 0.9 * rng.random() ** 2, 1))
+        black = rng.choice([0, 0, 0, 0.04, 0.08, 0.12])
+        self.tone_curve = _tone_curve(round(0.9 + 0.9 * rng.random() ** 2, 1), float(black))
 
     def shoot(self, linear: np.ndarray, shift_px: np.ndarray) -> np.ndarray:
         """(3, H, W) linear light as an (H, W, 3) uint8 picture."""
@@ -83,9 +84,9 @@ class _Camera:
 
 
 @functools.cache
-def _tone_curve(contrast: float) -> np.ndarray:
-    """sRGB codes by the square root of the light."""
-    return linear_to_srgb(np.linspace(0, 1, _LEVELS + 1) ** (2 * contrast))
+def _tone_curve(contrast: float, black: float) -> np.ndarray:
+    """sRGB codes by the square root of the light, of which all below `black` is lost."""
+    return linear_to_srgb(ramp((np.linspace(0, 1, _LEVELS + 1) - black) / (1 - black)) ** (2 * contrast))
 
 
 def _blurred(image: np.ndarray, sigma_px: float, shift_px: np.ndarray) -> np.ndarray:

@@ -3,7 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ecpn_jax.simulation.outlines import ANGULAR, BLOCKY, FLAKE, LATH, LOBATE, ROUND, WORN, Habit
+from ecpn_jax.simulation.outlines import (
+    ANGULAR,
+    BLOCKY,
+    FLAKE,
+    LATH,
+    LOBATE,
+    RAGGED,
+    ROUND,
+    SHARD,
+    WORN,
+    Habit,
+)
 
 # Hues, as relative absorbance of red, green and blue.
 GREY = (0.95, 1.0, 1.1)
@@ -38,7 +49,7 @@ class Material:
     """
 
     indices: tuple[float, float, float]
-    habits: tuple[Habit, ...] = (ANGULAR, WORN)
+    habits: tuple[Habit, ...] = (ANGULAR, ANGULAR, WORN, WORN, RAGGED, SHARD)
     absorbance: tuple[float, float] = (0.01, 0.08)
     hues: tuple[tuple[float, float, float], ...] = (GREY, BUFF)
     mottling: float = 0.4
@@ -63,6 +74,7 @@ MATERIALS = {
             trails=0.5,
             scratches=0.35,
             cracks=0.3,
+            fractures=0.14,
             inclusions=0.12,
             guests=0.12,
             clouding=0.1,
@@ -80,7 +92,7 @@ MATERIALS = {
     ),
     "plagioclase": Material(
         _PLAGIOCLASE,
-        (BLOCKY, ANGULAR),
+        (BLOCKY, BLOCKY, ANGULAR, RAGGED),
         (0.03, 0.45),
         mottling=0.6,
         textures=_chances(
@@ -91,8 +103,9 @@ MATERIALS = {
             clouding=0.55,
             sericite=0.5,
             cleavage=0.45,
-            cracks=0.25,
-            leaching=0.12,
+            cracks=0.3,
+            fractures=0.2,
+            leaching=0.15,
         ),
     ),
     "fresh_plagioclase": Material(
@@ -101,9 +114,24 @@ MATERIALS = {
         hardness=2.5,
         textures=_chances(twins=0.9, simple_twin=0.3, zoning=0.25, dust=0.3, sericite=0.15, cracks=0.4),
     ),
+    "interstitial_plagioclase": Material(
+        (1.572, 1.578, 1.584),
+        (LOBATE, BLOCKY),
+        hardness=0.3,
+        size=1.2,
+        textures=_chances(twins=0.8, undulose=0.4, dust=0.5, scratches=0.4, cracks=0.4, shagreen=0.3),
+    ),
+    "stained_feldspar": Material(
+        (1.518, 1.522, 1.525),
+        (BLOCKY, ANGULAR, RAGGED),
+        (0.6, 1.8),
+        (OCHRE, OCHRE, OCHRE, ALIZARIN),
+        mottling=0.25,
+        textures=_chances(blotches=0.85, perthite=0.4, dust=1, clouding=0.7, cleavage=0.4, fractures=0.2),
+    ),
     "k_feldspar": Material(
         (1.518, 1.522, 1.525),
-        (BLOCKY, ANGULAR, WORN),
+        (BLOCKY, ANGULAR, WORN, RAGGED),
         (0.05, 0.6),
         (GREY, BUFF, BUFF, BROWN),
         relief=0.15,
@@ -116,8 +144,9 @@ MATERIALS = {
             dust=0.9,
             clouding=0.6,
             cleavage=0.4,
-            cracks=0.25,
-            leaching=0.12,
+            cracks=0.3,
+            fractures=0.2,
+            leaching=0.15,
         ),
     ),
     "calcite": Material(
@@ -149,13 +178,14 @@ MATERIALS = {
     ),
     "olivine": Material(
         (1.653, 1.670, 1.689),
-        (WORN, WORN, ROUND, ANGULAR),
+        (WORN, WORN, ROUND, LOBATE),
         (0.04, 0.25),
         (GREY, GREEN, BUFF),
         relief=0.8,
         hardness=3,
         textures=_chances(
-            crack_network=0.95,
+            crack_network=0.97,
+            pitting=0.85,
             cracks=0.5,
             shagreen=1,
             scratches=0.7,
@@ -171,7 +201,9 @@ MATERIALS = {
         (BUFF, GREEN, GREY),
         mottling=0.2,
         relief=0.8,
-        textures=_chances(cleavage=0.8, crack_network=0.4, simple_twin=0.2, shagreen=1, inclusions=0.3),
+        textures=_chances(
+            cleavage=0.8, crack_network=0.5, pitting=0.7, simple_twin=0.2, shagreen=1, inclusions=0.3
+        ),
     ),
     "hornblende": Material(
         (1.650, 1.664, 1.672),
@@ -181,7 +213,9 @@ MATERIALS = {
         mottling=0.15,
         relief=0.7,
         pleochroism=0.55,
-        textures=_chances(cleavage=0.9, cracks=0.5, simple_twin=0.15, shagreen=1, inclusions=0.4),
+        textures=_chances(
+            cleavage=0.9, cracks=0.5, pitting=0.5, simple_twin=0.15, shagreen=1, inclusions=0.4
+        ),
     ),
     "opaque": Material(
         (2.4, 2.4, 2.4), (WORN, BLOCKY, ANGULAR), (3.5, 8), mottling=0.15, hardness=4, size=0.55
@@ -210,7 +244,15 @@ MATERIALS = {
         relief=0.2,
         hardness=0.6,
         textures=_chances(
-            microcrystals=1, laths=0.6, phenocrysts=0.4, dust=1, clouding=0.8, inclusions=0.5, leaching=0.1
+            microcrystals=1,
+            laths=0.55,
+            phenocrysts=0.5,
+            blotches=0.25,
+            cracks=0.15,
+            dust=1,
+            clouding=0.8,
+            inclusions=0.5,
+            leaching=0.1,
         ),
     ),
     "granitic": Material(
@@ -218,12 +260,20 @@ MATERIALS = {
         absorbance=(0.1, 0.7),
         mottling=0.7,
         textures=_chances(
-            crystals=1, dust=1, scratches=0.5, clouding=0.8, sericite=0.7, inclusions=0.4, cracks=0.3
+            crystals=1,
+            blotches=0.3,
+            fractures=0.12,
+            dust=1,
+            scratches=0.5,
+            clouding=0.8,
+            sericite=0.7,
+            inclusions=0.4,
+            cracks=0.3,
         ),
     ),
     "shale": Material(
         _CLAY,
-        (WORN, WORN, LATH),
+        (WORN, RAGGED, LOBATE, LATH),
         (0.4, 2.2),
         (GREY, BUFF, BUFF, BROWN, BROWN, BROWN, OCHRE, GREEN),
         hardness=0.35,

@@ -31,6 +31,8 @@ class Habit(NamedTuple):
 
 
 ANGULAR = Habit(7, (1.0, 2.3), (0.005, 0.08), 0.05, chips=2)
+SHARD = Habit(6, (1.2, 3.0), (0.003, 0.03), 0.04, chips=3)
+RAGGED = Habit(8, (1.0, 2.2), (0.01, 0.08), 0.1, chips=6)
 WORN = Habit(8, (1.0, 2.0), (0.06, 0.32), 0.045, chips=1)
 ROUND = Habit(10, (1.0, 1.7), (0.3, 0.7), 0.02)
 BLOCKY = Habit(7, (1.0, 2.4), (0.01, 0.14), 0.03, boxy=True, chips=2)

@@ -14,14 +14,14 @@ from ecpn_jax.simulation.textures import TEXTURES
 
 # Optical depth of a full thickness of epoxy: sky blue, deep blue, greyish blue, green, undyed.
 _DYES = np.array([(3.4, 1.1, 0.3), (3.6, 2.1, 0.4), (1.7, 0.95, 0.45), (2.4, 0.7, 0.85), (0.08, 0.08, 0.1)])
-_DYE_CHANCES = (0.42, 0.13, 0.18, 0.15, 0.12)
+_DYE_CHANCES = (0.45, 0.17, 0.16, 0.1, 0.12)
 _MATRIX_KINDS = 2
 
 
 class Light(NamedTuple):
     """Linear light leaving a section, where the open beam is 1.
 
-    Between polars crossed at angle t it is `plane * leak + crossed * (1 - depth * cos(4 * (t - extinction))) / 2`.
+    Between polars crossed at angle t it is `crossed * (1 - depth * cos(4 * (t - extinction))) / 2`.
 
     Attributes:
       plane: (3, H, W) in plane light.
@@ -58,12 +58,12 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
 
     # Grain surfaces slope through the section, so beside a pore a grain thins out as a wedge.
     slope = noise(rng, shape, size_px / 5)
-    wedge_px = 0.7 + size_px * log_uniform(rng, 0.006, 0.08) * np.exp(0.85 * slope.clip(-3, 1.8))
+    wedge_px = 0.7 + size_px * log_uniform(rng, 0.01, 0.11) * np.exp(0.85 * slope.clip(-3, 1.8))
     grain_share = ramp(0.5 + packing.depth_px / wedge_px)
     filled = rng.uniform(*rock.filled)
     patches = noise(rng, shape, size_px * 0.6) + 0.45 * cut(rng, cloud_tile(), shape)
     matrix_share = ramp(0.5 + rng.uniform(0.8, 3) * (patches + 4.5 * (filled - 0.5)))
-    if rng.random() < 0.6:  # wisps of clay and grains below the surface cloud the pores
+    if rng.random() < 0.7 + filled:  # wisps of clay and grains below the surface cloud the pores
         wisps = noise(rng, shape, size_px / 9) + 0.6 * cut(rng, cloud_tile(), shape) - rng.uniform(0, 1.5)
         matrix_share = np.maximum(matrix_share, rng.uniform(0.2, 0.7) * ramp(0.6 * wisps))
     is_grain = (packing.depth_px > 0) | (grain_share > 2 * matrix_share)
@@ -92,8 +92,8 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     )
     slab.extinction[bodies.pixels] += 0.4 * grinding
 
-    _overlap_neighbours(slab, packing, traits, (0.6 * wedge_px).ravel())
-    if rng.random() < 0.35:  # epoxy creeps along contacts
+    _overlap_neighbours(slab, packing, traits, (0.45 * wedge_px).ravel())
+    if rng.random() < 0.45:  # epoxy creeps along contacts
         creep = ramp(noise(rng, shape, size_px / 6) + rng.uniform(-0.5, 0.7)) * rng.uniform(0.2, 0.7)
         slab.epoxy += (creep * ramp(1 - packing.contact_px / (0.8 + 0.3 * wedge_px))).ravel() * (filled < 1)
     solid *= 1 - ramp(slab.epoxy)
@@ -146,7 +146,7 @@ def _draw_traits(
     colour *= 1 - pleochroism * np.sin(extinction) ** 2
     palette = np.array([[m.hues[pick] for pick in rng.integers(len(m.hues), size=4)] for m in kinds])
     hue = palette[kind, rng.integers(4, size=count)] * rng.lognormal(0, 0.05, (count, 3))
-    hue **= rng.uniform(0.35, 1.05)  # some rocks are drab
+    hue **= rng.uniform(0.45, 1.15)  # some rocks are drab
     retardation_nm = thickness_nm * optics.section_birefringence(rng, indices)
     traits = (retardation_nm, thickness_nm * np.ptp(indices, axis=1), extinction, colour, hue.T)
     return _Traits(*(np.ascontiguousarray(values, np.float32) for values in traits))
@@ -187,7 +187,7 @@ def _gather(
 
 
 def _overlap_neighbours(slab: Slab, packing: Packing, traits: _Traits, width_px: np.ndarray) -> None:
-    """Along an inclined contact, light passes both grains; thin retarders add as vectors at twice their angle."""
+    """At an inclined contact light passes both grains, which add as vectors at twice their angle."""
     share = 0.5 - packing.contact_px.ravel() / width_px
     band = np.flatnonzero((share > 0) & (packing.depth_px.ravel() > 0))
     share, other = share[band], packing.neighbour.take(band)
@@ -205,13 +205,13 @@ def _films(
     slope: np.ndarray,
     detail_px: float,
 ) -> np.ndarray:
-    """(H, W) optical depth of the line around grains. It comes and goes, so that it cannot stand for the label."""
+    """(H, W) optical depth of the line around grains. It comes and goes, so as not to leak the label."""
     shape, size_px = packing.owner.shape, packing.size_px
     grit = noise(rng, shape, 0.9 * detail_px)
     patchy = noise(rng, shape, size_px * rng.uniform(0.06, 0.25))
     outside = packing.depth_px < 0
     distance_px = np.where(outside, -packing.depth_px, np.minimum(packing.depth_px, packing.contact_px))
-    width_px = (0.7 + size_px * log_uniform(rng, 0.003, 0.02) * np.exp(0.45 * (patchy + slope))).clip(0, 8)
+    width_px = (0.7 + size_px * log_uniform(rng, 0.003, 0.025) * np.exp(0.45 * (patchy + slope))).clip(0, 8)
     line = ramp(1.15 - distance_px / width_px)
     coated = rng.lognormal(0, 0.35, len(relief)).astype(np.float32).take(packing.owner)
     coat = log_uniform(rng, *rock.coating) * coated * np.maximum(1 + rng.uniform(0.3, 0.8) * patchy, 0)

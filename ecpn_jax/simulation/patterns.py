@@ -97,7 +97,7 @@ def crack_tile(spacing_px: int) -> tuple[np.ndarray, np.ndarray]:
 
 @functools.cache
 def lath_tile() -> np.ndarray:
-    """The number of the lath at each pixel, 0 between them. Laths are about 25 px long and loosely aligned."""
+    """The number of the lath at each pixel, 0 between them. Laths are about 25 px long."""
     rng = np.random.default_rng(300)
     laths = np.zeros((TILE_PX, TILE_PX), np.intp)
     y, x = np.mgrid[-24:25, -24:25]

@@ -31,14 +31,14 @@ class Rock:
     crowding: Range = (1.05, 1.25)
     overlap: Range = (0.25, 0.45)
     growth: Range = (0.5, 0.5)
-    roughness: Range = (0.004, 0.018)
+    roughness: Range = (0.006, 0.026)
     coating: Range = (0.05, 0.6)
     seams: Range = (0.0, 0.0)
     weathering: Range = (0.7, 1.5)
 
 
 _LITHICS = {"polycrystalline_quartz": 8, "chert": 14, "volcanic": 18, "granitic": 7, "shale": 7}
-_ACCESSORIES = {"muscovite": 1, "biotite": 1.5, "opaque": 1.5, "calcite": 1.5}
+_ACCESSORIES = {"muscovite": 1, "biotite": 1.5, "opaque": 1.5, "calcite": 1.5, "stained_feldspar": 2}
 _SANDSTONE_MATRIX = (
     "clay",
     "clay",
@@ -56,7 +56,7 @@ ROCKS = {
     "quartz_sandstone": Rock(
         {"quartz": 70, "polycrystalline_quartz": 6, "k_feldspar": 8, "chert": 5, "shale": 4, **_ACCESSORIES},
         _SANDSTONE_MATRIX,
-        filled=(-0.3, 0.9),
+        filled=(-0.4, 0.7),
         crowding=(0.6, 1.1),
         overlap=(0.05, 0.3),
         growth=(-0.015, 0.02),
@@ -75,22 +75,30 @@ ROCKS = {
     "lithic_sandstone": Rock(
         {"quartz": 28, "plagioclase": 12, "k_feldspar": 9, **_LITHICS, **_ACCESSORIES},
         _SANDSTONE_MATRIX,
-        filled=(0.0, 1.3),
-        crowding=(0.95, 1.2),
+        filled=(-0.1, 1.2),
+        crowding=(0.9, 1.2),
         overlap=(0.15, 0.4),
-        growth=(0.0, 0.06),
+        growth=(-0.01, 0.05),
         coating=(0.2, 1.8),
         seams=(-0.005, 0.03),
         weathering=(0.7, 1.9),
     ),
     "arkose": Rock(
-        {"quartz": 90, "plagioclase": 55, "k_feldspar": 55, **_LITHICS, **_ACCESSORIES, "biotite": 6},
+        {
+            "quartz": 90,
+            "plagioclase": 55,
+            "k_feldspar": 55,
+            **_LITHICS,
+            **_ACCESSORIES,
+            "biotite": 6,
+            "stained_feldspar": 12,
+        },
         _SANDSTONE_MATRIX,
-        filled=(-0.1, 1.2),
+        filled=(-0.2, 0.9),
         sorting=(0.3, 0.7),
-        crowding=(0.85, 1.2),
+        crowding=(0.75, 1.2),
         overlap=(0.1, 0.35),
-        growth=(-0.005, 0.05),
+        growth=(-0.015, 0.035),
         coating=(0.15, 1.6),
         seams=(0.0, 0.035),
         weathering=(0.7, 1.9),
@@ -113,15 +121,16 @@ ROCKS = {
             "hornblende": 6,
             "opaque": 5,
             **_LITHICS,
+            "volcanic": 35,
         },
-        filled=(-0.3, 0.05),
+        filled=(-0.7, -0.1),
         sorting=(0.2, 0.6),
-        crowding=(0.3, 0.75),
+        crowding=(0.35, 0.85),
         overlap=(-0.15, 0.08),
         growth=(0.0, 0.0),
         roughness=(0.006, 0.022),
-        coating=(0.3, 3.0),
-        weathering=(0.9, 3.5),
+        coating=(0.6, 5.0),
+        weathering=(1.2, 5.0),
     ),
     "quartzite": Rock(
         {"strained_quartz": 90, "quartz": 10, "muscovite": 3, "opaque": 1},
@@ -158,10 +167,12 @@ ROCKS = {
         coating=(0.03, 0.5),
     ),
     "troctolite": Rock(
-        {"olivine": 58, "fresh_plagioclase": 32, "augite": 6, "opaque": 4},
-        sorting=(0.35, 0.65),
-        roughness=(0.002, 0.01),
-        coating=(0.1, 0.9),
+        {"olivine": 62, "interstitial_plagioclase": 18, "fresh_plagioclase": 8, "augite": 4, "opaque": 8},
+        sorting=(0.4, 0.8),
+        overlap=(0.25, 0.55),
+        roughness=(0.004, 0.016),
+        coating=(0.2, 1.3),
+        weathering=(0.9, 2.0),
     ),
     "gabbro": Rock(
         {"fresh_plagioclase": 55, "augite": 27, "olivine": 12, "hornblende": 3, "opaque": 3},

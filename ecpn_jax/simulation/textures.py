@@ -57,9 +57,9 @@ def laths(slab: Slab, bodies: Bodies) -> None:
 
 def phenocrysts(slab: Slab, bodies: Bodies) -> None:
     """A few clear crystals in a fine groundmass."""
-    zoom = np.maximum(bodies.size_px * bodies.draw(0.05, 0.25), 2) / _COARSE_PX
+    zoom = np.maximum(bodies.size_px * bodies.draw(0.05, 0.4), 2) / _COARSE_PX
     crystal = patterns.mosaic_tile(_COARSE_PX).take(bodies.texels(zoom))
-    _embed(slab, bodies, crystal, _SHADE.take(crystal) < bodies.each(0.05, 0.25))
+    _embed(slab, bodies, crystal, _SHADE.take(crystal) < bodies.each(0.05, 0.35))
 
 
 def foliation(slab: Slab, bodies: Bodies) -> None:
@@ -73,10 +73,11 @@ def foliation(slab: Slab, bodies: Bodies) -> None:
 
 
 def twins(slab: Slab, bodies: Bodies) -> None:
-    """Parallel lamellae with a mirrored indicatrix."""
+    """Parallel lamellae with a mirrored indicatrix, which may taper out."""
     band_px = np.maximum(bodies.size_px * bodies.draw(0.025, 0.2), 1.3)
     turn = bodies.draw(-0.08, 0.08) + (bodies.draw(0, 1) < 0.2) * bodies.draw(0, np.pi)
-    _mirror(slab, bodies, _bands(bodies, band_px, turn))
+    swell = patterns.noise_tile(10).take(bodies.texels(bodies.size_px / 70, stretch=4, turn=turn))
+    _mirror(slab, bodies, _bands(bodies, band_px, turn) * ramp(4 * (swell + bodies.each(-0.3, 2.5))))
 
 
 def simple_twin(slab: Slab, bodies: Bodies) -> None:
@@ -140,6 +141,19 @@ def shagreen(slab: Slab, bodies: Bodies) -> None:
     """The pitted surface of a mineral of high relief."""
     pits = patterns.noise_tile(1).take(bodies.texels(bodies.detail_px * bodies.draw(0.6, 1.2)))
     slab.dirt[bodies.pixels] += bodies.each(0.04, 0.2) * np.maximum(pits + 0.7, 0)
+
+
+def pitting(slab: Slab, bodies: Bodies) -> None:
+    """Chips torn out in grinding, where the interference colour drops."""
+    chips = ramp(bodies.clouds(0.03, 0.15, stretch=bodies.draw(1, 2.5)) - bodies.each(-0.2, 1))
+    slab.retardation_nm[bodies.pixels] *= 1 - bodies.each(0.05, 0.25) * chips
+    slab.dirt[bodies.pixels] += bodies.each(0.1, 0.5) * chips
+
+
+def blotches(slab: Slab, bodies: Bodies) -> None:
+    """Stain or alteration that has taken in some parts and not in others."""
+    patches = bodies.clouds(0.3, 1.5, stretch=bodies.draw(1, 2.5)) + 0.5 * bodies.clouds(0.03, 0.08)
+    slab.colour[bodies.pixels] *= 0.15 + 1.3 * ramp(1.5 * patches + bodies.each(0, 1.5))
 
 
 def dust(slab: Slab, bodies: Bodies) -> None:
@@ -220,14 +234,25 @@ def cracks(slab: Slab, bodies: Bodies) -> None:
     slab.epoxy[bodies.pixels] += crack * bodies.spread(bodies.draw(0.4, 1.2) * is_open)
 
 
+def fractures(slab: Slab, bodies: Bodies) -> None:
+    """Breaks from rim to rim, as strong as a contact. The pieces still go extinct together."""
+    spacing_px = np.maximum(bodies.size_px * bodies.draw(0.3, 0.9), 10)
+    crack = ramp(1.6 * _cracks(bodies, spacing_px, bodies.draw(0.7, 2.2), stretch=2))
+    is_open = bodies.draw(0, 1) < 0.55
+    slab.dirt[bodies.pixels] += crack * bodies.spread(bodies.draw(0.4, 1.6) * (1 - 0.85 * is_open))
+    slab.epoxy[bodies.pixels] += crack * bodies.spread(bodies.draw(0.4, 1) * is_open)
+
+
 def crack_network(slab: Slab, bodies: Bodies) -> None:
     """The mesh of cracks in olivine, black with magnetite or filled with serpentine."""
     spacing_px = np.maximum(bodies.size_px * bodies.draw(0.12, 0.45), 6 * bodies.detail_px)
-    crack = _cracks(bodies, spacing_px, bodies.draw(0.8, 1.9), stretch=1.4)
-    slab.dirt[bodies.pixels] += crack * bodies.each(0.8, 3.0) * np.exp(0.4 * bodies.clouds(0.1, 0.3))
-    serpentine = _cracks(bodies, 2 * spacing_px, bodies.draw(1, 3)) * ramp(bodies.each(-0.5, 1.1))
-    slab.retardation_nm[bodies.pixels] *= 1 - 0.8 * serpentine
-    slab.extinction[bodies.pixels] += 0.6 * serpentine**2
+    uneven = np.exp(0.45 * bodies.clouds(0.06, 0.2))
+    crack = _cracks(bodies, spacing_px, bodies.draw(0.7, 1.7), stretch=1.4) * uneven
+    trunk = _cracks(bodies, 2 * spacing_px, bodies.draw(1, 2.6), stretch=1.4) * uneven
+    serpentine = ramp(trunk) * ramp(bodies.each(-1, 1.1))
+    slab.dirt[bodies.pixels] += (crack + 1.5 * (trunk - serpentine)) * bodies.each(0.9, 3.0)
+    slab.retardation_nm[bodies.pixels] *= (1 - 0.8 * serpentine) * (1 - bodies.each(0.03, 0.3) * ramp(crack))
+    slab.extinction[bodies.pixels] += 0.4 * serpentine**2
     slab.colour[bodies.pixels] += 0.3 * serpentine
 
 
@@ -273,8 +298,8 @@ TEXTURES: dict[str, Callable[[Slab, Bodies], None]] = {
     for group in (
         (microcrystals, crystals, foliation, laths, phenocrysts, laminae, veins),
         (twins, simple_twin, tartan, perthite, subgrains, undulose, zoning),
-        (guests, sericite, shagreen, dust, clouding, inclusions, trails, dust_rim),
-        (cleavage, scratches, cracks, crack_network, leaching),
+        (blotches, guests, sericite, shagreen, pitting, dust, clouding, inclusions, trails, dust_rim),
+        (cleavage, scratches, cracks, fractures, crack_network, leaching),
     )
     for paint in group
 }
