@@ -16,8 +16,8 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
     Pixels whose truth is -1 are left out, and so is a prediction that lies mostly on them. With `partial`,
     for truth that leaves real grains at 0, a prediction lying mostly on 0 is not held against the result.
 
-    Returns the scores below, all NaN if no true grain is large enough to count. Grains with an ellipse b-axis
-    under 12 px count on neither side, except in `covering` and where a small prediction matches a counted one.
+    Grains with an ellipse b-axis under 12 px count on neither side, except in `covering` and where a small
+    prediction matches a counted grain. The scores are all NaN if no true grain counts:
       f1, precision, recall: of grains matched one to one at IoU > 0.5.
       pq: panoptic quality, the summed IoU of the matches over TP + FP / 2 + FN / 2.
       ap50, ap75, ap90: TP / (TP + FP + FN) above that IoU, as in Cellpose. This is not COCO's AP.
