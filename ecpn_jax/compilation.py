@@ -1,6 +1,13 @@
-"""JAX's persistent compilation cache."""
+"""How JAX is set up for this machine."""
+
+import ctypes
+import functools
+import platform
+import re
+from pathlib import Path
 
 import jax
+import jax.numpy as jnp
 import platformdirs
 
 
@@ -9,3 +16,23 @@ def keep_compiled_programs() -> None:
     if jax.config.jax_compilation_cache_dir is None:
         jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("ecpn-jax") / "xla"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing XLA's scratch memory back after every call, only to fault it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max, arena_max = -1, -4, -8
+        for option, value in ((trim_threshold, 2**31 - 1), (mmap_max, 0), (arena_max, 1)):
+            ctypes.CDLL(None).mallopt(option, value)
+
+
+@functools.cache
+def activation_dtype(name: str = "auto") -> jnp.dtype:
+    """The named dtype. "auto" is bfloat16 on accelerators and on CPUs that multiply it natively."""
+    if name != "auto":
+        return jnp.dtype(name)
+    cpus = Path("/proc/cpuinfo")
+    native = jax.default_backend() != "cpu" or (
+        cpus.exists() and re.search("(avx512|amx)_bf16", cpus.read_text())
+    )
+    return jnp.dtype("bfloat16" if native else "float32")

@@ -57,7 +57,7 @@ def fields(data: Path) -> Iterator[Field]:
 def propose(
     sam: SamModel, view: Image.Image, no_grain: np.ndarray, settled: np.ndarray
 ) -> Iterator[Candidate]:
-    """Stable, compact masks from a grid of prompts. Very good masks join `settled`, where no prompt is spent."""
+    """Stable, compact masks from a grid of prompts. The best join `settled`, where no prompt is spent."""
     pixels = np.asarray(view.resize((1024, 1024), Image.Resampling.BICUBIC), np.float32)
     pixels = (pixels - [123.7, 116.3, 103.5]) / [58.4, 57.1, 57.4]
     embedding = sam.get_image_embeddings(torch.tensor(pixels).permute(2, 0, 1)[None].to(sam.dtype))

@@ -13,7 +13,7 @@ from ecpn_jax.io.calibration import WorldTransform
 from ecpn_jax.io.geojson import read_geojson
 from ecpn_jax.io.pixels import upright
 from ecpn_jax.io.polygons import paint
-from ecpn_jax.io.records import read_record
+from ecpn_jax.io.records import LABELS, read_record
 from ecpn_jax.io.rois import read_rois
 
 Kind = Literal["auto", "instances", "classes", "outlined"]
@@ -22,7 +22,11 @@ OUTLINE_SUFFIXES = frozenset({".geojson", ".json", ".zip", ".roi"})
 SUFFIXES = OUTLINE_SUFFIXES | {".tif", ".tiff", ".btf", ".png", ".bmp", ".npy"}
 
 _SOFTWARE = "ecpn-jax labels"
-_MOST_CLASSES = 255
+_IS_A_PHOTO = "looks like a photo, not labels; to find its grains, use `ecpn segment`"
+_ROWS_TO_GUESS_FROM = 512
+_MOST_CHANGING_SHARE = 0.4
+_MANY_GREYS = 16
+_MOST_CLASSES = 256
 _REGIONS_PER_CLASS = 2
 _CRUMB_PIXELS = 20
 
@@ -48,11 +52,15 @@ def read_labels(
         shape, world_transform = shape or record.shape, world_transform or record.world_transform
     if path.suffix.lower() in OUTLINE_SUFFIXES:
         return _read_outlines(path, shape, world_transform)
-    values, is_ours = _read_values(path)
+    values, is_ours = read_values(path)
+    np.maximum(values, 0, out=values)
     if shape and values.shape != shape:
         raise EcpnError(f"{path}: is {_size(values.shape)} pixels, but its image is {_size(shape)}")
+    if kind == "auto" and (is_ours or (record and path.name == LABELS)):
+        return values
     if kind == "auto":
-        kind = "instances" if is_ours or (record and path.name == "labels.tif") else _guess_kind(values)
+        values = (values > 127).astype(np.int32) if _is_soft_mask(values) else values
+        kind = _guess_kind(values, path)
     if kind == "instances":
         return values
     return _grow_into_outlines(values) if kind == "outlined" else _regions(values)
@@ -91,7 +99,7 @@ def _read_outlines(
     return labels
 
 
-def _read_values(path: Path) -> tuple[np.ndarray, bool]:
+def read_values(path: Path) -> tuple[np.ndarray, bool]:
     """(H, W) int32, and whether `write_labels` wrote the file."""
     is_ours = False
     if path.suffix.lower() == ".npy":
@@ -124,26 +132,41 @@ def _read_values(path: Path) -> tuple[np.ndarray, bool]:
             raise EcpnError(f"{path}: holds fractions, where labels are whole numbers")
     if stored.max() > np.iinfo(np.int32).max:
         stored = np.searchsorted(np.union1d(stored[stored > 0], [0]), stored)
-    labels = stored.astype(np.int32, copy=False)
-    return np.maximum(labels, 0, out=labels), is_ours
+    return stored.astype(np.int32, copy=False), is_ours
 
 
 def _colours_as_values(stored: np.ndarray, path: Path) -> np.ndarray:
-    """Grey keeps its value. Otherwise each colour is a value, and black or transparent is 0."""
+    """Grey keeps its value. Otherwise each colour is a value, and 0 is transparent or black, or else white."""
     colours = stored[..., : 3 if stored.shape[2] > 2 else 1]
     if stored.shape[2] in (2, 4):
         colours = colours * (stored[..., -1:] > 0)
     if (colours == colours[..., :1]).all():
         return colours[..., 0]
-    if colours.dtype != np.uint8:
-        raise EcpnError(f"{path}: is a colour picture, not labels; to find its grains use `ecpn segment`")
+    if colours.dtype != np.uint8 or _changing_share(colours[..., 1]) > _MOST_CHANGING_SHARE:
+        raise EcpnError(f"{path}: {_IS_A_PHOTO}")
     packed = colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    if packed.all():
+        packed[packed == 0xFFFFFF] = 0
     return np.searchsorted(np.union1d(packed, [0]), packed)
 
 
-def _guess_kind(values: np.ndarray) -> Kind:
-    """Grains have a value each, where a class comes up again and again."""
-    if values.max() > _MOST_CLASSES and np.count_nonzero(np.unique(values[::8])) > _MOST_CLASSES:
+def _is_soft_mask(values: np.ndarray) -> bool:
+    """Black and white, with the grey fringe that a paint program leaves."""
+    return values.max() == 255 and np.count_nonzero(values == 255) > 0.6 * np.count_nonzero(values)
+
+
+def _changing_share(values: np.ndarray) -> float:
+    """The share of pixels that differ from the one to their left."""
+    return np.count_nonzero(values[:, 1:] != values[:, :-1]) / values.size
+
+
+def _guess_kind(values: np.ndarray, path: Path) -> Kind:
+    """Grains have a value each, where a class comes up again and again, and a photo's greys all the time."""
+    some_rows = values[:: max(len(values) // _ROWS_TO_GUESS_FROM, 1)]
+    distinct_in_rows = len(np.unique(some_rows))
+    if _changing_share(some_rows) > _MOST_CHANGING_SHARE and _MANY_GREYS < distinct_in_rows < some_rows.size / 50:
+        raise EcpnError(f"{path}: {_IS_A_PHOTO}")
+    if distinct_in_rows > _MOST_CLASSES:
         return "instances"
     from scipy import ndimage
 

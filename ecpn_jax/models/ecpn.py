@@ -60,6 +60,10 @@ class ModelConfig:
         return self.plane_light + len(self.angles_deg)
 
     @property
+    def outputs(self) -> int:
+        return SIZE + 1 if self.grain_outputs else 1
+
+    @property
     def stage_table(self) -> tuple[Stage, ...]:
         return tuple(s._replace(repeats=min(s.repeats, self.max_blocks)) for s in STAGES[: self.stages])
 
@@ -120,7 +124,7 @@ class ECPN(nn.Module):
         encoder = EfficientNetV2(config.stage_table, self.remat, name="encoder")
         taps = encoder(jnp.concatenate(images, axis=-1), train=train)
         maps = BiDecoder(config.decoder, name="decoder")(taps, train=train)
-        head = FusionHead(SIZE + 1 if config.grain_outputs else 1, config.side_features, name="head")
+        head = FusionHead(config.outputs, config.side_features, name="head")
         return Output(*head(maps, train=train))
 
     def example_input(self) -> jax.Array:

@@ -1,0 +1,5 @@
+"""Trained models on disk, and ImageNet weights to start from."""
+
+from ecpn_jax.weights.files import Weights, load_weights, save_weights
+
+__all__ = ["Weights", "load_weights", "save_weights"]

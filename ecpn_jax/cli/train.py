@@ -1,0 +1,60 @@
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def train(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="RUN", help="The run's folder.")],
+    data: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="DIR",
+            help="A folder of images/ and labels/, of corrected results or of TFDS data; or 'simulated'. "
+            "Repeat it to mix sources.",
+        ),
+    ] = None,
+    init: Annotated[
+        str | None,
+        typer.Option(help="'imagenet', 'random', or weights to fine-tune: 'default', a file or a run."),
+    ] = None,
+    config: Annotated[
+        str | None,
+        typer.Option(help="A preset or a TOML file. [default: 'default', or 'finetune' from weights]"),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
+    ] = None,
+    distributed: Annotated[
+        bool, typer.Option("--distributed", help="Join the other hosts of a TPU pod or Slurm job.")
+    ] = False,
+) -> None:
+    """Train or fine-tune a model. The same command again resumes.
+
+    Example: ecpn train --data labelled --init default -o run --set steps=300
+    """
+    import jax
+
+    if distributed:
+        jax.distributed.initialize()
+    from ecpn_jax.training import loop
+    from ecpn_jax.training.settings import load_config, starts_from_weights
+
+    preset = "finetune" if init and starts_from_weights(init) else "default"
+    settings = load_config(config or preset, overrides or ())
+    sources = tuple(data or settings.data.sources)
+    settings = dataclasses.replace(
+        settings, init=init or settings.init, data=dataclasses.replace(settings.data, sources=sources)
+    )
+    outcome = loop.train(settings, out)
+    if outcome.step < outcome.steps:
+        print(f"Saved at step {outcome.step} of {outcome.steps}. The same command resumes.")
+        raise typer.Exit(130)
+    chosen = (
+        f"best on {outcome.validation_fields} held-out fields"
+        if outcome.validation_fields
+        else "last, as no field was held out"
+    )
+    print(f"Trained for {outcome.steps} steps. The weights are the {chosen}.")
+    print(f"Use them with: ecpn segment IMAGES -o OUT --weights {out}")

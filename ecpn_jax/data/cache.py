@@ -1,0 +1,73 @@
+"""Fields decoded once and kept on disk at several scales, so that memory does not grow with the data."""
+
+import json
+import math
+import uuid
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ecpn_jax.data.canvas import Canvas, median_diameter_px, rescaled, to_canvas
+from ecpn_jax.data.settings import DataConfig
+from ecpn_jax.data.sources import Example, Field
+from ecpn_jax.models import ModelConfig
+
+_LEVELS_PER_OCTAVE = 2
+_SMALLEST_SIDE_PX = 64
+
+
+class CachedField(NamedTuple):
+    """`levels` are the half-octave steps by which it is kept shrunk, and `shape` is that of level 0."""
+
+    folder: Path
+    shape: tuple[int, int]
+    grain_size_px: float
+    levels: list[int]
+
+    def level_for(self, grain_size_px: float) -> int:
+        return min(max(_level(self.grain_size_px, grain_size_px), self.levels[0]), self.levels[-1])
+
+    def open(self, level: int) -> Canvas[np.ndarray]:
+        return Canvas(
+            *(np.load(self.folder / f"{level}-{name}.npy", mmap_mode="r") for name in Canvas._fields)
+        )
+
+
+def cached(field: Field, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField:
+    """Decode the field unless that is done. Several processes may do so at once."""
+    folder = cache / field.digest
+    if not folder.exists():
+        unfinished = cache / f"{uuid.uuid4()}.part"
+        _write(load_resized(field, config), unfinished, config, model)
+        try:
+            unfinished.rename(folder)
+        except OSError:
+            if not folder.exists():
+                raise
+    shape, grain_size_px, levels = json.loads((folder / "field.json").read_text())
+    return CachedField(folder, tuple(shape), grain_size_px, levels)
+
+
+def load_resized(field: Field, config: DataConfig) -> Example:
+    example = field.load()
+    return rescaled(example, config.resize_width_px / example.stack.shape[1] if config.resize_width_px else 1)
+
+
+def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfig) -> None:
+    least, likeliest, greatest = config.grain_sizes_px
+    grain_size_px = median_diameter_px(example.truth.labels) or likeliest
+    levels = [0]
+    if config.sampling == "random":
+        last = max(0, min(_level(grain_size_px, least), _level(min(example.stack.shape), _SMALLEST_SIDE_PX)))
+        levels = list(range(min(max(_level(grain_size_px, greatest), 0), last), last + 1))
+    folder.mkdir(parents=True)
+    for level in levels:
+        canvas = to_canvas(rescaled(example, 2 ** (-level / _LEVELS_PER_OCTAVE)), model)
+        for name, array in canvas._asdict().items():
+            np.save(folder / f"{level}-{name}.npy", array)
+    (folder / "field.json").write_text(json.dumps([example.stack.shape, grain_size_px, levels]))
+
+
+def _level(size_px: float, wanted_px: float) -> int:
+    return round(_LEVELS_PER_OCTAVE * math.log2(size_px / wanted_px))

@@ -1,0 +1,91 @@
+"""A field as the arrays that training cuts from, and the ways to cut them."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from scipy import ndimage
+
+from ecpn_jax.data.sources import Example
+from ecpn_jax.io.labelled import Truth
+from ecpn_jax.models import ModelConfig
+from ecpn_jax.models.inputs import model_frames
+from ecpn_jax.resizing import resized, resized_labels
+
+# Label values below `UNLABELLED`. A grain's border with `UNLABELLED` is an edge; one with these is not.
+OUTSIDE, DRAWN_EDGE = -2, -3
+
+Array = TypeVar("Array")
+
+
+class Canvas(NamedTuple, Generic[Array]):
+    frames: Array  # (H, W, F * 3) uint8
+    labels: Array  # (H, W) int32
+    diameters_px: Array  # (H, W) float16, of the whole grain that a pixel lies in
+
+    def map(self, change: Callable[[Array], Array]) -> "Canvas[Array]":
+        return Canvas(*map(change, self))
+
+
+def rescaled(example: Example, zoom: float) -> Example:
+    shape = (max(1, round(zoom * example.stack.shape[0])), max(1, round(zoom * example.stack.shape[1])))
+    if shape == example.stack.shape:
+        return example
+    labels, edges = example.truth
+    if edges is not None:  # a low threshold keeps thin lines whole
+        edges = resized(edges * np.uint8(255), shape) > 127 * min(zoom, 1)
+    stack = example.stack.map(lambda frame: resized(frame, shape))
+    return Example(stack, Truth(resized_labels(labels, shape), edges))
+
+
+def to_canvas(example: Example, model: ModelConfig) -> Canvas[np.ndarray]:
+    stack, (labels, edges) = example
+    diameters_px = _diameters_px(labels)[labels.clip(0)].astype(np.float16)
+    if edges is not None:
+        labels = np.where(edges, DRAWN_EDGE, labels)
+    if stack.mask is not None:
+        labels = np.where(stack.mask, labels, OUTSIDE)
+    return Canvas(np.concatenate(model_frames(stack, model), axis=-1), labels.astype(np.int32), diameters_px)
+
+
+def median_diameter_px(labels: np.ndarray) -> float | None:
+    """Of the grains' equivalent diameters, by area. None without grains."""
+    return float(np.median(_diameters_px(labels)[labels[labels > 0]])) if (labels > 0).any() else None
+
+
+def cut(canvas: Canvas[np.ndarray], top: int, left: int, side: int) -> Canvas[np.ndarray]:
+    """A square that overlaps the canvas, which is mirrored past its borders."""
+    height, width = canvas.labels.shape
+    inside = np.s_[max(top, 0) : top + side, max(left, 0) : left + side]
+    beyond = [(max(-top, 0), max(top + side - height, 0)), (max(-left, 0), max(left + side - width, 0))]
+    return canvas.map(lambda array: np.pad(array[inside], [*beyond, (0, 0)][: array.ndim], "symmetric"))
+
+
+def pasted(
+    canvas: Canvas[np.ndarray], donor: Canvas[np.ndarray], rng: np.random.Generator
+) -> Canvas[np.ndarray]:
+    """`canvas` under a random part of the donor's grains: real textures, in new and exactly known contacts."""
+    turns = rng.integers(4)
+    donor = donor.map(lambda array: np.rot90(array, turns))
+    chosen = rng.random(max(donor.labels.max(), 0) + 1) < rng.uniform(0.2, 0.7)
+    chosen[0] = False
+    covered = chosen[donor.labels.clip(0)]
+    frames = canvas.frames.copy()
+    frames[covered] = donor.frames[covered]
+    cover = ndimage.gaussian_filter(covered.astype(np.float32), 0.6, radius=1)
+    rim = np.nonzero((cover > 0.02) & (cover < 0.98))
+    frames[rim] = (
+        cover[rim][:, None] * donor.frames[rim] + (1 - cover[rim][:, None]) * canvas.frames[rim] + 0.5
+    )
+
+    grains = canvas.labels.clip(0)
+    left = np.bincount(grains.ravel(), ~covered.ravel()) / np.bincount(grains.ravel()).clip(1)
+    labels = np.where(covered, donor.labels + grains.max(), canvas.labels)
+    diameters_px = np.where(covered, donor.diameters_px, canvas.diameters_px * np.sqrt(left)[grains])
+    return Canvas(frames, labels, diameters_px.astype(np.float16))
+
+
+def _diameters_px(labels: np.ndarray) -> np.ndarray:
+    diameters_px = np.sqrt(4 / np.pi * np.bincount(labels.clip(0).ravel()))
+    diameters_px[0] = 0
+    return diameters_px

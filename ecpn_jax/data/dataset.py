@@ -1,0 +1,95 @@
+"""From a config's sources to checked, split and cached data."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from ecpn_jax.config import require
+from ecpn_jax.data import sampling
+from ecpn_jax.data.cache import CachedField, cached
+from ecpn_jax.data.settings import DataConfig
+from ecpn_jax.data.sources import SIMULATED, Field, list_fields, simulated_fields, split_fields
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.labelled import refuse
+from ecpn_jax.models import ModelConfig
+
+_SIMULATED_VALIDATION_FIELDS = 12
+
+
+class Split(NamedTuple):
+    """One source's fields. An endless source has none for training."""
+
+    source: str
+    training: list[Field]
+    validation: list[Field]
+    problems: list[str]
+
+
+class Dataset(NamedTuple):
+    """`window(n)` is the n-th window of the run, and `patches` how many make an epoch, if there is an end."""
+
+    window: Callable[[int], sampling.Window]
+    patches: int | None
+
+
+def split_sources(config: DataConfig) -> list[Split]:
+    require(bool(config.sources), "there is nothing to train on; pass --data DIR or --data simulated")
+    count = len(config.sources)
+    require(
+        len(config.shares or config.sources) == count, f"data.shares must have {count} values, one a source"
+    )
+    return [_split(source, config) for source in config.sources]
+
+
+def prepare(
+    splits: list[Split],
+    cache: Path,
+    config: DataConfig,
+    model: ModelConfig,
+    *,
+    seed: int,
+    progress: Callable[[Iterable, int], Iterable] = lambda items, _: items,
+) -> Dataset:
+    """Read every field, and name all that are bad before any is trained on."""
+
+    def attempt(field: Field) -> CachedField | str:
+        try:
+            return cached(field, cache, config, model)
+        except EcpnError as error:
+            return str(error)
+
+    fields = [field for split in splits for field in (*split.training, *split.validation)]
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = list(progress(pool.map(attempt, fields), len(fields)))
+    unreadable = [outcome for outcome in outcomes if isinstance(outcome, str)]
+    refuse([problem for split in splits for problem in split.problems] + unreadable)
+
+    pools = [[cached(field, cache, config, model) for field in split.training] for split in splits]
+    everything = [field for pool in pools for field in pool]
+    patches = sum(len(sampling.grid_corners(field.shape, config.patch_px)) for field in everything)
+    if config.sampling == "grid":
+        require(all(pools), "data.sampling = 'grid' needs data.simulated_fields with simulated data")
+        return Dataset(sampling.grid_sampler(everything, config, seed), patches)
+    drawers = [_drawer(split.source, pool, config, model) for split, pool in zip(splits, pools, strict=True)]
+    return Dataset(sampling.mixed_sampler(drawers, config, seed), patches if all(pools) else None)
+
+
+def _split(source: str, config: DataConfig) -> Split:
+    if source != SIMULATED:
+        fields, problems = list_fields(source, config)
+        require(bool(fields or problems), f"{source}: holds no labelled samples")
+        return Split(source, *split_fields(fields, config), problems)
+    side_px = 2 * config.patch_px
+    training = simulated_fields(((1, n) for n in range(config.simulated_fields or 0)), side_px)
+    held_out = math.ceil(config.validation_share) * _SIMULATED_VALIDATION_FIELDS
+    return Split(source, training, simulated_fields(((2, n) for n in range(held_out)), side_px), [])
+
+
+def _drawer(source: str, pool: list[CachedField], config: DataConfig, model: ModelConfig) -> sampling.Drawer:
+    if not pool:
+        return functools.partial(sampling.draw_simulated, config=config, model=model)
+    paste_share = 0 if source == SIMULATED else config.paste_share
+    return functools.partial(sampling.draw_from_fields, fields=pool, config=config, paste_share=paste_share)

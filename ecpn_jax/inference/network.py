@@ -1,0 +1,26 @@
+"""The model as one compiled function of one tile."""
+
+import functools
+from collections.abc import Callable
+
+import jax
+import numpy as np
+
+from ecpn_jax.compilation import activation_dtype
+from ecpn_jax.models import ECPN, ModelConfig
+from ecpn_jax.weights import Weights
+from ecpn_jax.weights.files import Variables
+
+# (F, tile, tile, 3) uint8 frames to (C, tile, tile) float32 logits, which may still be on their way.
+Network = Callable[[np.ndarray], jax.Array]
+
+
+def tile_network(weights: Weights, dtype: str = "auto") -> Network:
+    variables = jax.device_put(weights.variables)
+    return functools.partial(_logits, variables, config=weights.config, dtype=activation_dtype(dtype))
+
+
+@functools.partial(jax.jit, static_argnames=("config", "dtype"))
+def _logits(variables: Variables, frames: jax.Array, *, config: ModelConfig, dtype: np.dtype) -> jax.Array:
+    logits, _ = ECPN(config, dtype).apply(variables, frames[None] / 255)
+    return logits[0].transpose(2, 0, 1)

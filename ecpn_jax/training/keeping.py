@@ -1,0 +1,34 @@
+"""Which of a run's states become its weights."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import jax
+
+from ecpn_jax.data.sources import Field
+from ecpn_jax.training.logs import Log
+from ecpn_jax.training.settings import TrainConfig
+from ecpn_jax.training.step import TrainState
+from ecpn_jax.training.validation import validate
+from ecpn_jax.weights import Weights, load_weights, save_weights
+from ecpn_jax.weights.paths import NAME_IN_RUN
+
+
+def keep_if_best(
+    run: Path, state: TrainState, config: TrainConfig, fields: Sequence[Field], log: Log
+) -> None:
+    """Write the weights if they are the best on `fields` so far. With no fields, the latest are the best."""
+    step, path = int(state.step), run / NAME_IN_RUN
+    variables = jax.tree.map(lambda array: jax.device_get(array.addressable_data(0)), state.variables)
+    weights = Weights(
+        config.model, variables, tile_px=max(config.data.patch_px, Weights.tile_px), notes={"step": step}
+    )
+    if fields:
+        scores, edge_threshold, picture = validate(weights, fields, config)
+        log.numbers(step, {f"validation_{name}": value for name, value in scores.items()})
+        log.picture(step, picture)
+        if path.exists() and scores["pq"] < load_weights(path).notes["pq"]:
+            return
+        weights = dataclasses.replace(weights, edge_threshold=edge_threshold, notes=weights.notes | scores)
+    save_weights(weights, path)

@@ -1,0 +1,37 @@
+"""A run's metrics, as JSON Lines and for TensorBoard."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tensorboardX import SummaryWriter
+
+from ecpn_jax.results.files import write_whole
+
+
+class Log:
+    """Forgets what was logged after `from_step`, as those steps are about to be taken again."""
+
+    def __init__(self, run: Path, from_step: int) -> None:
+        self._path, self._pictures = run / "metrics.jsonl", run / "predictions"
+        whole_lines = self._path.read_text().split("\n")[:-1] if self._path.exists() else []
+        write_whole(
+            self._path, "".join(f"{line}\n" for line in whole_lines if json.loads(line)["step"] <= from_step)
+        )
+        self._board = SummaryWriter(str(run / "tensorboard"), purge_step=from_step + 1, flush_secs=10)
+
+    def numbers(self, step: int, values: Mapping[str, float]) -> None:
+        with self._path.open("a") as file:
+            print(json.dumps({"step": step, **values}), file=file)
+        for name, value in values.items():
+            self._board.add_scalar(name, value, step)
+
+    def picture(self, step: int, picture: np.ndarray) -> None:
+        self._pictures.mkdir(exist_ok=True)
+        Image.fromarray(picture).save(self._pictures / f"{step:07}.jpg", quality=85)
+        self._board.add_image("predictions", picture, step, dataformats="HWC")
+
+    def close(self) -> None:
+        self._board.close()

@@ -1,0 +1,144 @@
+"""A training run from start or checkpoint to its end."""
+
+import contextlib
+import dataclasses
+import functools
+import math
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import jax
+import numpy as np
+import optax
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding
+from rich.console import Console
+from rich.progress import track
+
+from ecpn_jax.compilation import keep_compiled_programs, keep_freed_memory
+from ecpn_jax.config import require
+from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
+from ecpn_jax.training import run_folder
+from ecpn_jax.training.checkpoints import Checkpoints
+from ecpn_jax.training.feeding import batches
+from ecpn_jax.training.keeping import keep_if_best
+from ecpn_jax.training.logs import Log
+from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
+from ecpn_jax.training.settings import TrainConfig, starts_from_weights
+from ecpn_jax.training.step import (
+    Metrics,
+    TrainState,
+    initial_variables,
+    jit_train_step,
+    new_state,
+    random_variables,
+    shardings,
+)
+from ecpn_jax.training.stopping import stop_requests
+from ecpn_jax.weights import load_weights
+
+_STEPS_BETWEEN_LOGS = 10
+
+Item = TypeVar("Item")
+
+
+class Outcome(NamedTuple):
+    """How far a run got. It was stopped by a signal if `step` is short of `steps`."""
+
+    step: int
+    steps: int
+    validation_fields: int
+
+
+def train(config: TrainConfig, run: Path | str) -> Outcome:
+    """Train into the folder `run`, or go on from its latest checkpoint. Every process calls this."""
+    run = Path(run)
+    keep_compiled_programs()
+    keep_freed_memory()
+    if starts_from_weights(config.init):
+        config = dataclasses.replace(config, model=load_weights(config.init).config)
+    parts = config.accumulate * jax.device_count()
+    require(config.batch_size % parts == 0, f"batch_size must be a multiple of accumulate x devices, {parts}")
+    splits = split_sources(config.data)
+    run_folder.require_free_or_same(run, config, splits)
+    cache, bar = run / run_folder.CACHE, functools.partial(_with_bar, "Checking")
+    dataset = prepare(splits, cache, config.data, config.model, seed=config.seed, progress=bar)
+    require(bool(config.steps or dataset.patches), "endless simulated data has no epochs; set steps")
+    steps = config.steps or config.epochs * math.ceil((dataset.patches or 0) / config.batch_size)
+
+    step = _take_steps(run, config, splits, dataset, steps)
+    multihost_utils.sync_global_devices("trained")
+    if step == steps and jax.process_index() == 0:
+        shutil.rmtree(cache, ignore_errors=True)
+    return Outcome(step, steps, sum(len(s.validation) for s in splits))
+
+
+def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Dataset, steps: int) -> int:
+    schedule = warm_restarts(config.optimizer, steps, config.epochs)
+    optimizer, mesh = make_optimizer(config.optimizer, schedule), Mesh(np.array(jax.devices()), "data")
+    train_step, (everywhere, by_row) = jit_train_step(config, optimizer, mesh), shardings(mesh)
+    with contextlib.ExitStack() as stack:
+        checkpoints = stack.enter_context(contextlib.closing(Checkpoints(run / run_folder.CHECKPOINTS)))
+        step, state = checkpoints.latest_step, _first_state(config, optimizer, checkpoints, everywhere)
+        log = None
+        if jax.process_index() == 0:
+            run_folder.claim(run, config, splits)
+            log = stack.enter_context(contextlib.closing(Log(run, step)))
+        should_stop = stack.enter_context(stop_requests())
+        coming = batches(dataset.window, range(step, steps), config.batch_size, by_row)
+        unread, since = [], time.perf_counter()
+        for batch in _with_bar("Training", coming, steps, step):
+            state, metrics = train_step(state, batch)
+            unread.append(metrics)
+            step += 1
+            due, stop = step % config.checkpoint_every == 0 or step == steps, should_stop(step)
+            if not (due or stop or step % _STEPS_BETWEEN_LOGS == 0):
+                continue
+            means = _finite_means(unread, step, checkpoints.latest_step)
+            if log:
+                speed = len(unread) * config.batch_size / (time.perf_counter() - since)
+                log.numbers(
+                    step, means | {"learning_rate": float(schedule(step - 1)), "patches_per_s": speed}
+                )
+            if log and due:
+                keep_if_best(run, state, config, [f for split in splits for f in split.validation], log)
+            if due or stop:
+                checkpoints.save(step, state)
+            if stop:
+                break
+            unread, since = [], time.perf_counter()
+    return step
+
+
+def _first_state(
+    config: TrainConfig,
+    optimizer: optax.GradientTransformation,
+    checkpoints: Checkpoints,
+    sharding: NamedSharding,
+) -> TrainState:
+    if checkpoints.latest_step:
+        return checkpoints.restore(
+            jax.eval_shape(lambda: new_state(random_variables(config), optimizer)), sharding
+        )
+    start = jax.jit(functools.partial(new_state, optimizer=optimizer), out_shardings=sharding)
+    return start(jax.device_get(initial_variables(config)))
+
+
+def _finite_means(metrics: list[Metrics], step: int, saved_step: int) -> dict[str, float]:
+    """Waits for the steps. Reading them only now and then keeps an accelerator busy."""
+    metrics = jax.device_get(metrics)
+    means = {name: float(np.mean([each[name] for each in metrics])) for name in metrics[0]}
+    kept = f"the checkpoint of step {saved_step} is kept" if saved_step else "there is no checkpoint yet"
+    require(
+        bool(np.isfinite(list(means.values())).all()),
+        f"the loss is not finite by step {step}; {kept}. Try a lower optimizer.learning_rate in a new folder",
+    )
+    return means
+
+
+def _with_bar(title: str, items: Iterable[Item], total: int, done: int = 0) -> Iterable[Item]:
+    console = Console(stderr=True, quiet=jax.process_index() > 0)
+    return track(items, title, total, completed=done, console=console, speed_estimate_period=300)

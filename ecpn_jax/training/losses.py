@@ -1,0 +1,81 @@
+"""The distance-map penalised compound loss (ECPN eq. 10-13), and the losses of the grain outputs."""
+
+from dataclasses import dataclass
+
+import chex
+import jax
+import jax.numpy as jnp
+from optax import sigmoid_binary_cross_entropy as cross_entropy
+
+from ecpn_jax.config import require
+from ecpn_jax.data.targets import Targets
+from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE, Output
+
+_GRAIN_WEIGHTS = {"inside": 0.5, "depth": 1.0, "size": 0.15}
+
+
+@dataclass(frozen=True)
+class LossConfig:
+    """Attributes:
+    distance: whether the edge loss has its distance term.
+    deep_supervision: the weight of the side outputs' mean edge loss.
+    """
+
+    distance: bool = True
+    deep_supervision: float = 0.0
+
+    def __post_init__(self) -> None:
+        require(self.deep_supervision >= 0, "loss.deep_supervision must not be negative")
+
+
+def compound_loss(
+    logits: jax.Array,
+    edge: jax.Array,
+    distance_px: jax.Array | None = None,
+    *,
+    labelled: jax.Array | None = None,
+) -> jax.Array:
+    """Class-balanced cross-entropy (eq. 10), plus one weighted by 1 / max(distance, 1) (eq. 11-13).
+
+    Args:
+      logits: of the edge probability, of any shape.
+      edge: the true edges, bool.
+      distance_px: to the nearest true edge pixel. None leaves the second term out.
+      labelled: the pixels to average over; by default all.
+    """
+    chex.assert_equal_shape([logits, edge])
+    labelled = jnp.ones(edge.shape, bool) if labelled is None else labelled
+    edge_share = jnp.clip(_mean(edge, labelled), 0.01, 0.5)
+    weight = jnp.where(edge, 1 - edge_share, edge_share)
+    if distance_px is not None:
+        weight += 1 / jnp.maximum(distance_px, 1)
+    return _mean(weight * cross_entropy(logits.astype(jnp.float32), edge.astype(jnp.float32)), labelled)
+
+
+def loss_terms(output: Output, targets: Targets, config: LossConfig) -> dict[str, jax.Array]:
+    """The weighted terms, whose sum is the loss."""
+
+    def edge_loss(logits: jax.Array) -> jax.Array:
+        distance_px = targets.distance_px if config.distance else None
+        return compound_loss(logits[..., EDGE], targets.edge, distance_px, labelled=targets.labelled)
+
+    terms = {"edge": edge_loss(output.logits)}
+    if config.deep_supervision:
+        terms["sides"] = (
+            config.deep_supervision * jnp.stack([edge_loss(side) for side in output.sides]).mean()
+        )
+    if output.logits.shape[-1] > 1:
+        logits, inside = output.logits, targets.inside.astype(jnp.float32)
+        errors = {
+            "inside": cross_entropy(logits[..., INSIDE], inside),
+            "depth": cross_entropy(logits[..., DEPTH], targets.depth),
+            "size": jnp.abs(logits[..., SIZE] - targets.size) * (targets.depth > 0),
+        }
+        terms |= {
+            name: _GRAIN_WEIGHTS[name] * _mean(error, targets.labelled) for name, error in errors.items()
+        }
+    return terms
+
+
+def _mean(values: jax.Array, where: jax.Array) -> jax.Array:
+    return jnp.where(where, values, 0).sum(dtype=jnp.float32) / jnp.maximum(where.sum(dtype=jnp.float32), 1)

@@ -1,0 +1,56 @@
+"""A run's folder: claimed once for one config and one set of data, and never overwritten by another."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import tomli_w
+from flax.traverse_util import flatten_dict
+
+from ecpn_jax.config import require
+from ecpn_jax.data.dataset import Split
+from ecpn_jax.results.files import write_whole
+from ecpn_jax.training.settings import TrainConfig, as_table, load_config
+
+CONFIG, DATA, CACHE, CHECKPOINTS = "config.toml", "data.json", "ecpn-cache", "checkpoints"
+
+# These change where things are and how much memory is used, but not what is learnt.
+_FREE_TO_CHANGE = ("data.sources", "remat")
+
+
+def require_free_or_same(run: Path, config: TrainConfig, splits: list[Split]) -> None:
+    """Refuse a folder that holds other files, or a run with other settings or data."""
+    if not (run / CONFIG).exists():
+        others = {path.name for path in run.glob("[!.]*")} - {CACHE, CHECKPOINTS, DATA}
+        others |= {path.name for path in run.glob(f"{CHECKPOINTS}/[0-9]*")}
+        require(not others, f"{run}: holds files but no training run; choose a new folder")
+        return
+    advice = f"choose a new folder; to go on from this run's weights there, add --init {run}"
+    changes = ", ".join(_changes(load_config(run / CONFIG), config))
+    require(not changes, f"{run}: was started with other settings ({changes}); {advice}")
+    same_data = json.loads((run / DATA).read_text("utf-8")) == _describe(splits)
+    require(same_data, f"{run}: was started on other data, or its files have changed; {advice}")
+
+
+def claim(run: Path, config: TrainConfig, splits: list[Split]) -> None:
+    """Record the resolved config, and which fields train and which validate."""
+    texts = {DATA: json.dumps(_describe(splits), indent=1), CONFIG: tomli_w.dumps(as_table(config))}
+    for name, text in texts.items():
+        write_whole(run / name, text)
+
+
+def _changes(saved: TrainConfig, asked: TrainConfig) -> Iterator[str]:
+    old, new = (flatten_dict(as_table(config), sep=".") for config in (saved, asked))
+    for key in old:
+        if old[key] != new[key] and key not in _FREE_TO_CHANGE:
+            yield f"{key} was {old[key]}, not {new[key]}"
+
+
+def _describe(splits: list[Split]) -> list[dict[str, dict[str, str]]]:
+    return [
+        {
+            part: {field.name: field.digest for field in getattr(split, part)}
+            for part in ("training", "validation")
+        }
+        for split in splits
+    ]

@@ -1,0 +1,41 @@
+"""Ctrl-C and SIGTERM as a request to save and stop."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+
+_STEPS_BETWEEN_VOTES = 10
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[Callable[[int], bool]]:
+    """Yields `should_stop(step)`, whose answer is the same in every process. A second Ctrl-C stops at once."""
+    asked = threading.Event()
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    earlier = {
+        number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if in_main_thread
+    }
+
+    def ask(*_: object) -> None:
+        asked.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def should_stop(step: int) -> bool:
+        if jax.process_count() == 1:
+            return asked.is_set()
+        return step % _STEPS_BETWEEN_VOTES == 0 and bool(
+            multihost_utils.process_allgather(np.array(asked.is_set())).any()
+        )
+
+    for number in earlier:
+        signal.signal(number, ask)
+    try:
+        yield should_stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler or signal.SIG_DFL)

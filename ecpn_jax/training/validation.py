@@ -1,0 +1,67 @@
+"""Scores on held-out fields, which choose the checkpoint and its edge threshold."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ecpn_jax.data.cache import load_resized
+from ecpn_jax.data.sources import Field
+from ecpn_jax.inference.closing import close_grains, edge_strength
+from ecpn_jax.inference.network import tile_network
+from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.metrics.edges import outline_band, outlines, pixelwise_counts, score_pixelwise
+from ecpn_jax.metrics.instances import score_instances
+from ecpn_jax.resizing import resized
+from ecpn_jax.training.settings import TrainConfig
+from ecpn_jax.weights import Weights
+
+# The likeliest first, as it wins ties.
+_THRESHOLDS = (0.5, 0.35, 0.65, 0.8)
+_MOST_FIELDS, _LONGEST_SIDE_PX = 32, 1024
+_PICTURES, _PICTURE_PX = 4, 384
+
+
+class Validation(NamedTuple):
+    """`scores["pq"]` is the one that decides. `picture` has outlines above edge maps, for a few fields."""
+
+    scores: dict[str, float]
+    edge_threshold: float
+    picture: np.ndarray
+
+
+def validate(weights: Weights, fields: Sequence[Field], config: TrainConfig) -> Validation:
+    """Segment the middle of each field as `ecpn segment` would, at several thresholds."""
+    network = tile_network(weights, config.dtype)
+    grains, edge_counts, pixels, pictures = [], [], 0, []
+    for field in fields[:: -(-len(fields) // _MOST_FIELDS)]:
+        stack, truth = load_resized(field, config.data)
+        stack, labels = stack.map(_middle), _middle(truth.labels)
+        maps = predict_maps(network, weights, stack)
+        found = [close_grains(maps, threshold, stack.mask) for threshold in _THRESHOLDS]
+        grains.append(
+            [[scores["pq"], scores["f1"]] for scores in (score_instances(labels, f) for f in found)]
+        )
+        true_edges = outline_band(labels) if truth.edges is None else _middle(truth.edges)
+        edge_counts.append(pixelwise_counts(true_edges, edge_strength(maps), known=labels >= 0))
+        pixels += int((labels >= 0).sum())
+        if len(pictures) < _PICTURES:
+            pictures.append(_picture(stack.frames[0], found[0], edge_strength(maps)))
+    by_threshold = np.ma.masked_invalid(grains).mean(axis=0).filled(0)
+    best = int(by_threshold[:, 0].argmax())
+    pq, f1 = by_threshold[best].tolist()
+    scores = {"pq": pq, "f1": f1, "pixelwise_ods": score_pixelwise(np.stack(edge_counts), pixels)["ods"]}
+    return Validation(scores, _THRESHOLDS[best], np.hstack(pictures))
+
+
+def _middle(image: np.ndarray, side_px: int = _LONGEST_SIDE_PX) -> np.ndarray:
+    top, left = (max(side - side_px, 0) // 2 for side in image.shape[:2])
+    return image[top : top + side_px, left : left + side_px]
+
+
+def _picture(frame: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    outlined = np.where(outlines(labels)[..., None], np.uint8([255, 214, 10]), frame)
+    panels = (
+        _middle(panel, min(2 * _PICTURE_PX, *labels.shape)) for panel in (outlined, np.dstack([edges] * 3))
+    )
+    return np.vstack([resized(panel, (_PICTURE_PX, _PICTURE_PX)) for panel in panels])
