@@ -27,8 +27,8 @@ EXPLANATIONS = {
         "so the coarse end is poorly sampled."
     ),
     "grains in pieces": (
-        f"Over {_MOST_AREA_IN_PIECES:.0%} of the grain area is in labels that cover separate regions. "
-        "Each label is measured as one grain."
+        "Some labels cover separate regions. Each label is measured as one grain, so give each part of a "
+        "split grain a label of its own."
     ),
     "poor alignment": f"The frames still differ by over {_MOST_RESIDUAL_PX} px after alignment.",
     "low confidence": f"The model's mean confidence is under {_LEAST_CONFIDENCE}.",
@@ -43,17 +43,19 @@ def find_flags(
     *,
     pixel_size_mm: float | None = None,
     alignment_residual_px: float | None = None,
+    corrected: bool = False,
 ) -> list[str]:
     """The keys of `EXPLANATIONS` that apply to a table and its summary."""
     area, b_axis = grains[f"area_{summary['unit']}2"], grains[f"b_axis_{summary['unit']}"]
     near_limit = b_axis < _NEAR_LIMIT_PX * (pixel_size_mm or 1)
+    in_pieces = np.sum(area[grains["pieces"] > 1])
     confidence = summary["mean_confidence"]
     applies = {
         "no grains": not len(area),
         "few grains": len(area) and summary["grains_counted"] < _FEWEST_GRAINS,
         "near resolution limit": np.sum(area[near_limit]) > _MOST_AREA_NEAR_LIMIT * area.sum(),
         "frame too small": (summary["cut_by_frame_percent"] or 0) > _MOST_CUT_PERCENT,
-        "grains in pieces": np.sum(area[grains["pieces"] > 1]) > _MOST_AREA_IN_PIECES * area.sum(),
+        "grains in pieces": in_pieces > (0 if corrected else _MOST_AREA_IN_PIECES * area.sum()),
         "poor alignment": (alignment_residual_px or 0) > _MOST_RESIDUAL_PX,
         "low confidence": confidence is not None and confidence < _LEAST_CONFIDENCE,
     }

@@ -30,8 +30,8 @@ class Conventions:
     Attributes:
       axis: which length is a grain's size.
       cutoff_px, cutoff_mm: grains with a b-axis under either are left out of the statistics.
-      edge_rule: "weighted" drops the grains that the frame cuts, and weights the rest so that large ones
-        lose nothing by it. "include" takes cut grains as they appear, and "exclude" only drops them.
+      edge_rule: "weighted" lets whole grains stand in for those that the frame cuts, so that large ones
+        lose nothing by it. "include" takes cut grains as they appear, and "exclude" drops them.
       weighting: of the Folk & Ward, moment and Wentworth statistics. Percentiles come in all three.
       saltykov: also estimate the sizes of the solid grains that a section cuts.
     """
@@ -55,13 +55,13 @@ class Statistics(NamedTuple):
       percentiles: the rows of percentiles.csv.
       plots: `curves` (the size at each of `CURVE_PERCENTS`, by weighting), `histogram` (percent in each bin
         of log2 size, from `first_bin / BINS_PER_PHI` up) and `rose` (percent in each sector).
-      counted: (N,) bool, the grains that pass the cut-off and the edge rule.
+      weights: (N,) what each grain counts for, by weighting.
     """
 
     summary: dict[str, Any]
     percentiles: list[dict[str, Any]]
     plots: dict[str, Any]
-    counted: np.ndarray
+    weights: dict[str, np.ndarray]
 
 
 def summarise(
@@ -88,7 +88,10 @@ def summarise(
     resolved = (b_axis >= cutoff) & (b_axis > 0)
     by_rule = {"weighted": grains["edge_weight"], "include": 1.0, "exclude": ~grains["cut_by_frame"]}
     count = resolved * np.asarray(by_rule[conventions.edge_rule], float)
-    weights = {"number": count, "area": count * area, "grid": count * grains["grid_nodes"]}
+    by_area = count * area
+    if conventions.edge_rule == "weighted":
+        by_area = _share_out_cut_area(size, resolved * area, count)
+    weights = {"number": count, "area": by_area, "grid": by_area / area * grains["grid_nodes"]}
 
     percentiles = [row for name in weights for row in _percentile_rows(size, weights[name], name, unit)]
     no_grain_percent = 100 * (1 - area.sum() / (area_px * scale**2 or np.nan))
@@ -111,8 +114,27 @@ def summarise(
         "edge_rule": conventions.edge_rule,
         "weighting": conventions.weighting,
     }
-    plots = _plots(size, grains["orientation_deg"], weights, conventions.weighting) if count.any() else {}
-    return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, count > 0)
+    plots = _plots(size, grains["orientation_deg"], weights, conventions.weighting) if by_area.any() else {}
+    return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, weights)
+
+
+def _share_out_cut_area(size: np.ndarray, area: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Weights by area that add up to the area seen, cut grains included.
+
+    Each whole grain takes on the area that its edge weight expects of cut grains like it, but never before
+    cut grains that look as small have supplied that area. What is left over belongs to grains larger than any
+    whole one, and stays with the largest cut grains at the size that they show. Edge weights alone would lose
+    that area, and in a small frame they make the percentiles both low and erratic.
+    """
+    order = np.argsort(size, kind="stable")
+    area, count = area[order], count[order]
+    whole = count > 0
+    cut, expected = area * ~whole, np.cumsum(area * (count - 1) * whole)
+    left_over = np.clip(np.cumsum(cut) - expected.max(initial=0), 0, cut)
+    shared = np.diff(np.minimum(expected, np.cumsum(cut - left_over)), prepend=0)
+    weights = np.empty(len(size))
+    weights[order] = area * whole + shared + left_over
+    return weights
 
 
 def _percentile_rows(
@@ -188,7 +210,7 @@ def _shape(grains: Table, count: np.ndarray) -> dict[str, float]:
 def _plots(
     size: np.ndarray, orientation_deg: np.ndarray, weights: dict[str, np.ndarray], weighting: str
 ) -> dict[str, Any]:
-    counted = weights["number"] > 0
+    counted = weights["area"] > 0
     bins = np.floor(BINS_PER_PHI * np.log2(size[counted])).astype(int)
     histogram = np.bincount(bins - bins.min(), weights[weighting][counted])
     rose = np.histogram(orientation_deg, ROSE_SECTORS, (0, 180), weights=weights["number"])[0]
@@ -200,7 +222,7 @@ def _plots(
         },
         "first_bin": int(bins.min()),
         "histogram": (100 * histogram / (histogram.sum() or 1)).round(3).tolist(),
-        "rose": (100 * rose / rose.sum()).round(3).tolist(),
+        "rose": (100 * rose / (rose.sum() or 1)).round(3).tolist(),
     }
 
 

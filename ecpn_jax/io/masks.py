@@ -164,7 +164,10 @@ def _guess_kind(values: np.ndarray, path: Path) -> Kind:
     """Grains have a value each, where a class comes up again and again, and a photo's greys all the time."""
     some_rows = values[:: max(len(values) // _ROWS_TO_GUESS_FROM, 1)]
     distinct_in_rows = len(np.unique(some_rows))
-    if _changing_share(some_rows) > _MOST_CHANGING_SHARE and _MANY_GREYS < distinct_in_rows < some_rows.size / 50:
+    if (
+        _changing_share(some_rows) > _MOST_CHANGING_SHARE
+        and _MANY_GREYS < distinct_in_rows < some_rows.size / 50
+    ):
         raise EcpnError(f"{path}: {_IS_A_PHOTO}")
     if distinct_in_rows > _MOST_CLASSES:
         return "instances"

@@ -52,10 +52,11 @@ class _Axes(NamedTuple):
 
 def sample_figures(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> dict[str, str]:
     """File names and contents."""
-    if not plots:
-        blank = document("No grains", 300, 40, [text("No grain counts towards the statistics.", 150, 24)])
-        return {"sizes.svg": blank, "rose.svg": blank}
-    return {"sizes.svg": _sizes(summary, plots), "rose.svg": _rose(summary, plots["rose"])}
+    blank = document("No grains", 260, 40, [text("No grain to show.", 130, 24)])
+    return {
+        "sizes.svg": _sizes(summary, plots) if plots else blank,
+        "rose.svg": _rose(summary, plots["rose"]) if summary["grains_counted"] else blank,
+    }
 
 
 def compare_curves(curves: Sequence[Curve], *, axis: str, unit: str, weighting: str) -> str:
@@ -79,7 +80,7 @@ def _y(percent: float) -> float:
 
 def _sizes(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> str:
     curves, weighting, unit = plots["curves"], summary["weighting"], summary["unit"]
-    axes = _Axes.around(curves["number"][0], curves["number"][-1])
+    axes = _Axes.around(curves["area"][0], curves["area"][-1])
     parts = list(_frame(axes, summary["axis"], unit, "Percent finer"))
     full = 5 * max(math.ceil(max(plots["histogram"]) / 4.5), 1)
     bars = ""

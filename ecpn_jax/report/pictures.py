@@ -14,7 +14,7 @@ from ecpn_jax.grains.runs import strips
 
 PREVIEWS = "previews"
 
-_LONGEST_SIDES_PX = (6000, 2048, 1024, 400)
+_LONGEST_SIDES_PX = (6000, 2048, 1024, 512, 256)
 _THIN_LINES_UP_TO_PX = 1200
 _PALETTE = (0, 0, 0, 255, 214, 10, 70, 200, 255)  # clear, counted, left out
 _GROUND, _DARKEST_FILL, _FILL_SHADES = 40, 95, 67
@@ -64,7 +64,7 @@ def encode_previews(views: list[View]) -> Iterator[tuple[str, bytes]]:
     """File names and contents: each view's picture as JPEG and its outlines as PNG."""
     for picture, outlines in views:
         side = max(picture.size)
-        yield f"{side}.jpg", _encoded(picture, "JPEG", quality=80 if side > _LONGEST_SIDES_PX[-1] else 60)
+        yield f"{side}.jpg", _encoded(picture, "JPEG", quality=78)
         yield f"{side}.png", _encoded(outlines, "PNG", bits=2, transparency=0, compress_level=3)
 
 

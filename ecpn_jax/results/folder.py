@@ -86,7 +86,7 @@ def write_folder(
         (draft.folder / MAP_GEOJSON).unlink(missing_ok=True)
     if layers.mask is None:
         (draft.folder / MASK).unlink(missing_ok=True)
-    _write_pictures(record, layers, grains["label"][grains["counted"]])
+    _write_pictures(record, layers, grains["label"][statistics.weights["number"] > 0])
     write_whole(draft.folder / RECORD, record.to_json())
     failure_note(draft.folder.parent, draft.name).unlink(missing_ok=True)
     return record
@@ -123,11 +123,15 @@ def _measure(draft: Record, layers: Layers, conventions: Conventions) -> tuple[T
         grains["confidence"][:] = [confidence.get((n, f"{x:.7g}", f"{y:.7g}"), np.nan) for n, x, y in places]
     area_px = layers.labels.size if mask is None else np.count_nonzero(mask)
     statistics = summarise(grains, area_px=area_px, pixel_size_mm=scale, conventions=conventions)
-    flags = find_flags(
-        grains, statistics.summary, pixel_size_mm=scale, alignment_residual_px=draft.alignment_residual_px
+    statistics.summary["flags"] = find_flags(
+        grains,
+        statistics.summary,
+        pixel_size_mm=scale,
+        alignment_residual_px=draft.alignment_residual_px,
+        corrected=draft.corrected,
     )
-    statistics.summary["flags"] = flags
-    return grains | {"counted": statistics.counted}, statistics
+    weights = {f"weight_by_{name}": weight for name, weight in statistics.weights.items()}
+    return grains | weights, statistics
 
 
 def _editable_writers(draft: Record, labels: np.ndarray) -> dict[str, Callable[[Path], None]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.records import FORMAT_VERSION, MARKER, Record, read_record, read_versioned, result_folders
+from ecpn_jax.report.page import write_page
 from ecpn_jax.results.files import replacing, write_csv, write_whole
 
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
@@ -68,6 +69,12 @@ def join_results(out: Path) -> int:
 
     with replacing(out / SUMMARY) as partial:
         write_csv(partial, columns, (map(_summary_row(record).get, columns) for record in records()))
+    with replacing(out / REPORT) as partial:
+        curves = write_page(partial, records, failures, title=out.resolve().name)
+    if curves:
+        write_whole(out / CURVES, curves)
+    else:
+        (out / CURVES).unlink(missing_ok=True)
     return len(flags)
 
 

@@ -1,0 +1,139 @@
+"""report.html: one file with everything inside it, written a sample at a time."""
+
+import base64
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import jinja2
+
+from ecpn_jax import __version__
+from ecpn_jax.grains.flags import EXPLANATIONS
+from ecpn_jax.grains.sedimentology import WENTWORTH_LOWER_LIMITS_MM
+from ecpn_jax.io.records import Record
+from ecpn_jax.report import figures, pictures
+from ecpn_jax.report.methods import describe_methods
+
+_PICTURE_BYTES = 12_000_000  # shared among the samples, so that the page still fits in an e-mail
+_MOST_BYTES_PER_PICTURE = 2_000_000
+
+
+class _Row(NamedTuple):
+    """A sample in the table that compares them. `values` are the sortable columns after its name."""
+
+    number: int
+    name: str
+    flags: list[str]
+    conventions: tuple[str, str, str]
+    values: dict[str, Any]
+
+
+def write_page(
+    path: Path, records: Callable[[], Iterator[Record]], failures: Mapping[str, str], *, title: str
+) -> str | None:
+    """Write the page, and return its figure of all the samples' curves, if it has one.
+
+    Args:
+      records: called twice, for the overview and then for each sample's section.
+      failures: a message by the name of each sample that failed.
+    """
+    rows, methods = [], defaultdict[str, list[int]](list)
+    curves = defaultdict[tuple[str, str, str], list[figures.Curve]](list)
+    for number, record in enumerate(records()):
+        rows.append(row := _row(number, record))
+        methods[describe_methods(record)].append(number)
+        if sizes := record.plots.get("curves", {}).get(record.summary["weighting"]):
+            curves[row.conventions].append(figures.Curve(record.name, sizes[::2]))
+    comparison, compared = None, 0
+    if curves:
+        (axis, weighting, unit), alike = max(curves.items(), key=lambda item: len(item[1]))
+        comparison = figures.compare_curves(alike, axis=axis, unit=unit, weighting=weighting)
+        compared = len(alike)
+    allowance = min(_PICTURE_BYTES // max(len(rows), 1), _MOST_BYTES_PER_PICTURE)
+    conventions = {row.conventions for row in rows}
+    page = _template().stream(
+        title=title,
+        rows=rows,
+        shared=conventions.pop() if len(conventions) == 1 else None,
+        comparison=comparison,
+        compared=compared,
+        failures=failures,
+        methods=methods,
+        sections=(_section(record, allowance) for record in records()),
+    )
+    page.dump(str(path), encoding="utf-8", errors="replace")
+    return comparison
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"size": _three_digits, "fixed": _fixed}
+    environment.globals |= {
+        "version": __version__,
+        "explanations": EXPLANATIONS,
+        "axis_names": figures.AXIS_NAMES,
+        "size_classes": WENTWORTH_LOWER_LIMITS_MM,
+    }
+    return environment.get_template("page.html")
+
+
+def _row(number: int, record: Record) -> _Row:
+    summary = record.summary
+    axis, weighting, unit = summary["axis"], summary["weighting"], summary["unit"]
+    values = {
+        "grains": summary["grains"],
+        **{f"d{percent}": summary[f"d{percent}_{weighting}_{unit}"] for percent in (16, 50, 84)},
+        "d50_number": summary[f"d50_number_{unit}"],
+        "sorting": summary["folk_ward_sorting_phi"],
+        "class": summary.get("folk_ward_mean_class"),
+        "mean": summary[f"folk_ward_mean_{unit}"],
+        "no_grain": summary["no_grain_percent"],
+    }
+    return _Row(number, record.name, summary["flags"], (axis, weighting, unit), values)
+
+
+def _section(record: Record, allowance: int) -> dict[str, Any]:
+    """The largest preview that fits goes inside the page. The sharpest is linked, for a reader who has it."""
+    previews = pictures.find_previews(record.folder)
+    fitting = [pair for pair in previews if sum(path.stat().st_size for path in pair) <= allowance]
+    embedded = (fitting or previews[-1:] or [()])[0]
+    sharper = previews[0] if previews and embedded != previews[0] else ()
+    return {
+        "record": record,
+        "figures": figures.sample_figures(record.summary, record.plots),
+        "pictures": [_data_url(path) for path in embedded],
+        "sharper": [quote(f"{record.name}/{pictures.PREVIEWS}/{p.name}", errors="replace") for p in sharper],
+        "settings": dict(_flattened(record.settings | record.details)),
+    }
+
+
+def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Those that are set, with files by name only: the page is made to be sent."""
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value)
+        elif value is not None:
+            shown = f"{value:.4g}" if isinstance(value, float) else str(value)
+            yield name.replace("_", " "), Path(shown).name if Path(shown).is_absolute() else shown
+
+
+def _data_url(path: Path) -> str:
+    kind = "png" if path.suffix == ".png" else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+
+
+def _three_digits(value: float | None) -> str:
+    return _fixed(value, max(2 - math.floor(math.log10(abs(float(f"{value:.3g}")))), 0) if value else 0)
+
+
+def _fixed(value: float | None, decimals: int = 2) -> str:
+    return "\N{EN DASH}" if value is None else f"{value:z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
