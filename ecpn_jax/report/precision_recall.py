@@ -18,7 +18,7 @@ Curve = tuple[np.ndarray, np.ndarray]
 
 
 def plot_curves(panels: Mapping[str, Sequence[Curve]], names: Sequence[str]) -> str:
-    """One panel for each title, with a curve for each name. The first curve is bold; a dot marks the best F."""
+    """A panel for each title, with a curve for each name. The first is bold; a dot marks the best F."""
     height = _KEY_TOP + 17 * math.ceil(len(names) / _KEY_COLUMNS)
     parts = [element("rect", width="100%", height="100%", fill="white")]
     for column, (title, curves) in enumerate(panels.items()):

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def simulate(
+    out: Annotated[Path, Option("--out", "-o", help="The folder for images/ and labels/.")],
+    count: Annotated[int, Option("--count", "-n", min=1, help="How many sections.")] = 12,
+    seed: Annotated[int, Option(min=0, help="The first section's seed; the next ones count up.")] = 0,
+    rock: Annotated[str | None, Option(help="One rock, such as granite. By default, each in turn.")] = None,
+    size: Annotated[int, Option(help="Width and height in pixels.")] = 512,
+    grain_size: Annotated[
+        float | None, Option(help="Typical grain diameter in pixels. By default, from 24 to 96.")
+    ] = None,
+    angles: Annotated[
+        str, Option(help="The frames: ppl, and crossed-polar angles.")
+    ] = "ppl,0,15,30,45,60,75,90",
+    by_rock: Annotated[
+        bool, Option("--by-rock", help="A folder for each rock, which `ecpn evaluate` scores apart.")
+    ] = False,
+) -> None:
+    """Simulate thin sections whose grains are known exactly.
+
+    Example: ecpn simulate -o sim -n 24 --angles ppl,0,30,60
+    """
+    from rich.console import Console
+    from rich.progress import track
+
+    from ecpn_jax.io.names import parse_roles
+    from ecpn_jax.simulating import numbered_section, write_section
+
+    roles, console = parse_roles(angles), Console(stderr=True)
+    seeds = range(seed, seed + count)
+    for number in track(seeds, "Simulating", console=console, disable=not console.is_terminal):
+        section = numbered_section(number, roles, side_px=size, rock=rock, grain_size_px=grain_size)
+        write_section(section, out, f"{section.rock}/" * by_rock + f"{section.rock}_{number:05}")
+    print(f"Wrote {count} simulated section(s) to {out}")

@@ -1,0 +1,139 @@
+"""Saved predictions: an output folder of `ecpn segment`, or any tool's edge maps or label images."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import label
+
+from ecpn_jax.config import require
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io import images, masks
+from ecpn_jax.io.grouping import natural_order
+from ecpn_jax.io.labelled import LabelKind, refuse
+from ecpn_jax.io.records import LABELS
+from ecpn_jax.io.sheets import comparable
+
+_EDGES = "edges.png"
+_ENDINGS = re.compile(r"([_ .-](cp|seg|masks?|labels?|pred|predictions?|edges?))+$")
+_WIDEST_LINE_PX = 9
+
+
+class Prediction(NamedTuple):
+    """(H, W) int32 grains and uint8 edge strength, of which one may be missing."""
+
+    labels: np.ndarray | None
+    edges: np.ndarray | None
+
+
+def files_below(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """The files with these suffixes, hidden ones and hidden folders left out."""
+    require(folder.is_dir(), f"{folder}: no such folder")
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in suffixes and path.is_file())
+    shown = (path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    return sorted(shown, key=natural_order)
+
+
+def find_predictions(folder: Path, places: Sequence[str]) -> list[Path]:
+    """The file, or the folder of results, for each place such as "granite/a". A missing one is an error.
+
+    It may be `granite/a.png`, `granite_a.png`, or `a.png` if no other sample is called that. The name may
+    end in `_mask`, `_pred`, `_edges` or the like.
+    """
+    files = files_below(folder, images.SUFFIXES | masks.SUFFIXES - {".json"})
+    results = [path.parent for path in files if path.name == LABELS]
+    saved = defaultdict[str, list[Path]](list)
+    for path in results or files:
+        place = path.relative_to(folder)
+        saved[_key((place if results else place.with_suffix("")).as_posix())].append(path)
+    names = [[_key(place.split("/", depth)[-1]) for depth in range(place.count("/") + 1)] for place in places]
+    owners = defaultdict[str, list[int]](list)  # a longer name comes first, as does a sample's whole place
+    for index, choices in enumerate(names):
+        for name in choices:
+            owners[name].append(index)
+    found, problems = [], []
+    for place, (whole, *shorter) in zip(places, names, strict=True):
+        own = [whole, *(name for name in shorter if len(owners[name]) == 1)]
+        paths = next((saved[name] for name in own if name in saved), [])
+        found += paths[:1]
+        if len(paths) != 1:
+            how_many = f"several predictions: {', '.join(map(str, paths))}" if paths else "no prediction"
+            problems.append(f"{folder}: for '{place}' there is {how_many}")
+    refuse(problems)
+    return found
+
+
+def guess_kind(paths: Sequence[Path]) -> LabelKind:
+    """Whether a set holds grains or edge maps, by its first image that is not blank."""
+    for path in paths:
+        if path.is_dir() or path.suffix.lower() in masks.OUTLINE_SUFFIXES:
+            return "grains"
+        if path.suffix.lower() in (".jpg", ".jpeg"):
+            return "edges"
+        values = _read_values(path)
+        if values.ndim != 2:  # a colour for each grain
+            return "grains"
+        if values.min() < values.max():
+            return "edges" if _looks_like_edges(values) else "grains"
+    return "grains"
+
+
+def read_prediction(path: Path, kind: LabelKind, shape: tuple[int, int]) -> Prediction:
+    """`shape` is that of the truth, on which outlines are painted."""
+    if path.is_dir():
+        edges = _read_edge_map(path / _EDGES) if (path / _EDGES).exists() else None
+        return Prediction(masks.read_labels(path / LABELS, kind="instances"), edges)
+    if kind == "edges":
+        return Prediction(None, _read_edge_map(path))
+    return Prediction(masks.read_labels(path, shape=shape), None)
+
+
+def _key(place: str) -> str:
+    return _ENDINGS.sub("", comparable(place)).replace("/", "_")
+
+
+def _read_values(path: Path) -> np.ndarray:
+    """The numbers as they are stored, (H, W) if the image is grey."""
+    if path.suffix.lower() == ".npy":
+        try:
+            return np.load(path, allow_pickle=False).squeeze()
+        except (ValueError, EOFError):
+            raise EcpnError(f"{path}: is not a plain array; save it as PNG or TIFF") from None
+    with images.opened(path) as file:
+        values = file.asarray().squeeze() if isinstance(file, images.TiffFile) else np.asarray(file)
+    is_grey = values.ndim == 3 and values.shape[2] in (3, 4) and (values[..., :3] == values[..., :1]).all()
+    return values[..., 0] if is_grey else values
+
+
+def _looks_like_edges(values: np.ndarray) -> bool:
+    """Edge maps hold fractions, or levels that each come up in many specks, or nothing but thin lines."""
+    if values.dtype.kind == "f" and (values != np.rint(values)).any():
+        return True
+    values = values.astype(np.int64)
+    levels, areas = np.unique(values), np.bincount(label(values, connectivity=2).ravel())[1:]
+    if len(levels) > 3 and len(areas) > 3 * len(levels) and np.median(areas) <= 4:
+        return True
+    backgrounds = levels if len(levels) == 2 else [0]
+    for lines in (values != background for background in backgrounds):
+        is_thin = ndimage.minimum_filter(lines, _WIDEST_LINE_PX).sum() < 0.02 * lines.sum()
+        # Small grains are thin too, but each is a speck, where lines join up.
+        if is_thin and lines.sum() > 2 * _WIDEST_LINE_PX**2 * label(lines).max():
+            return len(levels) == 2 or ndimage.minimum_filter(lines, 3).mean() < 0.02
+    return False
+
+
+def _read_edge_map(path: Path) -> np.ndarray:
+    """(H, W) uint8, bright on edges, from 1, 8 or 16 bits or from probabilities."""
+    values = _read_values(path)
+    require(values.ndim == 2 and values.dtype.kind in "biuf", f"{path}: is not one grey image")
+    low, high = values.min(), values.max()
+    white = 1 if high <= 1 else 65535 if values.dtype == np.uint16 or high > 255 else 255
+    require(0 <= low <= high <= white, f"{path}: holds {low:g} to {high:g}, not probabilities of 0 to 1")
+    require(white == 1 or not (values % 1).any(), f"{path}: holds {low:g} to {high:g}, not probabilities")
+    edges = (values * np.float32(255 / white) + 0.5).astype(np.uint8)
+    is_dark_on_white = np.median(edges) > 200
+    return ~edges if is_dark_on_white and path.name != _EDGES else edges
