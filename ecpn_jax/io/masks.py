@@ -136,7 +136,7 @@ def read_values(path: Path) -> tuple[np.ndarray, bool]:
 
 
 def _colours_as_values(stored: np.ndarray, path: Path) -> np.ndarray:
-    """Grey keeps its value. Otherwise each colour is a value, and 0 is transparent or black, or else white."""
+    """Grey keeps its value. Otherwise each colour is a value; 0 is clear or black, or else white."""
     colours = stored[..., : 3 if stored.shape[2] > 2 else 1]
     if stored.shape[2] in (2, 4):
         colours = colours * (stored[..., -1:] > 0)
@@ -161,16 +161,14 @@ def _changing_share(values: np.ndarray) -> float:
 
 
 def _guess_kind(values: np.ndarray, path: Path) -> Kind:
-    """Grains have a value each, where a class comes up again and again, and a photo's greys all the time."""
-    some_rows = values[:: max(len(values) // _ROWS_TO_GUESS_FROM, 1)]
-    distinct_in_rows = len(np.unique(some_rows))
-    if (
-        _changing_share(some_rows) > _MOST_CHANGING_SHARE
-        and _MANY_GREYS < distinct_in_rows < some_rows.size / 50
-    ):
+    """Grains have a value each, where a class comes up again and again."""
+    rows = values[:: max(len(values) // _ROWS_TO_GUESS_FROM, 1)]
+    first, from_last = (np.unique(order, return_index=True)[1] for order in (rows, rows[::-1]))
+    if _changing_share(rows) > _MOST_CHANGING_SHARE and _MANY_GREYS < len(first) < rows.size / 50:
         raise EcpnError(f"{path}: {_IS_A_PHOTO}")
-    if distinct_in_rows > _MOST_CLASSES:
-        return "instances"
+    heights = 1 - (first + from_last) / rows.size
+    if len(first) > _MOST_CLASSES or (len(first) > 3 and np.median(heights) < 1 / 3):
+        return "instances"  # which saves importing SciPy
     from scipy import ndimage
 
     if values.max() == 2 and (values == 1).any():

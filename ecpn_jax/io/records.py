@@ -60,10 +60,19 @@ class Record:
     def name(self) -> str:
         return self.folder.name
 
+    def describe(self) -> str:
+        """One line for the terminal."""
+        grains = f"{self.summary['grains']} grains" + ", as corrected" * self.corrected
+        return f"{self.name}: {'; '.join([grains, *self.summary['flags']])}"
+
     def new_edits(self) -> list[Path]:
         """The editable files that have changed since the tables were written."""
         paths = (self.folder / name for name in EDITABLE)
-        return [p for p in paths if p.exists() and checksum(p) not in self.checksums.get(p.name, ())]
+        return [path for path in paths if path.exists() and not self.accounts_for(path)]
+
+    def accounts_for(self, path: Path) -> bool:
+        """Whether this is one of the folder's editable files, just as the tables have it."""
+        return path.parent.resolve() == self.folder and checksum(path) in self.checksums.get(path.name, ())
 
     def correction(self) -> Path | None:
         """The file that holds a person's latest labels, if there is one."""
@@ -93,7 +102,11 @@ class Record:
     def to_json(self) -> str:
         entries = {item.name: getattr(self, item.name) for item in dataclasses.fields(self)[1:]}
         entries["frames"] = [
-            {"source": list(self.sources).index(path), "part": part._asdict(), "role": role._asdict()}
+            {
+                "source": list(self.sources).index(path.resolve()),
+                "part": part._asdict(),
+                "role": role._asdict(),
+            }
             for path, part, role in self.frames
         ]
         entries["sources"] = [

@@ -60,7 +60,7 @@ def _to_roi(rings: list[np.ndarray], name: str) -> ImagejRoi:
     for ring in rings:
         steps = np.insert(ring, 0, _LINE_TO, axis=1)
         steps[0, 0] = _MOVE_TO
-        paths.append(np.append(steps, _CLOSE))
+        paths.append(np.concatenate([steps.ravel(), [_CLOSE]]))
     roi.multi_coordinates = np.concatenate(paths).astype(np.float32)
     roi.roitype, roi.shape_roi_size = ROI_TYPE.RECT, len(roi.multi_coordinates)
     return roi

@@ -39,7 +39,7 @@ def describe_methods(record: Record) -> str:
         "" if record.pixel_size_mm else "There was no scale, so sizes are in pixels.",
         f"Grains with a b-axis under {cutoff} were left out." if cutoff else "",
         _EDGE_RULES[conventions.edge_rule],
-        f"Percentiles are given by number, by area, and on a grid of about {GRID_NODES} nodes (Wolman count).",
+        f"Percentiles are by number, by area, and on a grid of about {GRID_NODES} nodes (Wolman count).",
         f"Their 95% intervals come from {RESAMPLES:,} Bayesian bootstrap resamples of the grains, and cover "
         "sampling error but not errors of outlining.",
         f"Folk & Ward (1957) and moment statistics are by {conventions.weighting}, in φ, with the verbal "

@@ -121,7 +121,7 @@ def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from _flattened(value)
-        elif value is not None:
+        elif value is not None and name != "pixel_size_mm":
             shown = f"{value:.4g}" if isinstance(value, float) else str(value)
             yield name.replace("_", " "), Path(shown).name if Path(shown).is_absolute() else shown
 

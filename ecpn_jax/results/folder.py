@@ -17,12 +17,13 @@ from ecpn_jax.grains import Conventions, Statistics, measure_grains, summarise, 
 from ecpn_jax.grains.flags import find_flags
 from ecpn_jax.grains.table import Table
 from ecpn_jax.io.geojson import write_geojson
-from ecpn_jax.io.masks import write_labels
+from ecpn_jax.io.masks import read_values, write_labels
 from ecpn_jax.io.records import GEOJSON, LABELS, MAP_GEOJSON, RECORD, ROIS, Record, checksum, read_record
 from ecpn_jax.io.rois import write_rois
 from ecpn_jax.report import figures, pictures
 from ecpn_jax.results.files import PARTIAL_FILES, replacing, write_csv, write_whole
 from ecpn_jax.results.output import failure_note
+from ecpn_jax.stack import Stack
 
 GRAINS, MASK, EDGES, OVERLAY = "grains.csv", "mask.png", "edges.png", "overlay.jpg"
 
@@ -90,6 +91,25 @@ def write_folder(
     write_whole(draft.folder / RECORD, record.to_json())
     failure_note(draft.folder.parent, draft.name).unlink(missing_ok=True)
     return record
+
+
+def pictured(stack: Stack) -> Sequence[np.ndarray]:
+    """The frames to draw on: plane light, or else all the crossed ones, so that no grain is extinct."""
+    return stack.crossed if stack.plane is None else (stack.plane,)
+
+
+def is_complete(record: Record) -> bool:
+    """Whether the last write finished, and nothing has been removed or edited since."""
+    return (
+        bool(record.fingerprint)
+        and all((record.folder / name).exists() for name in (GRAINS, OVERLAY, *record.checksums))
+        and not failure_note(record.folder.parent, record.name).exists()
+        and not record.new_edits()
+    )
+
+
+def read_mask(folder: Path) -> np.ndarray | None:
+    return read_values(folder / MASK)[0] > 0 if (folder / MASK).exists() else None
 
 
 def read_confidence(folder: Path) -> ConfidenceByGrain:

@@ -15,10 +15,10 @@ from ecpn_jax.grains import Conventions
 from ecpn_jax.io.calibration import WorldTransform
 from ecpn_jax.io.geojson import read_epsg
 from ecpn_jax.io.masks import read_labels
-from ecpn_jax.io.records import LABELS, Record, checksum, read_record
+from ecpn_jax.io.records import Record, checksum, read_record
 from ecpn_jax.io.samples import Sample
-from ecpn_jax.results.folder import GRAINS, OVERLAY, Layers, read_confidence, write_folder
-from ecpn_jax.results.output import failure_note, sample_folder
+from ecpn_jax.results.folder import Layers, is_complete, pictured, read_confidence, write_folder
+from ecpn_jax.results.output import sample_folder
 from ecpn_jax.stack import Segmentation, Stack
 
 
@@ -62,15 +62,8 @@ class Job:
 
 def is_up_to_date(job: Job) -> bool:
     """Whether the folder is complete, made from this input and these settings, and not edited since."""
-    fingerprint = job.fingerprint  # taken now, before the files are decoded, in case they change meanwhile
     record = read_record(job.folder)
-    return (
-        record is not None
-        and record.fingerprint == fingerprint
-        and all((job.folder / name).exists() for name in (LABELS, GRAINS, OVERLAY, *record.checksums))
-        and not failure_note(job.out, job.sample.name).exists()
-        and not record.new_edits()
-    )
+    return record is not None and record.fingerprint == job.fingerprint and is_complete(record)
 
 
 def write_sample(
@@ -91,7 +84,7 @@ def write_sample(
     draft = Record(
         job.folder,
         stack.shape,
-        frames=tuple(frame._replace(path=frame.path.resolve()) for frame in job.sample.frames),
+        frames=job.sample.frames,
         sources=job.sources,
         settings=dict(job.settings),
         details={name: float(value) for name, value in segmentation.details.items()},
@@ -102,8 +95,9 @@ def write_sample(
         epsg=read_epsg(job.sample.frames[0].path) if world_transform and job.sample.frames else None,
         fingerprint=job.fingerprint,
     )
-    pictured = stack.crossed if stack.plane is None else (stack.plane,)
-    layers = Layers(segmentation.labels, stack.mask, segmentation.confidence, segmentation.edges, pictured)
+    layers = Layers(
+        segmentation.labels, stack.mask, segmentation.confidence, segmentation.edges, pictured(stack)
+    )
     earlier = read_record(job.folder)
     correction = earlier.correction() if earlier else None
     if earlier and correction:
@@ -117,7 +111,7 @@ def write_sample(
 
 
 def _grid_checksum(record: Record) -> str | None:
-    return record.sources[record.frames[0].path] if record.frames else None
+    return record.sources[record.frames[0].path.resolve()] if record.frames else None
 
 
 def _shared_checksum(path: Path) -> str:
