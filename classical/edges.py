@@ -1,0 +1,92 @@
+"""Evidence for a grain's outline: steps in colour, and dark gaps."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from classical.colour import to_lab
+from classical.tiles import Array, neighbours, tiled, trimmed
+
+_HALO_PX = 24
+# The weight of each of `outline_cues`, by logistic regression: on gravel photos, and on stacks of thin sections.
+_PHOTO_WEIGHTS = np.array([1.55, 1.3, 0.5, 2.55, -2.35, -1.35], np.float32)
+_STACK_WEIGHTS = np.array([2.65, 1.7, 1.05, -0.6, -2.2, -1.1], np.float32)
+_NOISE = np.array([0.5, 0.1, 0.05, 0.15, 0.15, 1.0], np.float32)  # a cue's mean counts as no less
+
+
+def outline_evidence(frames: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
+    """Roughly the log-odds that each pixel of (F, 3, H, W) sRGB frames lies on an outline. (H, W) float32.
+
+    It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its mean over the image, so
+    exposure and contrast matter little.
+    """
+    cues = outline_cues(to_lab(frames[0]))
+    for frame in frames[1:]:
+        np.hypot(cues, outline_cues(to_lab(frame)), out=cues)
+    typical = cues.mean(axis=(1, 2)) if mask is None else cues[:, mask].mean(axis=1)
+    weights = _PHOTO_WEIGHTS if len(frames) == 1 else _STACK_WEIGHTS
+    return _weigh(cues, weights=weights, typical=np.maximum(typical, _NOISE))
+
+
+@tiled(halo=_HALO_PX)
+def outline_cues(lab: Array) -> Array:
+    """Six maps from (3, H, W) L*a*b*.
+
+    They are: steps in lightness; steps in hue; wide gaps; thin gaps within 3 px; the same within 8 px, which
+    is high all over a speckled grain; and lightness.
+    """
+    lightness = _blur(lab[:1], 1)
+    gaps = _gaps(lightness)
+    cues = [
+        _steps(_blur(lab[:1], 0.7)),
+        _steps(_blur(lab[1:], 2)),
+        _gaps(_blur(lab[:1], 2)),
+        _blur(gaps, 3),
+        _blur(gaps, 8),
+        lightness[0],
+    ]
+    return jnp.stack([trimmed(cue, lab.shape[-1] - 2 * _HALO_PX) for cue in cues])
+
+
+@tiled(halo=4)
+def step_strength(planes: Array) -> Array:
+    """The gradient magnitude of (C, H, W) planes taken together, at sigma 1 px. (H, W)."""
+    return _steps(_blur(planes, 1))
+
+
+@tiled(halo=4)
+def gap_strength(planes: Array) -> Array:
+    """How dark a line each pixel lies on: equation 9's second difference, in the direction where it peaks.
+
+    That is the Hessian's larger eigenvalue at sigma 1 px, where positive, as the norm over (C, H, W) planes.
+    """
+    return _gaps(_blur(planes, 1))
+
+
+@tiled(halo=2)
+def _weigh(cues: Array, *, weights: Array, typical: Array) -> Array:
+    return _blur(sum(w * jnp.log(cues[k] / typical[k] + 0.3) for k, w in enumerate(weights)), 0.6) - 1
+
+
+def _steps(planes: Array) -> Array:
+    at = neighbours(planes)
+    return jnp.sqrt(sum((at[1, 0] - at[-1, 0]) ** 2 + (at[0, 1] - at[0, -1]) ** 2)) / 2
+
+
+def _gaps(planes: Array) -> Array:
+    at = neighbours(planes)
+    yy, xx = at[1, 0] - 2 * at[0, 0] + at[-1, 0], at[0, 1] - 2 * at[0, 0] + at[0, -1]
+    xy = (at[1, 1] - at[1, -1] - at[-1, 1] + at[-1, -1]) / 4
+    larger = (yy + xx) / 2 + jnp.sqrt((yy - xx) ** 2 / 4 + xy**2)
+    return jnp.sqrt(sum(jnp.maximum(larger, 0) ** 2))
+
+
+def _blur(planes: Array, sigma: float) -> Array:
+    """A Gaussian, which loses 2.5 sigma on every side."""
+    radius = int(np.ceil(2.5 * sigma))
+    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2, dtype=np.float32)
+    for axis in (-2, -1):
+        planes, size = jax.lax.optimization_barrier(planes), planes.shape[axis] - 2 * radius
+        shifts = (jax.lax.slice_in_dim(planes, k, k + size, axis=axis) for k in range(len(taps)))
+        planes = sum(tap * shift for tap, shift in zip(taps / taps.sum(), shifts, strict=True))
+    return jax.lax.optimization_barrier(planes)
