@@ -1,7 +1,8 @@
-"""From a sample's files to an aligned stack with its scale."""
+"""From a sample's files, or from arrays, to an aligned stack with its scale."""
 
 import dataclasses
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,12 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import WorldTransform, read_scale, read_world_transform
-from ecpn_jax.io.images import read_image, read_parts
-from ecpn_jax.io.pixels import Picture, strips
-from ecpn_jax.io.samples import Frame, Sample
+from ecpn_jax.io.images import read_image, read_parts, require_within_limits
+from ecpn_jax.io.names import Role, reading_order
+from ecpn_jax.io.pixels import Picture, level_exposures, to_picture
+from ecpn_jax.io.samples import Sample
 from ecpn_jax.io.scales import Scale
-from ecpn_jax.registration import AlignmentError, Motion, find_alignment, seen_by, warp
+from ecpn_jax.registration import AlignmentError, aligned_stack
 from ecpn_jax.stack import Stack
 
 
@@ -36,44 +38,51 @@ class Reading:
     world_transform: WorldTransform | None = None
 
 
-def read_sample(sample: Sample, *, scale: Scale | None = None, mask: Path | None = None) -> Reading:
+def read_sample(
+    sample: Sample, *, scale: Scale | None = None, mask: Path | np.ndarray | None = None, align: bool = True
+) -> Reading:
     """Decode and align a sample.
 
     Args:
       sample: from `find_samples`.
       scale: overrules the files' metadata.
-      mask: an image of the sample's size that is black or transparent over what to leave out.
+      mask: of the first frame's size; black, transparent or False over what to leave out.
+      align: False takes the frames as they lie.
     """
     if sample.problem:
         raise EcpnError(sample.problem)
     scale = scale or scale_in_metadata(sample)
-    pictures = _read_pictures(sample.frames)
-    roles = [frame.role for frame in sample.frames]
-    has_plane = roles[0].light == "plane"
+    pictures = [
+        picture
+        for path, of_file in itertools.groupby(sample.frames, lambda frame: frame.path)
+        for picture in read_parts(path, [frame.part for frame in of_file])
+    ]
     try:
-        motions, residual_px = find_alignment(
-            [picture.rgb for picture in pictures],
-            angles_deg=[role.angle_deg for role in roles],
-            first_is_plane=has_plane,
-        )
+        stack, residual_px = _stacked(pictures, [frame.role for frame in sample.frames], align)
     except AlignmentError as error:
         stray = sample.frames[error.index]
         raise EcpnError(
-            f"{stray.path}: the {stray.role} frame does not align with the rest of sample '{sample.name}'; "
-            "if they show different fields, pass --separate"
+            f"{stray.path}: this frame ({stray.role}) does not align with the rest of '{sample.name}'; "
+            "pass --separate if they show different fields, or --no-align if they already lie on one grid"
         ) from None
-    common = _common_mask(pictures, motions)
-    frames = _warp_all(pictures, motions)
-    angles_deg = tuple(role.angle_deg for role in roles[has_plane:] if role.angle_deg is not None)
-    stack = Stack(
-        plane=frames[0] if has_plane else None,
-        crossed=tuple(frames[has_plane:]),
-        angles_deg=angles_deg if 0 < len(angles_deg) == len(frames) - has_plane else None,
-        mask=common,
-    )
-    if mask is not None:
-        stack = masked(stack, read_mask(mask), source=mask)
-    return Reading(stack, *scale, residual_px, read_world_transform(sample.frames[0].path))
+    return Reading(masked(stack, mask), *scale, residual_px, read_world_transform(sample.frames[0].path))
+
+
+def read_arrays(frames: Sequence[np.ndarray], roles: Sequence[Role], *, align: bool = True) -> Stack:
+    """Convert and align (H, W) or (H, W, C) frames just as `read_sample` does with files."""
+    if len(roles) != len(frames):
+        raise EcpnError(
+            f"{len(frames)} frames need as many angles, such as ['ppl', 0, 30, 60], not {len(roles)}"
+        )
+    for frame in frames:
+        is_image = frame.ndim == 2 or (frame.ndim == 3 and frame.shape[2] <= 4)
+        if not (is_image and frame.size and frame.dtype.kind in "buif"):
+            raise EcpnError(
+                f"a frame must be (H, W), (H, W, 3) or (H, W, 4) numbers, not {frame.dtype} of {frame.shape}"
+            )
+    require_within_limits("the array", [frame.shape[:2] for frame in frames])
+    order = reading_order(roles)
+    return _stacked([to_picture(frames[i]) for i in order], [roles[i] for i in order], align)[0]
 
 
 def scale_in_metadata(sample: Sample) -> Scale:
@@ -82,15 +91,11 @@ def scale_in_metadata(sample: Sample) -> Scale:
     return next((scale for scale in scales if scale.pixel_size_mm), Scale())
 
 
-def read_mask(path: Path) -> np.ndarray:
-    """(H, W) bool, False where the image is black or transparent. Masks of 0 and 1 count as black and white."""
-    rgb, opaque = read_image(path)
-    level = rgb.max(axis=2)
-    keep = level > level.max() // 2
-    return keep if opaque is None else opaque & (keep | ~keep[opaque].any())
-
-
-def masked(stack: Stack, keep: np.ndarray, *, source: object = "mask") -> Stack:
+def masked(stack: Stack, mask: Path | np.ndarray | None) -> Stack:
+    """The stack without what a mask image or array leaves out."""
+    if mask is None:
+        return stack
+    source, keep = (mask, _read_mask(mask)) if isinstance(mask, Path) else ("mask", mask.astype(bool))
     if keep.shape != stack.shape:
         mask_size, size = (" x ".join(map(str, shape[::-1])) for shape in (keep.shape, stack.shape))
         raise EcpnError(f"{source}: the mask is {mask_size} pixels, but the image is {size}")
@@ -99,34 +104,19 @@ def masked(stack: Stack, keep: np.ndarray, *, source: object = "mask") -> Stack:
     return dataclasses.replace(stack, mask=keep if stack.mask is None else keep & stack.mask)
 
 
-def _read_pictures(frames: tuple[Frame, ...]) -> list[Picture]:
-    """All at one white level, so that a dark 16-bit frame is not taken for a brighter 12-bit one."""
-    pictures = [
-        picture
-        for path, of_file in itertools.groupby(frames, lambda frame: frame.path)
-        for picture in read_parts(path, [frame.part for frame in of_file])
-    ]
-    white_level = max(picture.white_level for picture in pictures)
-    for picture in pictures:
-        if 255 < picture.white_level < white_level:
-            dimmed = np.rint(np.arange(256) * picture.white_level / white_level).astype(np.uint8)
-            for rows in strips(picture.rgb.shape):
-                picture.rgb[rows] = dimmed[picture.rgb[rows]]
-    return pictures
+def _read_mask(path: Path) -> np.ndarray:
+    """False where the image is black or transparent. 0 and 1 count as black and white."""
+    rgb, opaque = read_image(path)
+    level = rgb.max(axis=2)
+    keep = level > level.max() // 2
+    if opaque is None:
+        return keep
+    return opaque & keep if keep[opaque].any() else ~opaque  # else it is black paint on a clear layer
 
 
-def _common_mask(pictures: list[Picture], motions: tuple[Motion, ...]) -> np.ndarray | None:
-    shape = pictures[0].rgb.shape[:2]
-    common = np.ones(shape, bool)
-    for picture, motion in zip(pictures, motions, strict=True):
-        if picture.mask is not None:
-            common &= warp(picture.mask * np.uint8(255), motion, shape) > 127
-        elif motion != Motion() or picture.rgb.shape[:2] != shape:
-            common &= seen_by(picture.rgb.shape, motion, shape)
-    return None if common.all() else common
-
-
-def _warp_all(pictures: list[Picture], motions: tuple[Motion, ...]) -> list[np.ndarray]:
-    """Empties `pictures` as it goes, to hold one spare frame at a time."""
-    shape = pictures[0].rgb.shape[:2]
-    return [warp(pictures.pop(0).rgb, motion, shape) for motion in motions]
+def _stacked(pictures: list[Picture], roles: Sequence[Role], align: bool) -> tuple[Stack, float | None]:
+    """Empties `pictures`, so that a frame can be freed once it is warped."""
+    frames, masks = level_exposures(pictures), [picture.mask for picture in pictures]
+    pictures.clear()
+    angles_deg = [role.angle_deg for role in roles]
+    return aligned_stack(frames, masks, angles_deg, first_is_plane=roles[0].light == "plane", align=align)

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 os.environ["JAX_PLATFORMS"] = "cpu"
@@ -13,3 +14,41 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public rock images are absent; ECPN_TEST_DATA names their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def pebbles():
+    """A function that makes a 90 x 120 photo of `count` bright discs, each 20 px across."""
+
+    def photo(count=5):
+        y, x = np.mgrid[:90, :120]
+        discs = [np.hypot(x - 15 - 30 * (n % 4), y - 15 - 30 * (n // 4)) < 10 for n in range(count)]
+        lit = sum(discs, np.zeros((90, 120))) > 0
+        return np.where(lit[..., None], (220, 200, 180), (30, 40, 50)).astype(np.uint8)
+
+    return photo
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Replaces every method by a threshold. The list that it gives collects each call's stack and options."""
+    from scipy import ndimage
+
+    from ecpn_jax import pipeline, segmenters
+    from ecpn_jax.stack import Segmentation
+
+    calls = []
+
+    def load_segmenter(method, options):
+        def threshold(stack):
+            calls.append((stack, options))
+            bright = stack.frames[0][..., 0] > 127
+            labels, _ = ndimage.label(bright if stack.mask is None else bright & stack.mask)
+            return Segmentation(labels.astype(np.int32), np.zeros(stack.shape, np.uint8))
+
+        return threshold
+
+    monkeypatch.setattr(segmenters, "load_segmenter", load_segmenter)
+    pipeline._kept_segmenter.cache_clear()
+    yield calls
+    pipeline._kept_segmenter.cache_clear()

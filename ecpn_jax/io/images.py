@@ -25,7 +25,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters 
 
 
 def read_image(path: Path | str) -> tuple[np.ndarray, np.ndarray | None]:
-    """A file's one frame as a viewer shows it: (H, W, 3) uint8, and where it is opaque (None if everywhere)."""
+    """A file's one frame as a viewer shows it, (H, W, 3) uint8, and where it is opaque (None: all over)."""
     parts = list_parts(Path(path))
     if len(parts) > 1:
         raise EcpnError(f"{path}: holds {len(parts)} frames where one image is needed")

@@ -106,7 +106,10 @@ def look_like_angles(numbers: Iterable[float]) -> bool:
 
 def roles_in_labels(labels: Sequence[str]) -> list[Role] | None:
     """The roles of one file's pages or channels, if every label states one."""
-    names = [parse_name(label) for label in labels]
+    return roles_in_names([parse_name(label) for label in labels])
+
+
+def roles_in_names(names: Sequence[Name]) -> list[Role] | None:
     if not all(name.light or name.angle_deg is not None for name in names):
         return None
     numbers = [name.number_at(name.after_light) for name in names]
@@ -115,6 +118,13 @@ def roles_in_labels(labels: Sequence[str]) -> list[Role] | None:
         Role(name.light or "crossed", number if are_angles and number is not None else name.angle_deg)
         for name, number in zip(names, numbers, strict=True)
     ]
+
+
+def reading_order(roles: Sequence[Role]) -> list[int]:
+    """Which frames to use, in order: the first plane-light one, then the crossed ones by angle."""
+    by_angle = sorted(range(len(roles)), key=lambda index: roles[index].angle_deg or 0)
+    planes = [index for index in by_angle if roles[index].light == "plane"]
+    return planes[:1] + [index for index in by_angle if roles[index].light == "crossed"]
 
 
 def parse_role(text: str) -> Role:
@@ -132,8 +142,6 @@ def parse_roles(angles: str | Sequence[float | str]) -> list[Role]:
     if isinstance(angles, str):
         angles = re.split(r"[\s,;/]+", angles.strip(" ,;[]()"))
     try:
-        return [
-            parse_role(item) if isinstance(item, str) else Role("crossed", float(item)) for item in angles
-        ]
+        return [parse_role(item if isinstance(item, str) else f"{float(item):.2f}") for item in angles]
     except EcpnError as error:
         raise EcpnError(f"--angles: {error}; write for example --angles ppl,0,30,60") from None

@@ -1,5 +1,6 @@
 """Stored values of any depth and colour model, as 8-bit RGB and a mask."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,11 +15,17 @@ _ORIENTATIONS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
 
 
 class Picture(NamedTuple):
-    """(H, W, 3) uint8, the (H, W) mask of what is opaque or None, and the stored value that became 255."""
+    """A frame as a viewer shows it.
+
+    Attributes:
+      rgb: (H, W, 3) uint8.
+      mask: (H, W) bool, where it is opaque; None when that is everywhere.
+      white_level: the stored value that became 255, if that had to be judged from the values.
+    """
 
     rgb: np.ndarray
     mask: np.ndarray | None
-    white_level: float
+    white_level: float | None
 
 
 def strips(shape: tuple[int, ...]) -> list[slice]:
@@ -52,12 +59,24 @@ def to_picture(stored: np.ndarray, *, model: ColourModel = "RGB", bits: int | No
     if mask is not None and mask.all():
         mask = None
     if (stored.dtype, count, model, white_level) == (np.uint8, 3, "RGB", 255):
-        return Picture(np.ascontiguousarray(colours), mask, white_level)
+        return Picture(np.ascontiguousarray(colours), mask, None)
     rgb = np.empty((*stored.shape[:2], 3), np.uint8)
     for rows in strips(stored.shape):
         levels = np.nan_to_num(colours[rows].astype(np.float32)).clip(0, white_level)
         rgb[rows] = _as_rgb((levels * np.float32(255 / white_level) + 0.5).astype(np.uint8), model)
-    return Picture(rgb, mask, white_level)
+    judged = bits is None and stored.dtype != np.uint8 and white_level > 1
+    return Picture(rgb, mask, white_level if judged else None)
+
+
+def level_exposures(pictures: Sequence[Picture]) -> list[np.ndarray]:
+    """One sample's frames at one white level, so that a dark 16-bit frame is not read as a 12-bit one."""
+    brightest = max(picture.white_level or 0 for picture in pictures)
+    for rgb, _, white_level in pictures:
+        if white_level and white_level < brightest:
+            dimmed = np.rint(np.arange(256) * white_level / brightest).astype(np.uint8)
+            for rows in strips(rgb.shape):
+                rgb[rows] = dimmed[rgb[rows]]
+    return [picture.rgb for picture in pictures]
 
 
 def _as_rgb(levels: np.ndarray, model: ColourModel) -> np.ndarray:

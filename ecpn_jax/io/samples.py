@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +13,9 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.grouping import Group, group_files, natural_order
 from ecpn_jax.io.images import SUFFIXES, Part, list_parts, require_within_limits
 from ecpn_jax.io.manifest import MANIFEST_NAME, read_manifest
-from ecpn_jax.io.names import Role, parse_name, parse_roles, roles_in_labels
+from ecpn_jax.io.names import Role, parse_name, parse_roles, reading_order, roles_in_labels
 from ecpn_jax.io.sheets import comparable
+from ecpn_jax.io.walking import image_files
 
 
 class Frame(NamedTuple):
@@ -47,6 +48,7 @@ def find_samples(
     *,
     angles_deg: str | Sequence[float | str] | None = None,
     separate: bool = False,
+    leave_out: Iterable[Path] = (),
 ) -> list[Sample]:
     """The samples in any mix of files and nested folders.
 
@@ -54,12 +56,16 @@ def find_samples(
       paths: files and folders.
       angles_deg: what each frame is, where names only number them: "ppl,0,30,60" or `["ppl", 0, 30, 60]`.
       separate: take every file as a sample of its own.
+      leave_out: files that are no samples, such as masks.
     """
     roots = [Path(path) for path in paths]
     given = None if angles_deg is None else parse_roles(angles_deg)
     folders = defaultdict[Path, list[Path]](list)
-    for path in {path.resolve(): path for root in roots for path in _image_files(root)}.values():
-        folder = Path(os.path.abspath(path)).parent  # noqa: PTH100 (a link keeps the name that the user sees)
+    found = {path.resolve(): path for root in roots for path in image_files(root)}
+    for path in leave_out:
+        found.pop(path.resolve(), None)
+    for path in found.values():
+        folder = _absolute(path).parent
         folders[folder.parent if _names_only_the_light(folder) else folder].append(path)
     if not folders:
         raise EcpnError(f"{', '.join(map(str, roots))}: no JPEG, PNG, BMP or TIFF images found")
@@ -68,37 +74,20 @@ def find_samples(
     for folder, files in folders.items():
         files.sort(key=natural_order)
         samples += _samples_in(folder, files, given, separate, whole_folder=picked.isdisjoint(files))
+    if given and not any(sample.problem or _fits(given, sample) for sample in samples):
+        raise EcpnError(
+            f"--angles describes {len(given)} frames, which fits no sample; see --dry-run without it"
+        )
     return _named_apart(sorted(samples, key=lambda sample: natural_order(sample.location)))
 
 
-def _image_files(root: Path) -> Iterator[Path]:
-    if not root.exists():
-        raise EcpnError(f"{root}: no such file or folder")
-    if not root.is_dir():
-        if not (_is_output(root.parent) and root.stem in ("labels", "edges", "overlay")):
-            yield root
-        return
-    seen = set()
-    for top, subfolders, files in os.walk(root, followlinks=True, onerror=_refuse_folder):
-        folder = Path(top)
-        if folder.resolve() in seen or _is_output(folder):
-            subfolders.clear()
-            continue
-        seen.add(folder.resolve())
-        truth = {"labels"} if "images" in subfolders else set()
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in truth)
-        images = (folder / name for name in files if not name.startswith("."))
-        yield from (path for path in images if path.suffix.lower() in SUFFIXES)
+def _fits(given: list[Role], sample: Sample) -> bool:
+    return {role for role in given if role.light == "crossed"} <= {frame.role for frame in sample.frames}
 
 
-def _refuse_folder(error: OSError) -> None:
-    raise EcpnError(f"{error.filename}: cannot be read: {error.strerror}")
-
-
-def _is_output(folder: Path) -> bool:
-    """Whether this is a sample's folder of results, finished or not."""
-    marked = (folder / "result.json").exists() or (folder.parent / "ecpn-results.json").exists()
-    return marked and any((folder / name).exists() for name in ("labels.tif", "edges.png", "overlay.jpg"))
+def _absolute(path: Path) -> Path:
+    """Without `..`, but with links under the names that the user sees."""
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _names_only_the_light(folder: Path) -> bool:
@@ -110,17 +99,13 @@ def _names_only_the_light(folder: Path) -> bool:
 def _samples_in(
     folder: Path, files: list[Path], given: list[Role] | None, separate: bool, *, whole_folder: bool
 ) -> Iterator[Sample]:
-    manifest = next(
-        (path for path in folder.glob("*.[cC][sS][vV]") if path.name.lower() == MANIFEST_NAME), None
-    )
+    manifest = next((path for path in folder.iterdir() if path.name.lower() == MANIFEST_NAME), None)
     if manifest and not separate:
-        yield from _samples_in_manifest(manifest, files)
-        return
-    names = {}
-    for path in files:
-        parent = path.absolute().parent
-        stem = re.sub(r"\.ome$", "", path.stem, flags=re.IGNORECASE)
-        names[path] = parse_name(f"{parent.name} {stem}" if _names_only_the_light(parent) else stem)
+        listed = list(_samples_in_manifest(manifest, files))
+        yield from listed
+        described = {path.resolve() for sample in listed for path in sample.files}
+        files, whole_folder = [path for path in files if path.resolve() not in described], False
+    names = {path: parse_name(_telling_name(path)) for path in files}
     stacks = [path for path in files if _holds_several_frames(path) and not names[path].light]
     alone = files if separate else stacks
     groups = [group for path in alone for group in group_files({path: names.pop(path)}, None)]
@@ -129,10 +114,24 @@ def _samples_in(
         yield _sample(_location(folder, group, whole_folder and len(groups) == 1), group, given)
 
 
+def _stem(path: Path) -> str:
+    return re.sub(r"\.ome$", "", path.stem, flags=re.IGNORECASE)
+
+
+def _telling_name(path: Path) -> str:
+    folder = _absolute(path).parent
+    return f"{folder.name} {_stem(path)}" if _names_only_the_light(folder) else _stem(path)
+
+
 def _samples_in_manifest(manifest: Path, files: list[Path]) -> Iterator[Sample]:
     wanted = {path.resolve() for path in files}
     beside = [path for path in manifest.parent.iterdir() if path.suffix.lower() in SUFFIXES]
-    for name, roles in read_manifest(manifest, beside).items():
+    try:
+        listed = read_manifest(manifest, beside)
+    except EcpnError as error:
+        yield Sample(manifest.parent.name, tuple(files), (), manifest.parent, str(error))
+        return
+    for name, roles in listed.items():
         if wanted.isdisjoint(path.resolve() for path in roles):
             continue
         location = manifest.parent / re.sub(r"[/\\]", "_", name) if name else manifest.parent
@@ -151,9 +150,9 @@ def _holds_several_frames(path: Path) -> bool:
 
 
 def _location(folder: Path, group: Group, fills_folder: bool) -> Path:
-    first, *others = (Path(os.path.abspath(path)) for path in group.roles)  # noqa: PTH100
+    first, *others = map(_absolute, group.roles)
     if not others:
-        return first.parent / re.sub(r"\.ome$", "", first.stem, flags=re.IGNORECASE)
+        return first.parent / _stem(first)
     if fills_folder or not group.words:
         return folder
     # The shared words, with the punctuation that they had if they stand together.
@@ -197,37 +196,34 @@ def _frames_in(
 
 def _from_frames(location: Path, frames: list[Frame]) -> Sample:
     files = tuple(dict.fromkeys(frame.path for frame in frames))
-    by_angle = sorted(frames, key=lambda frame: frame.role.angle_deg or 0)
-    planes = [frame for frame in by_angle if frame.role.light == "plane"]
-    used = planes[:1] + [frame for frame in by_angle if frame.role.light == "crossed"]
+    used = [frames[index] for index in reading_order([frame.role for frame in frames])]
     require_within_limits(location, [frame.part.shape for frame in used])
     return Sample(location.name, files, tuple(used), location)
 
 
-def longer_names(sample: Sample) -> list[str]:
-    """Names for a sample, from the plainest to those that add its folders and its suffix."""
+def possible_names(sample: Sample, *, with_suffix: bool = False) -> list[str]:
+    """From the plainest name to those that add more and more of the sample's folders."""
     parts = sample.location.parts[1:] or ("sample",)
-    names = ["_".join(parts[-count:]) for count in range(1, len(parts) + 1)]
-    return [re.sub(r"^\.+$", "_", name) for name in names]
+    suffix = sample.files[0].suffix.replace(".", "_") * with_suffix
+    names = ("_".join(parts[-count:]) + suffix for count in range(1, len(parts) + 1))
+    return [re.sub(r"^\.", "_", name) for name in names]
 
 
 def _named_apart(samples: list[Sample]) -> list[Sample]:
     """Lengthen every name that two samples share, by the suffix or the folders that tell them apart."""
-    places = Counter(comparable(str(sample.location)) for sample in samples)
-    choices: Mapping[int, list[str]] = {
-        index: [
-            name + sample.files[0].suffix.replace(".", "_") * (places[comparable(str(sample.location))] > 1)
-            for name in longer_names(sample)
-        ]
-        for index, sample in enumerate(samples)
-    }
+    places = Counter(sample.location for sample in samples)
+    choices = [possible_names(sample, with_suffix=places[sample.location] > 1) for sample in samples]
     while True:
-        counts = Counter(comparable(names[0]) for names in choices.values())
-        shared = [names for names in choices.values() if counts[comparable(names[0])] > 1]
-        if not shared:
-            return [dataclasses.replace(samples[index], name=names[0]) for index, names in choices.items()]
-        if all(len(names) == 1 for names in shared):  # they differ only in letter case
-            for number, names in enumerate(shared, start=1):
-                names[0] = f"{names[0].rpartition('_')[2]}_{number}"
-        for names in shared:
-            del names[: len(names) > 1]
+        holders = defaultdict[str, list[list[str]]](list)
+        for names in choices:
+            holders[comparable(names[0])].append(names)
+        clashes = [rivals for rivals in holders.values() if len(rivals) > 1]
+        if not clashes:
+            return [dataclasses.replace(s, name=names[0]) for s, names in zip(samples, choices, strict=True)]
+        for rivals in clashes:
+            folders_differ = len({comparable(names[-1]) for names in rivals}) > 1
+            for number, names in enumerate(rivals, start=1):
+                if folders_differ and len(names) > 1:
+                    del names[0]
+                else:
+                    names[:] = [f"{name}_{number}" for name in names]

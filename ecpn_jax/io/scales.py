@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,19 +40,17 @@ def unit_mm(unit: str) -> float | None:
     return next((mm for pattern, mm in _UNITS_MM.items() if re.fullmatch(pattern, comparable(unit))), None)
 
 
-def parse_pixel_size(text: str, *, default_unit: str = "") -> float:
+def parse_length_mm(text: str, *, what: str = "pixel size", default_unit: str = "") -> float:
     """Millimetres in `0.39mm`, `2.5um` or `2,5 µm/px`. A bare number is refused."""
     match = _LENGTH.fullmatch(comparable(text).strip())
     unit = unit_mm(match["unit"] or default_unit) if match else None
     if not match or unit is None:
-        raise EcpnError(f"pixel size '{text}' must be a positive number with a unit, such as 0.39mm or 2.5um")
+        raise EcpnError(f"{what} '{text}' must be a positive number with a unit, such as 0.39mm or 2.5um")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", match["number"]) and unit < 1:
-        raise EcpnError(
-            f"the comma in pixel size '{text}' could mark decimals or thousands; use a point or none"
-        )
+        raise EcpnError(f"the comma in {what} '{text}' could mark decimals or thousands; use a point or none")
     size_mm = float(match["number"].replace(",", ".")) * unit
     if not 0 < size_mm < math.inf:
-        raise EcpnError(f"pixel size '{text}' must be above zero and finite")
+        raise EcpnError(f"{what} '{text}' must be above zero and finite")
     return float(f"{size_mm:.12g}")
 
 
@@ -62,7 +60,7 @@ class PixelSizes:
 
     for_all_mm: float | None = None
     table: Path | None = None
-    by_name_mm: dict[str, float] | None = None
+    by_name_mm: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, given: str | Path | None) -> "PixelSizes":
@@ -71,16 +69,29 @@ class PixelSizes:
         path = Path(str(given))
         if path.suffix.lower() in (".csv", ".tsv", ".txt") or path.is_file():
             return cls(table=path, by_name_mm=_read_table(path))
-        return cls(for_all_mm=parse_pixel_size(str(given)))
+        return cls(for_all_mm=parse_length_mm(str(given)))
 
-    def scale_of(self, name: str, files: Iterable[Path] = ()) -> Scale | None:
+    def scale_of(self, name: str, files: Sequence[Path] = ()) -> Scale | None:
         """The scale given for a sample, found by its name or its files'. None when nothing was given."""
-        if self.table is None or self.by_name_mm is None:
+        if self.table is None:
             return None if self.for_all_mm is None else Scale(self.for_all_mm, "--pixel-size")
-        for key in (name, *(alias for path in files for alias in (path.name, path.stem))):
-            if comparable(key) in self.by_name_mm:
-                return Scale(self.by_name_mm[comparable(key)], self.table.name)
-        raise EcpnError(f"{self.table}: no pixel size for sample '{name}'")
+        row = self.row_of(name, files)
+        if row is None:
+            raise EcpnError(f"{self.table}: no pixel size for sample '{name}'")
+        return Scale(self.by_name_mm[row], self.table.name)
+
+    def row_of(self, name: str, files: Sequence[Path]) -> str | None:
+        """The table's entry for a sample. One that spells out more of the path comes first."""
+        paths = [path.absolute() for path in files]
+        places = [*paths, *(path.with_suffix("") for path in paths), *(p.parent for p in paths[1:2])]
+        depth = max((len(place.parts) for place in places), default=0)
+        endings = [Path(*place.parts[-count:]) for count in range(depth, 0, -1) for place in places]
+        keys = (_row_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :]))
+        return next((key for key in keys if key in self.by_name_mm), None)
+
+
+def _row_key(name: str) -> str:
+    return comparable(name).replace("\\", "/").removeprefix("./")
 
 
 def _read_table(path: Path) -> dict[str, float]:
@@ -98,9 +109,9 @@ def _read_table(path: Path) -> dict[str, float]:
         if not row["pixel_size"]:
             continue
         try:
-            size_mm = parse_pixel_size(row["pixel_size"], default_unit=row.get("unit") or heading_unit)
+            size_mm = parse_length_mm(row["pixel_size"], default_unit=row.get("unit") or heading_unit)
         except EcpnError as error:
             raise EcpnError(f"{path}, line {line}: {error}") from None
-        if sizes_mm.setdefault(comparable(row["sample"]), size_mm) != size_mm:
+        if sizes_mm.setdefault(_row_key(row["sample"]), size_mm) != size_mm:
             raise EcpnError(f"{path}, line {line}: a second, different pixel size for '{row['sample']}'")
     return sizes_mm

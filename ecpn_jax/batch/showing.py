@@ -1,0 +1,101 @@
+"""A batch on the terminal: how files were grouped, a progress bar, and what became of each sample."""
+
+import io
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from ecpn_jax.batch.planning import Plan, Task
+from ecpn_jax.batch.running import Outcome, run_batch
+from ecpn_jax.io.records import Record
+
+_MOST_PHOTOS_LISTED = 20
+
+
+def show_batch(plan: Plan, *, dry_run: bool = False) -> bool:
+    """Print a plan and, unless this is a dry run, carry it out. Returns whether no sample failed."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    for line in _plan_lines(plan, in_full=dry_run):
+        print(line)
+    if dry_run:
+        problems = [task.problem for task in plan.tasks if task.problem]
+        for problem in problems:
+            print(f"error: {problem}", file=sys.stderr)
+        return not problems
+    counts = Counter(outcome.status for outcome in _with_progress(plan))
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items()) or "no samples in this shard"
+    if plan.options.shard[1] > 1:
+        print(f"{tally}. When all shards are done, run: ecpn report {plan.out}")
+    else:
+        print(f"{tally}. See {plan.out / 'report.html'} and {plan.out / 'summary.csv'}")
+    return not counts["failed"]
+
+
+def _plan_lines(plan: Plan, *, in_full: bool) -> Iterator[str]:
+    """Every sample, but for long runs of plain photos, which are counted."""
+    tasks = [task for task in plan.tasks if not task.problem]
+    listed = in_full or sum(map(_is_plain_photo, tasks)) <= _MOST_PHOTOS_LISTED
+    unlisted = Counter[str]()
+    for task in tasks:
+        sample = task.job.sample
+        if _is_plain_photo(task) and not listed:
+            unlisted[f"scale from {task.scale.source}" if task.scale.pixel_size_mm else _scale(task)] += 1
+            continue
+        notes = _scale(task) + (f"; mask {task.mask.name}" if task.mask else "")
+        if _is_plain_photo(task):
+            yield f"{sample.name}: {sample.files[0]}; {notes}"
+            continue
+        yield f"{sample.name}: {len(sample.frames)} frame{'s' * (len(sample.frames) > 1)}; {notes}"
+        yield from (f"  {frame.role!s:<18}{frame.path}" for frame in sample.frames)
+        used = {frame.path for frame in sample.frames}
+        yield from (f"  {'not needed':<18}{path}" for path in sample.files if path not in used)
+    yield from (f"{count} single images, each a sample; {scale}" for scale, count in unlisted.items())
+
+
+def _is_plain_photo(task: Task) -> bool:
+    sample = task.job.sample
+    return len(sample.files) == len(sample.frames) == 1 and sample.frames[0].role.light == "plane"
+
+
+def _scale(task: Task) -> str:
+    size_mm, source = task.scale
+    return "no scale, so sizes are in pixels" if size_mm is None else f"{size_mm:g} mm a pixel, from {source}"
+
+
+def _with_progress(plan: Plan) -> Iterator[Outcome]:
+    console = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=sys.stdout.isatty(),
+        speed_estimate_period=3600,
+    ) as progress:
+        left = len(plan.tasks)
+        bar = progress.add_task("", total=left)
+        for number, outcome in enumerate(run_batch(plan), start=1):
+            if outcome.status == "up to date":  # these take no time, and must not shorten the estimate
+                left -= 1
+                progress.update(bar, total=left)
+            else:
+                progress.advance(bar)
+            if outcome.record:
+                print(f"[{number}/{len(plan.tasks)}] {_result_line(outcome.record)}")
+            elif outcome.error:
+                print(f"error: {outcome.error}", file=sys.stderr)
+            yield outcome
+
+
+def _result_line(record: Record) -> str:
+    facts = [f"{record.summary['grains']} grains"]
+    if record.alignment_residual_px is not None:
+        facts.append(f"frames aligned to {record.alignment_residual_px:.2f} px")
+    if record.corrected:
+        facts.append("your corrected labels were kept")
+    return f"{record.name}: {'; '.join([*facts, *record.summary['flags']])}"

@@ -1,0 +1,73 @@
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from ecpn_jax.cli.conventions import Axis, Cutoff, EdgeRule, Saltykov, Weighting, given_conventions
+from ecpn_jax.errors import EcpnError
+
+
+def segment(
+    paths: Annotated[list[Path], Argument(help="Images, and folders of images or of samples.")],
+    out: Annotated[Path, Option("--out", "-o", help="The folder for the results.")] = Path("ecpn-out"),
+    method: Annotated[
+        Literal["ecpn", "gl-slic", "ncut"], Option(help="How to find the grains.", case_sensitive=False)
+    ] = "ecpn",
+    weights: Annotated[str | None, Option(help="A training run or a weights file, for ecpn.")] = None,
+    grain_size: Annotated[
+        str | None, Option(help="Typical grain diameter, in pixels or as in 0.3mm. Found if not given.")
+    ] = None,
+    settings: Annotated[list[str] | None, Option("--set", help="A method's setting, as key=value.")] = None,
+    pixel_size: Annotated[
+        str | None, Option(help="Such as 0.39mm or 2.5um, or a CSV of sample and pixel_size.")
+    ] = None,
+    mask: Annotated[
+        Path | None, Option(help="An image that is black over what to leave out, or a folder of them.")
+    ] = None,
+    angles: Annotated[
+        str | None, Option(help="What numbered frames are, in order, such as ppl,0,30,60.")
+    ] = None,
+    separate: Annotated[bool, Option("--separate", help="Take every file as a sample of its own.")] = False,
+    no_align: Annotated[bool, Option("--no-align", help="Take a sample's frames as they lie.")] = False,
+    axis: Axis = None,
+    cutoff: Cutoff = None,
+    edge_rule: EdgeRule = None,
+    weighting: Weighting = None,
+    saltykov: Saltykov = None,
+    maps: Annotated[bool, Option("--maps", help="Also write the max image and extinction maps.")] = False,
+    shard: Annotated[str, Option(metavar="I/N", help="Do the Ith of N shares of the samples.")] = "1/1",
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show how the files are grouped.")] = False,
+) -> None:
+    """Find and measure the grains in photos and thin sections.
+
+    Run it again to finish an interrupted batch, or to redo what has changed.
+
+    Example: ecpn segment photos -o out --pixel-size 0.39mm
+    """
+    from ecpn_jax import batch
+    from ecpn_jax.config import parse_overrides
+    from ecpn_jax.grains import Conventions
+
+    conventions = given_conventions(
+        cutoff, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
+    )
+    options = batch.Options(
+        method=batch.Method(method, weights, grain_size, parse_overrides(settings or [])),
+        conventions=Conventions(**conventions),
+        pixel_size=pixel_size,
+        mask=mask,
+        angles=angles,
+        separate=separate,
+        align=not no_align,
+        maps=maps,
+        shard=_parse_shard(shard),
+    )
+    if not batch.show_batch(batch.plan_batch(paths, out, options), dry_run=dry_run):
+        raise Exit(1)
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    if not (numbers := re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)):
+        raise EcpnError(f"--shard takes I/N, such as 3/8, not '{text}'")
+    return int(numbers[1]), int(numbers[2])
