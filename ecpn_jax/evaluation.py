@@ -1,6 +1,7 @@
 """A method, or saved predictions, scored against a labelled set one image at a time."""
 
 import functools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,8 +13,10 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import masks
-from ecpn_jax.io.labelled import LabelKind, LabelledSample, find_labelled, read_truth, refuse
+from ecpn_jax.io.labelled import LabelKind, find_labelled, read_truth, refuse
 from ecpn_jax.io.predictions import Prediction, files_below, find_predictions, guess_kind, read_prediction
+from ecpn_jax.io.records import result_folders
+from ecpn_jax.io.samples import Sample
 from ecpn_jax.metrics import Tally, pool_scores, precision_recall, tally_image
 from ecpn_jax.metrics.edges import check_tolerance
 from ecpn_jax.results.scores import Evaluation, Group
@@ -42,13 +45,19 @@ class Protocol:
 
 
 class Case(NamedTuple):
-    """One image to score. `predict` takes the truth's shape; `source` is what it reads."""
+    """One labelled image. `place` is its path below images/ or labels/, such as "granite/a"."""
 
-    name: str
-    category: str
+    place: str
     label_path: Path
-    source: Path
-    predict: Callable[[tuple[int, int]], Prediction]
+    sample: Sample | None = None
+
+    @property
+    def category(self) -> str:
+        return self.place.rpartition("/")[0] or "."
+
+
+Predictor = Callable[[Case], tuple[Path, Prediction]]
+"""From a case to the path that was read, and what was found."""
 
 
 def evaluate(
@@ -66,74 +75,93 @@ def evaluate(
     """
     protocol = protocol or Protocol()
     if isinstance(method, Path | str):
-        cases = _saved_cases(Path(data), Path(method), protocol.prediction_kind)
+        cases = _labelled_cases(Path(data)) if _has_images(Path(data)) else _bare_cases(Path(data))
+        predict = _saved(cases, Path(method), protocol.prediction_kind)
     else:
-        cases = _fresh_cases(Path(data), method)
-        _check_truths(cases, protocol.truth_kind)
-    tallies = [_tally(case, protocol) for case in progress(cases)]
+        cases, predict = _labelled_cases(Path(data)), functools.partial(_segmented, method)
+        _check(cases, protocol.truth_kind)
+    tallies = [_tally(case, predict, protocol) for case in progress(cases)]
     by_category = defaultdict[str, list[Tally]](list)
     for case, tally in zip(cases, tallies, strict=True):
         by_category[case.category].append(tally)
     return Evaluation(
         overall=_group(tallies),
-        categories={name or ".": _group(own) for name, own in by_category.items() if len(by_category) > 1},
-        samples={case.name: pool_scores([tally]) for case, tally in zip(cases, tallies, strict=True)},
+        categories={name: _group(own) for name, own in by_category.items() if len(by_category) > 1},
+        samples={case.place: pool_scores([tally]) for case, tally in zip(cases, tallies, strict=True)},
         tolerance_px=protocol.tolerance_px,
         partial=protocol.partial,
     )
 
 
-def _fresh_cases(data: Path, segmenter: Segmenter) -> list[Case]:
-    from ecpn_jax.reading import read_sample
-
-    def case(item: LabelledSample) -> Case:
-        def predict(_: object) -> Prediction:
-            found = segmenter(read_sample(item.sample).stack)
-            return Prediction(found.labels, found.edges)
-
-        place = "/".join(filter(None, [item.category, item.sample.location.name]))
-        return Case(place, item.category, item.label_path, item.sample.location, predict)
-
-    labelled = find_labelled(data)
-    refuse([item.sample.problem for item in labelled if item.sample.problem])
-    return [case(item) for item in labelled]
+def _has_images(data: Path) -> bool:
+    return bool(result_folders(data)) or any(path.name.lower() == "images" for path in data.glob("*/"))
 
 
-def _saved_cases(data: Path, folder: Path, kind: LabelKind) -> list[Case]:
-    labels = next((path for path in data.glob("*/") if path.name.lower() == "labels"), data)
-    paths = files_below(labels, masks.SUFFIXES)
-    require(bool(paths), f"{labels}: holds no label files")
-    places = [path.relative_to(labels).with_suffix("").as_posix() for path in paths]
-    refuse([f"{labels / place}: has several label files" for place, n in Counter(places).items() if n > 1])
-    sources = find_predictions(folder, places)
-    kind = guess_kind(sources) if kind == "auto" else kind
+def _labelled_cases(data: Path) -> list[Case]:
     return [
-        Case(place, place.rpartition("/")[0], path, source, functools.partial(read_prediction, source, kind))
-        for place, path, source in zip(places, paths, sources, strict=True)
+        Case(Path(item.category, item.sample.location.name).as_posix(), item.label_path, item.sample)
+        for item in find_labelled(data)
     ]
 
 
-def _check_truths(cases: list[Case], kind: LabelKind) -> None:
-    """Name every bad label file before the method spends its time."""
-    problems = []
+def _bare_cases(data: Path) -> list[Case]:
+    folder = next((path for path in data.glob("*/") if path.name.lower() == "labels"), data)
+    cases = [
+        Case(re.sub(r"(?i)_masks?$", "", path.relative_to(folder).with_suffix("").as_posix()), path)
+        for path in files_below(folder, masks.SUFFIXES)
+    ]
+    require(bool(cases), f"{folder}: holds no label files")
+    places = Counter(case.place for case in cases)
+    refuse([f"{folder / place}: has several label files" for place in places if places[place] > 1])
+    return cases
+
+
+def _check(cases: list[Case], kind: LabelKind) -> None:
+    """Name every bad file that can be told before the method spends its time."""
+    problems = [case.sample.problem for case in cases if case.sample and case.sample.problem]
     for case in cases:
         try:
-            read_truth(case.label_path, kind)
+            if not _is_drawing(case.label_path):
+                read_truth(case.label_path, kind)
         except EcpnError as error:
             problems.append(str(error))
     refuse(problems)
 
 
-def _tally(case: Case, protocol: Protocol) -> Tally:
-    truth = read_truth(case.label_path, protocol.truth_kind)
-    height, width = truth.labels.shape
-    prediction = case.predict((height, width))
-    for layer in prediction:
-        if layer is not None and layer.shape != (height, width):
-            raise EcpnError(
-                f"{case.source}: is {layer.shape[1]} x {layer.shape[0]} pixels, "
-                f"but {case.label_path} is {width} x {height}"
-            )
+def _segmented(segmenter: Segmenter, case: Case) -> tuple[Path, Prediction]:
+    from ecpn_jax.reading import read_sample  # saved predictions are scored without JAX
+
+    assert case.sample
+    found = segmenter(read_sample(case.sample).stack)
+    return case.sample.location, Prediction(found.labels, found.edges)
+
+
+def _saved(cases: list[Case], folder: Path, kind: LabelKind) -> Predictor:
+    places = [case.place for case in cases]
+    paths = dict(zip(places, find_predictions(folder, places), strict=True))
+    kind = guess_kind(list(paths.values())) if kind == "auto" else kind
+
+    def predict(case: Case) -> tuple[Path, Prediction]:
+        path, shape = paths[case.place], None
+        if _is_drawing(path) and not _is_drawing(case.label_path):
+            shape = read_truth(case.label_path).labels.shape
+        return path, read_prediction(path, kind, shape)
+
+    return predict
+
+
+def _is_drawing(path: Path) -> bool:
+    """GeoJSON and ROIs may not say how large their image is."""
+    return path.suffix.lower() in masks.OUTLINE_SUFFIXES
+
+
+def _tally(case: Case, predict: Predictor, protocol: Protocol) -> Tally:
+    source, prediction = predict(case)
+    shapes = [layer.shape for layer in prediction if layer is not None]
+    truth = read_truth(case.label_path, protocol.truth_kind, shape=shapes[0])
+    for shape in shapes:
+        size, true_size = (f"{width} x {height}" for height, width in (shape, truth.labels.shape))
+        require(size == true_size, f"{source}: is {size} pixels, but {case.label_path} is {true_size}")
     return tally_image(
         truth.labels,
         *prediction,

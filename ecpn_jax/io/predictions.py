@@ -1,7 +1,7 @@
 """Saved predictions: an output folder of `ecpn segment`, or any tool's edge maps or label images."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,18 +9,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 from skimage.measure import label
+from tifffile import TiffFile
 
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images, masks
 from ecpn_jax.io.grouping import natural_order
-from ecpn_jax.io.labelled import LabelKind, refuse
+from ecpn_jax.io.labelled import LabelKind, read_truth, refuse
 from ecpn_jax.io.records import LABELS
 from ecpn_jax.io.sheets import comparable
 
 _EDGES = "edges.png"
 _ENDINGS = re.compile(r"([_ .-](cp|seg|masks?|labels?|pred|predictions?|edges?))+$")
-_WIDEST_LINE_PX = 9
+_SPECK_PIXELS = 4
 
 
 class Prediction(NamedTuple):
@@ -46,23 +47,21 @@ def find_predictions(folder: Path, places: Sequence[str]) -> list[Path]:
     """
     files = files_below(folder, images.SUFFIXES | masks.SUFFIXES - {".json"})
     results = [path.parent for path in files if path.name == LABELS]
+    names = [_names(place) for place in places]
+    claims = Counter(name for choices in names for name in choices)
     saved = defaultdict[str, list[Path]](list)
     for path in results or files:
         place = path.relative_to(folder)
-        saved[_key((place if results else place.with_suffix("")).as_posix())].append(path)
-    names = [[_key(place.split("/", depth)[-1]) for depth in range(place.count("/") + 1)] for place in places]
-    owners = defaultdict[str, list[int]](list)  # a longer name comes first, as does a sample's whole place
-    for index, choices in enumerate(names):
-        for name in choices:
-            owners[name].append(index)
+        name = _names((place if results else place.with_suffix("")).as_posix())[0]
+        saved[name if name in claims else _ENDINGS.sub("", name)].append(path)
     found, problems = [], []
-    for place, (whole, *shorter) in zip(places, names, strict=True):
-        own = [whole, *(name for name in shorter if len(owners[name]) == 1)]
+    for whole, *shorter in names:
+        own = [whole, *(name for name in shorter if claims[name] == 1)]
         paths = next((saved[name] for name in own if name in saved), [])
         found += paths[:1]
         if len(paths) != 1:
-            how_many = f"several predictions: {', '.join(map(str, paths))}" if paths else "no prediction"
-            problems.append(f"{folder}: for '{place}' there is {how_many}")
+            what = f"several predictions ({', '.join(map(str, paths))})" if paths else "no prediction"
+            problems.append(f"{folder}: has {what} for '{whole}'")
     refuse(problems)
     return found
 
@@ -72,18 +71,16 @@ def guess_kind(paths: Sequence[Path]) -> LabelKind:
     for path in paths:
         if path.is_dir() or path.suffix.lower() in masks.OUTLINE_SUFFIXES:
             return "grains"
-        if path.suffix.lower() in (".jpg", ".jpeg"):
-            return "edges"
         values = _read_values(path)
         if values.ndim != 2:  # a colour for each grain
             return "grains"
         if values.min() < values.max():
-            return "edges" if _looks_like_edges(values) else "grains"
+            return "edges" if _is_soft_edge_map(values) or read_truth(path).edges is not None else "grains"
     return "grains"
 
 
-def read_prediction(path: Path, kind: LabelKind, shape: tuple[int, int]) -> Prediction:
-    """`shape` is that of the truth, on which outlines are painted."""
+def read_prediction(path: Path, kind: LabelKind, shape: tuple[int, int] | None = None) -> Prediction:
+    """A file or folder that `find_predictions` found. Outlines are drawn on `shape`."""
     if path.is_dir():
         edges = _read_edge_map(path / _EDGES) if (path / _EDGES).exists() else None
         return Prediction(masks.read_labels(path / LABELS, kind="instances"), edges)
@@ -92,8 +89,10 @@ def read_prediction(path: Path, kind: LabelKind, shape: tuple[int, int]) -> Pred
     return Prediction(masks.read_labels(path, shape=shape), None)
 
 
-def _key(place: str) -> str:
-    return _ENDINGS.sub("", comparable(place)).replace("/", "_")
+def _names(place: str) -> list[str]:
+    """ "x/y/a" as x_y_a, y_a and a."""
+    parts = comparable(place).split("/")
+    return ["_".join(parts[start:]) for start in range(len(parts))]
 
 
 def _read_values(path: Path) -> np.ndarray:
@@ -103,27 +102,21 @@ def _read_values(path: Path) -> np.ndarray:
             return np.load(path, allow_pickle=False).squeeze()
         except (ValueError, EOFError):
             raise EcpnError(f"{path}: is not a plain array; save it as PNG or TIFF") from None
+    images.list_parts(path)  # refuses what is too large
     with images.opened(path) as file:
-        values = file.asarray().squeeze() if isinstance(file, images.TiffFile) else np.asarray(file)
+        values = file.asarray().squeeze() if isinstance(file, TiffFile) else np.asarray(file)
     is_grey = values.ndim == 3 and values.shape[2] in (3, 4) and (values[..., :3] == values[..., :1]).all()
     return values[..., 0] if is_grey else values
 
 
-def _looks_like_edges(values: np.ndarray) -> bool:
-    """Edge maps hold fractions, or levels that each come up in many specks, or nothing but thin lines."""
-    if values.dtype.kind == "f" and (values != np.rint(values)).any():
+def _is_soft_edge_map(values: np.ndarray) -> bool:
+    """It holds fractions, or levels that each come up in many specks, or only lines one pixel wide."""
+    if values.dtype.kind == "f" and (values % 1).any():
         return True
-    values = values.astype(np.int64)
-    levels, areas = np.unique(values), np.bincount(label(values, connectivity=2).ravel())[1:]
-    if len(levels) > 3 and len(areas) > 3 * len(levels) and np.median(areas) <= 4:
-        return True
-    backgrounds = levels if len(levels) == 2 else [0]
-    for lines in (values != background for background in backgrounds):
-        is_thin = ndimage.minimum_filter(lines, _WIDEST_LINE_PX).sum() < 0.02 * lines.sum()
-        # Small grains are thin too, but each is a speck, where lines join up.
-        if is_thin and lines.sum() > 2 * _WIDEST_LINE_PX**2 * label(lines).max():
-            return len(levels) == 2 or ndimage.minimum_filter(lines, 3).mean() < 0.02
-    return False
+    areas = np.bincount(label(values.astype(np.int64), connectivity=2).ravel())[1:]
+    specks = areas[areas <= _SPECK_PIXELS]
+    is_speckled = len(specks) > 2 * len(np.unique(values)) and specks.sum() > 0.005 * values.size
+    return is_speckled or ndimage.minimum_filter(values > 0, 3).sum() < 0.02 * np.count_nonzero(values)
 
 
 def _read_edge_map(path: Path) -> np.ndarray:

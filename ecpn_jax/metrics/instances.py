@@ -1,13 +1,12 @@
 """Scores of grains as whole objects."""
 
 import numpy as np
-from skimage.measure import regionprops_table
 
 from ecpn_jax.metrics.overlaps import overlaps, renumbered, require_same_shape
 
 SMALLEST_B_AXIS_PX = 12
 _AP_IOUS = {"ap50": 0.5, "ap75": 0.75, "ap90": 0.9}
-INSTANCE_SCORES = ("f1", "precision", "recall", "pq", *_AP_IOUS, "covering", "d50_error")
+_SCORES = ("f1", "precision", "recall", "pq", *_AP_IOUS, "covering", "d50_error")
 
 
 def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = False) -> dict[str, float]:
@@ -32,7 +31,7 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
     (true_area, true_b_axis), (area, b_axis) = _sizes(truth), _sizes(labels)
     counted = true_b_axis >= SMALLEST_B_AXIS_PX
     if not counted.any():
-        return dict.fromkeys(INSTANCE_SCORES, np.nan)
+        return dict.fromkeys(_SCORES, np.nan)
 
     both = (truth > 0) & (labels > 0)
     true, found, shared = overlaps(truth[both] - 1, labels[both] - 1)
@@ -61,8 +60,13 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
 
 
 def _sizes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    table = regionprops_table(labels, properties=("area", "axis_minor_length"))
-    return table["area"], table["axis_minor_length"]
+    """The area of each of the labels 1..N, and the b-axis of the ellipse with the same second moments."""
+    y, x = np.nonzero(labels)
+    grain = labels[y, x] - 1
+    area = np.bincount(grain)
+    dy, dx = (place - (np.bincount(grain, place) / area)[grain] for place in (y, x))
+    yy, xy, xx = (np.bincount(grain, p * q) / area for p, q in ((dy, dy), (dy, dx), (dx, dx)))
+    return area, 4 * np.sqrt(np.maximum((yy + xx) / 2 - np.hypot((yy - xx) / 2, xy), 0))
 
 
 def _d50(area: np.ndarray, b_axis: np.ndarray) -> float:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from skimage.segmentation import relabel_sequential
 
 from ecpn_jax.errors import EcpnError
 
@@ -23,11 +22,21 @@ def require_same_shape(truth: np.ndarray, result: np.ndarray) -> None:
 
 def renumbered(labels: np.ndarray) -> np.ndarray:
     """Positive labels as 1..N, and all others as 0."""
-    return relabel_sequential(np.maximum(labels, 0).astype(np.int64))[0]
+    flat = np.maximum(labels.ravel(), 0)
+    starts = _run_starts(flat)
+    numbers = np.searchsorted(np.union1d(flat[starts], [0]), flat[starts])
+    return numbers.repeat(np.diff(starts, append=flat.size)).reshape(labels.shape)
 
 
 def overlaps(truth: np.ndarray, labels: np.ndarray) -> Overlaps:
     """The overlaps of two equally shaped arrays of small non-negative labels."""
     width = int(labels.max(initial=0)) + 1
-    pairs, pixels = np.unique(truth.astype(np.int64) * width + labels, return_counts=True)
-    return Overlaps(pairs // width, pairs % width, pixels)
+    codes = (truth.astype(np.int64) * width + labels).ravel()
+    starts = _run_starts(codes)
+    pairs, pair = np.unique(codes[starts], return_inverse=True)
+    return Overlaps(pairs // width, pairs % width, np.bincount(pair, np.diff(starts, append=codes.size)))
+
+
+def _run_starts(flat: np.ndarray) -> np.ndarray:
+    """Labels come in long runs, which are much quicker to sort than pixels."""
+    return np.flatnonzero(np.append(flat.size > 0, flat[1:] != flat[:-1]))

@@ -6,7 +6,7 @@ from skimage.segmentation import find_boundaries
 
 from ecpn_jax.metrics.overlaps import overlaps, renumbered, require_same_shape
 
-SUPERPIXEL_SCORES = ("boundary_recall", "undersegmentation", "asa")
+_SCORES = ("boundary_recall", "undersegmentation", "asa")
 _WINDOW_OVER_DIAGONAL = 0.0025
 
 
@@ -22,7 +22,7 @@ def score_superpixels(truth: np.ndarray, labels: np.ndarray) -> dict[str, float]
     require_same_shape(truth, labels)
     known = truth >= 0
     if not known.any():
-        return dict.fromkeys(SUPERPIXEL_SCORES, np.nan)
+        return dict.fromkeys(_SCORES, np.nan)
     _, found, shared = overlaps(renumbered(truth)[known], renumbered(labels)[known])
     sizes = np.bincount(found, shared)
     largest_share = np.zeros(len(sizes))

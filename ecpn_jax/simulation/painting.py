@@ -46,9 +46,28 @@ class _Traits(NamedTuple):
     hue: np.ndarray
 
 
+class _Filling(NamedTuple):
+    """How grains, matrix and epoxy share the P pixels.
+
+    Attributes:
+      body: (P,) the index of the grain, or after the grains that of the kind of matrix.
+      solid: (P,) the share of the thickness that is not epoxy.
+      slope, wedge_px: (H, W) how gently grain surfaces dip, as noise and as the width of their wedges.
+      patches: (H, W) noise that is high where matrix gathers.
+      filled: the share of the pores that holds matrix.
+    """
+
+    body: np.ndarray
+    solid: np.ndarray
+    slope: np.ndarray
+    wedge_px: np.ndarray
+    patches: np.ndarray
+    filled: float
+
+
 def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     """Give every grain a crystal orientation and textures, and fill the space between them."""
-    shape, size_px, count = packing.owner.shape, packing.size_px, len(packing.material)
+    shape, size_px = packing.owner.shape, packing.size_px
     detail_px = float(np.clip((size_px / 60) ** 0.3 * rng.uniform(0.65, 1.15), 0.65, 3))
     matrix = tuple(MATERIALS[name] for name in rng.choice(rock.matrix, _MATRIX_KINDS))
     kinds = packing.materials + matrix
@@ -56,6 +75,44 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     long_axis = np.append(packing.long_axis, rng.uniform(0, np.pi, _MATRIX_KINDS))
     traits = _draw_traits(rng, kinds, kind, long_axis)
 
+    body, solid, slope, wedge_px, patches, filled = _fill_pores(rng, rock, packing)
+
+    slab = Slab(
+        traits.retardation_nm.take(body),
+        traits.extinction.take(body),
+        traits.colour.take(body),
+        *np.zeros((3, body.size), np.float32),
+    )
+    bodies, present = _gather(rng, packing, body, solid > 0, long_axis, traits.full_nm, detail_px)
+    _add_textures(rng, slab, bodies, [kinds[index] for index in kind[present]])
+
+    _overlap_neighbours(slab, packing, traits, (0.45 * wedge_px).ravel())
+    if rng.random() < 0.45:  # epoxy creeps along contacts
+        creep = ramp(noise(rng, shape, size_px / 6) + rng.uniform(-0.5, 0.7)) * rng.uniform(0.2, 0.7)
+        slab.epoxy += (creep * ramp(1 - packing.contact_px / (0.8 + 0.3 * wedge_px))).ravel() * (filled < 1)
+    solid *= 1 - ramp(slab.epoxy)
+    slab.retardation_nm *= solid * (1 + 0.03 * noise(rng, shape, 45).ravel())
+    relief = np.array([m.relief for m in packing.materials], np.float32)[packing.material]
+    film = _films(rng, rock, packing, relief, slope, detail_px).ravel()
+    dye = _draw_dye(rng, rock)
+    epoxy = (1 - solid) * (1 + rng.uniform(0.02, 0.14) * patches.ravel().clip(-3, 3))
+    grime = ramp(1 - cut(rng, speck_tile(), shape).ravel() / log_uniform(rng, 0.0005, 0.03))
+    weathering = log_uniform(rng, *rock.weathering)
+    dirt = slab.dirt * solid * weathering**0.6 + grime * rng.uniform(0.2, 1)
+
+    depth = traits.hue.take(body, axis=1) * (
+        (slab.colour * weathering**0.5 + 0.2 * max(weathering - 1.3, 0)) * solid
+    )
+    depth += _hue_between(rng, materials.GREY, materials.BUFF) * dirt
+    depth += (
+        _hue_between(rng, materials.GREY, materials.RUST if rng.random() < 0.25 else materials.BROWN) * film
+    )
+    depth += dye.astype(np.float32)[:, None] * epoxy
+    return _transmit(rng, slab, np.exp(-depth), dirt + film, shape)
+
+
+def _fill_pores(rng: np.random.Generator, rock: Rock, packing: Packing) -> _Filling:
+    shape, size_px, count = packing.owner.shape, packing.size_px, len(packing.material)
     # Grain surfaces slope through the section, so beside a pore a grain thins out as a wedge.
     slope = noise(rng, shape, size_px / 5)
     wedge_px = 0.7 + size_px * log_uniform(rng, 0.01, 0.11) * np.exp(0.85 * slope.clip(-3, 1.8))
@@ -70,19 +127,15 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     second_matrix = noise(rng, shape, size_px * 0.7) + 0.3 * slope > rng.uniform(0, 2)
     body = np.where(is_grain, packing.owner, count + second_matrix).ravel()
     solid = np.where(is_grain, grain_share + (1 - grain_share) * matrix_share, matrix_share).ravel()
+    return _Filling(body, solid, slope, wedge_px, patches, filled)
 
-    slab = Slab(
-        traits.retardation_nm.take(body),
-        traits.extinction.take(body),
-        traits.colour.take(body),
-        *np.zeros((3, body.size), np.float32),
-    )
-    bodies, present = _gather(rng, packing, body, solid > 0, long_axis, traits.full_nm, detail_px)
-    mottling = np.array([m.mottling for m in kinds])[kind[present]] * bodies.draw(0.4, 1.3)
+
+def _add_textures(rng: np.random.Generator, slab: Slab, bodies: Bodies, made_of: list[Material]) -> None:
+    mottling = np.array([m.mottling for m in made_of]) * bodies.draw(0.4, 1.3)
     clouds = bodies.clouds(0.08, 0.7, stretch=bodies.draw(1, 2))
     slab.colour[bodies.pixels] *= np.exp(bodies.spread(mottling) * clouds)
     for name, texture in TEXTURES.items():
-        chance = np.array([m.textures.get(name, 0) for m in kinds])[kind[present]]
+        chance = np.array([m.textures.get(name, 0) for m in made_of])
         chosen = rng.random(len(chance)) < chance ** log_uniform(rng, 0.6, 1.6)
         if chosen.any():
             texture(slab, bodies.only(chosen))
@@ -92,34 +145,20 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     )
     slab.extinction[bodies.pixels] += 0.4 * grinding
 
-    _overlap_neighbours(slab, packing, traits, (0.45 * wedge_px).ravel())
-    if rng.random() < 0.45:  # epoxy creeps along contacts
-        creep = ramp(noise(rng, shape, size_px / 6) + rng.uniform(-0.5, 0.7)) * rng.uniform(0.2, 0.7)
-        slab.epoxy += (creep * ramp(1 - packing.contact_px / (0.8 + 0.3 * wedge_px))).ravel() * (filled < 1)
-    solid *= 1 - ramp(slab.epoxy)
-    slab.retardation_nm *= solid * (1 + 0.03 * noise(rng, shape, 45).ravel())
-    relief = np.array([m.relief for m in packing.materials], np.float32)[packing.material]
-    film = _films(rng, rock, packing, relief, slope, detail_px).ravel()
+
+def _draw_dye(rng: np.random.Generator, rock: Rock) -> np.ndarray:
+    """(3,) optical depth of the epoxy."""
     undyed = rock.filled[0] >= 1 and rng.random() < 0.8  # rock without pores is seldom impregnated
-    dye = (
+    return (
         _DYES[-1 if undyed else rng.choice(len(_DYES), p=_DYE_CHANCES)]
         * rng.lognormal(0, 0.15, 3)
         * rng.uniform(0.6, 1.25)
     )
-    epoxy = (1 - solid) * (1 + rng.uniform(0.02, 0.14) * patches.ravel().clip(-3, 3))
-    grime = ramp(1 - cut(rng, speck_tile(), shape).ravel() / log_uniform(rng, 0.0005, 0.03))
-    weathering = log_uniform(rng, *rock.weathering)
-    dirt = slab.dirt * solid * weathering**0.6 + grime * rng.uniform(0.2, 1)
 
-    depth = traits.hue.take(body, axis=1) * (
-        (slab.colour * weathering**0.5 + 0.2 * max(weathering - 1.3, 0)) * solid
-    )
-    depth += _hue_between(rng, materials.GREY, materials.BUFF) * dirt
-    depth += (
-        _hue_between(rng, materials.GREY, materials.RUST if rng.random() < 0.25 else materials.BROWN) * film
-    )
-    depth += dye.astype(np.float32)[:, None] * epoxy
-    plane = np.exp(-depth)
+
+def _transmit(
+    rng: np.random.Generator, slab: Slab, plane: np.ndarray, dirt: np.ndarray, shape: tuple[int, int]
+) -> Light:
     colour = optics.interference_colour(slab.retardation_nm)
     # A wide cone of light washes the colours out, the higher orders most.
     washing = rng.uniform(0.05, 0.35) + 0.55 * ramp(slab.retardation_nm / 3000 - 0.2)
@@ -128,7 +167,7 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
         plane.reshape(3, *shape),
         (np.maximum(colour, 0) * plane).reshape(3, *shape),
         slab.extinction.reshape(shape),
-        (1 - np.maximum(slab.stacking, 0.12 * ramp(dirt + film))).reshape(shape),
+        (1 - np.maximum(slab.stacking, 0.12 * ramp(dirt))).reshape(shape),
     )
 
 
