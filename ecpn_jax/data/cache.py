@@ -14,7 +14,7 @@ from ecpn_jax.data.sources import Example, Field
 from ecpn_jax.models import ModelConfig
 
 _LEVELS_PER_OCTAVE = 2
-_SMALLEST_SIDE_PX = 64
+_SMALLEST_SIDE_PX = 110
 
 
 class CachedField(NamedTuple):

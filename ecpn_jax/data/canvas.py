@@ -64,7 +64,7 @@ def cut(canvas: Canvas[np.ndarray], top: int, left: int, side: int) -> Canvas[np
 def pasted(
     canvas: Canvas[np.ndarray], donor: Canvas[np.ndarray], rng: np.random.Generator
 ) -> Canvas[np.ndarray]:
-    """`canvas` under a random part of the donor's grains: real textures, in new and exactly known contacts."""
+    """`canvas` under some of the donor's grains: real textures, in new and exactly known contacts."""
     turns = rng.integers(4)
     donor = donor.map(lambda array: np.rot90(array, turns))
     chosen = rng.random(max(donor.labels.max(), 0) + 1) < rng.uniform(0.2, 0.7)

@@ -11,7 +11,7 @@ from ecpn_jax.config import require
 from ecpn_jax.data import sampling
 from ecpn_jax.data.cache import CachedField, cached
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.data.sources import SIMULATED, Field, list_fields, simulated_fields, split_fields
+from ecpn_jax.data.sources import SIMULATED, Field, folder_fields, simulated_field, split_fields
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.labelled import refuse
 from ecpn_jax.models import ModelConfig
@@ -78,14 +78,25 @@ def prepare(
 
 
 def _split(source: str, config: DataConfig) -> Split:
-    if source != SIMULATED:
-        fields, problems = list_fields(source, config)
-        require(bool(fields or problems), f"{source}: holds no labelled samples")
-        return Split(source, *split_fields(fields, config), problems)
-    side_px = 2 * config.patch_px
-    training = simulated_fields(((1, n) for n in range(config.simulated_fields or 0)), side_px)
-    held_out = math.ceil(config.validation_share) * _SIMULATED_VALIDATION_FIELDS
-    return Split(source, training, simulated_fields(((2, n) for n in range(held_out)), side_px), [])
+    if source == SIMULATED:
+        counts = (
+            config.simulated_fields or 0,
+            math.ceil(config.validation_share) * _SIMULATED_VALIDATION_FIELDS,
+        )
+        training, validation = (
+            [simulated_field((series, n), 2 * config.patch_px) for n in range(count)]
+            for series, count in enumerate(counts, 1)
+        )
+        return Split(source, training, validation, [])
+    folder = Path(source)
+    require(folder.is_dir(), f"{source}: no such folder")
+    if (folder / "dataset_info.json").exists():
+        from ecpn_jax.data.tfds import tfds_fields
+
+        return Split(source, *split_fields(tfds_fields(folder), config), [])
+    fields, problems = folder_fields(folder, config.labels)
+    require(bool(fields or problems), f"{source}: holds no labelled samples")
+    return Split(source, *split_fields(fields, config), problems)
 
 
 def _drawer(source: str, pool: list[CachedField], config: DataConfig, model: ModelConfig) -> sampling.Drawer:

@@ -1,4 +1,4 @@
-"""What to train on."""
+"""The settings of the training data."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,19 +9,21 @@ from ecpn_jax.io.labelled import LabelKind
 
 @dataclass(frozen=True)
 class DataConfig:
-    """Attributes:
-    sources: labelled folders, result folders, prepared TFDS folders, or "simulated".
-    shares: each source's share of the patches; by default equal.
-    labels: whether label files hold grains or edge maps.
-    validation_share: the share of each source's fields, or folders, that is held out.
-    split_by: "folder" keeps the fields of one folder below images/, such as a section, on one side.
-    resize_width_px: scale every field to this width first.
-    patch_px: the side of a training patch.
-    sampling: "grid" takes patches at half-patch steps, each once an epoch. "random" takes them anywhere,
-      at the scales that `grain_sizes_px` asks for.
-    grain_sizes_px: the least, likeliest and greatest median grain diameter that fields are shrunk to.
-    paste_share: the share of random patches onto which more of the field's grains are pasted.
-    simulated_fields: how many sections "simulated" stands for; by default a new one for every patch.
+    """What to train on.
+
+    Attributes:
+      sources: labelled folders, result folders, prepared TFDS folders, or "simulated".
+      shares: each source's share of the patches; by default equal.
+      labels: whether label files hold grains or edge maps.
+      validation_share: the share of each source's fields, or folders, that is held out.
+      split_by: "folder" keeps the fields of one folder below images/, such as a section, on one side.
+      resize_width_px: scale every field to this width first.
+      patch_px: the side of a training patch.
+      sampling: "grid" takes patches at half-patch steps, each once an epoch. "random" takes them anywhere,
+        at the scales that `grain_sizes_px` asks for.
+      grain_sizes_px: the least, likeliest and greatest median grain diameter that fields are shrunk to.
+      paste_share: the share of random patches onto which more of the field's grains are pasted.
+      simulated_fields: how many sections "simulated" stands for; by default a new one for every patch.
     """
 
     sources: tuple[str, ...] = ()
@@ -32,7 +34,7 @@ class DataConfig:
     resize_width_px: int | None = None
     patch_px: int = 160
     sampling: Literal["random", "grid"] = "random"
-    grain_sizes_px: tuple[float, float, float] = (7.0, 48.0, 140.0)
+    grain_sizes_px: tuple[float, float, float] = (8.0, 56.0, 160.0)
     paste_share: float = 0.25
     simulated_fields: int | None = None
 

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,33 +33,24 @@ class Field(NamedTuple):
     load: Callable[[], Example]
 
 
-def list_fields(source: str, config: DataConfig) -> tuple[list[Field], list[str]]:
-    """A source's fields, and a line on each problem that the file names already show."""
-    folder = Path(source)
-    require(folder.is_dir(), f"{source}: no such folder")
-    if (folder / "dataset_info.json").exists():
-        from ecpn_jax.data.tfds import tfds_fields
-
-        return tfds_fields(folder), []
+def folder_fields(folder: Path, kind: LabelKind) -> tuple[list[Field], list[str]]:
+    """A labelled folder's fields, and a line on each problem that the file names already show."""
     pairs, problems = pair_up(folder)
-    return [_field(pair, config.labels) for pair in pairs], problems
+    return [_field(pair, kind) for pair in pairs], problems
 
 
-def simulated_fields(seeds: Iterable[tuple[int, ...]], side_px: int) -> list[Field]:
-    return [
-        Field(name, "", name, functools.partial(simulated_example, np.random.SeedSequence(seed), side_px))
-        for seed in seeds
-        for name in ["-".join(map(str, (SIMULATED, *seed)))]
-    ]
+def simulated_field(seed: tuple[int, int], side_px: int) -> Field:
+    name = f"{SIMULATED}-{seed[0]}-{seed[1]}"
+    return Field(name, "", name, functools.partial(simulated_example, seed, side_px))
 
 
 def simulated_example(
-    seed: np.random.SeedSequence | np.random.Generator, side_px: int, grain_size_px: float | None = None
+    seed: tuple[int, int] | np.random.Generator, side_px: int, grain_size_px: float | None = None
 ) -> Example:
     """Any rock, at three to seven angles."""
     rng = np.random.default_rng(seed)
     angles_deg = [(0, 30, 60), (0, 30, 60), (0, 18, 36, 54, 72), (0, 15, 30, 45, 60, 75, 90)][rng.integers(4)]
-    grain_size_px = grain_size_px or side_px * 2 ** rng.uniform(-2.7, -1.4)
+    grain_size_px = grain_size_px or side_px * 2 ** rng.uniform(-3.2, -1.3)
     section = simulate(rng, shape=(side_px,) * 2, grain_size_px=max(grain_size_px, 8), angles_deg=angles_deg)
     return Example(section.stack, Truth(section.labels))
 

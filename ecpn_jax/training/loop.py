@@ -141,4 +141,4 @@ def _finite_means(metrics: list[Metrics], step: int, saved_step: int) -> dict[st
 
 def _with_bar(title: str, items: Iterable[Item], total: int, done: int = 0) -> Iterable[Item]:
     console = Console(stderr=True, quiet=jax.process_index() > 0)
-    return track(items, title, total, completed=done, console=console, speed_estimate_period=300)
+    return track(items, title, total, completed=done, console=console)

@@ -16,9 +16,11 @@ _GRAIN_WEIGHTS = {"inside": 0.5, "depth": 1.0, "size": 0.15}
 
 @dataclass(frozen=True)
 class LossConfig:
-    """Attributes:
-    distance: whether the edge loss has its distance term.
-    deep_supervision: the weight of the side outputs' mean edge loss.
+    """Which terms the loss has.
+
+    Attributes:
+      distance: whether the edge loss has its distance term.
+      deep_supervision: the weight of the side outputs' mean edge loss.
     """
 
     distance: bool = True

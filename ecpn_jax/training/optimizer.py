@@ -11,14 +11,16 @@ from ecpn_jax.config import require
 
 @dataclass(frozen=True)
 class OptimizerConfig:
-    """Attributes:
-    learning_rate: at the start of each cycle.
-    min_learning_rate: at its end.
-    first_cycle_epochs: the paper's T0.
-    cycle_growth: the paper's Tmult.
-    warmup_steps: of a linear rise at the very start; at most a tenth of the run.
-    weight_decay: of the kernels. With 0 this is plain Adam.
-    clip_norm: the greatest global norm of the gradient.
+    """The optimiser and its schedule.
+
+    Attributes:
+      learning_rate: at the start of each cycle.
+      min_learning_rate: at its end.
+      first_cycle_epochs: the paper's T0.
+      cycle_growth: the paper's Tmult.
+      warmup_steps: of a linear rise at the very start; at most a tenth of the run.
+      weight_decay: of the kernels. With 0 this is plain Adam.
+      clip_norm: the greatest global norm of the gradient.
     """
 
     learning_rate: float = 2e-3
@@ -41,15 +43,13 @@ class OptimizerConfig:
 
 def warm_restarts(config: OptimizerConfig, steps: int, epochs: int) -> optax.Schedule:
     """The learning rate by step, with as many cycles as the run begins."""
-    peak, cycles, start, end = config.learning_rate, list[dict](), 0, 0.0
+    peak, floor = config.learning_rate, min(config.min_learning_rate, config.learning_rate)
+    shape = {"init_value": peak, "peak_value": peak, "end_value": floor, "warmup_steps": 0}
+    cycles, start, end = list[dict](), 0, 0.0
     while start < steps:
         end += config.first_cycle_epochs * config.cycle_growth ** len(cycles) * steps / epochs
-        length = max(round(end) - start, 1)
-        floor = min(config.min_learning_rate, peak)
-        cycles.append(
-            dict(init_value=peak, peak_value=peak, warmup_steps=0, decay_steps=length, end_value=floor)
-        )
-        start += length
+        cycles.append(shape | {"decay_steps": max(round(end) - start, 1)})
+        start += cycles[-1]["decay_steps"]
     cosine, warmup_steps = optax.sgdr_schedule(cycles), min(config.warmup_steps, steps // 10)
     return lambda step: cosine(step) * jnp.minimum((step + 1) / (warmup_steps + 1), 1)
 

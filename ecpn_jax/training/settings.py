@@ -21,16 +21,18 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class TrainConfig:
-    """Attributes:
-    init: "imagenet", "imagenet:FOLDER", "random", or weights to go on from: "default", a file or a run.
-    seed: of the first weights, the patches and their augmentation.
-    epochs: the length of the run in the unit of the learning rate's cycles.
-    steps: of the whole run. With None, an epoch is one pass over the data's patches.
-    batch_size: the patches in one step, over all devices.
-    accumulate: into how many parts a batch is cut, to fit in memory.
-    remat: recompute activations in the backward pass, to save memory.
-    dtype: of the activations. "auto" is bfloat16 where the hardware has it.
-    checkpoint_every: the steps between checkpoints, each with a validation.
+    """Everything that decides what a run learns.
+
+    Attributes:
+      init: "imagenet", "imagenet:FOLDER", "random", or weights to go on from: "default", a file or a run.
+      seed: of the first weights, the patches and their augmentation.
+      epochs: the length of the run in the unit of the learning rate's cycles.
+      steps: of the whole run. With None, an epoch is one pass over the data's patches.
+      batch_size: the patches in one step, over all devices.
+      accumulate: into how many parts a batch is cut, to fit in memory.
+      remat: recompute activations in the backward pass, to save memory.
+      dtype: of the activations. "auto" is bfloat16 where the hardware has it.
+      checkpoint_every: the steps between checkpoints, each with a validation.
     """
 
     init: str = "imagenet"

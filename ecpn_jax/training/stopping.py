@@ -14,7 +14,7 @@ _STEPS_BETWEEN_VOTES = 10
 
 @contextlib.contextmanager
 def stop_requests() -> Iterator[Callable[[int], bool]]:
-    """Yields `should_stop(step)`, whose answer is the same in every process. A second Ctrl-C stops at once."""
+    """Yields `should_stop(step)`, which all processes answer alike. A second Ctrl-C stops at once."""
     asked = threading.Event()
     in_main_thread = threading.current_thread() is threading.main_thread()
     earlier = {
