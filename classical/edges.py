@@ -8,7 +8,7 @@ from classical.colour import to_lab
 from classical.tiles import Array, neighbours, tiled, trimmed
 
 _HALO_PX = 24
-# The weight of each of `outline_cues`, by logistic regression: on gravel photos, and on stacks of thin sections.
+# The weight of each of `outline_cues`, by logistic regression: on gravel photos, and on thin sections.
 _PHOTO_WEIGHTS = np.array([1.55, 1.3, 0.5, 2.55, -2.35, -1.35], np.float32)
 _STACK_WEIGHTS = np.array([2.65, 1.7, 1.05, -0.6, -2.2, -1.1], np.float32)
 _NOISE = np.array([0.5, 0.1, 0.05, 0.15, 0.15, 1.0], np.float32)  # a cue's mean counts as no less
@@ -17,8 +17,8 @@ _NOISE = np.array([0.5, 0.1, 0.05, 0.15, 0.15, 1.0], np.float32)  # a cue's mean
 def outline_evidence(frames: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
     """Roughly the log-odds that each pixel of (F, 3, H, W) sRGB frames lies on an outline. (H, W) float32.
 
-    It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its mean over the image, so
-    exposure and contrast matter little.
+    It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its mean over the
+    image, so exposure and contrast matter little.
     """
     cues = outline_cues(to_lab(frames[0]))
     for frame in frames[1:]:

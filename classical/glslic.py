@@ -10,8 +10,8 @@ from classical.frames import as_frames, on_host, require_choice, require_positiv
 from classical.grain_size import estimate_grain_size
 from classical.merging import merge_breadth_first, merge_tree
 from classical.regions import region_borders, region_means, relabel
-from classical.scaling import resize, shrink, shrink_mask, working_factor
-from classical.selection import Cues, find_cues, select_grains
+from classical.scaling import shrink, shrink_mask, working_factor
+from classical.selection import find_cues, select_grains
 from classical.superpixels import absorb_fragments, slic_features
 from classical.tiles import Array
 
@@ -80,7 +80,7 @@ def gl_slic(
 
     factor = working_factor(grain_size_px, shape)
     small = find_cues(shrink(frames, factor), mask=shrink_mask(mask, factor), plane_light=plane_light)
-    cues = Cues(*(resize(cue, shape) for cue in small))
+    cues = small.resized(shape)
     labels = superpixels
     if merging != "none":
         borders, colours = region_borders(superpixels, cues.outline), mean_colours(superpixels, frames)

@@ -32,7 +32,7 @@ def estimate_grain_size(frames: np.ndarray, *, mask: np.ndarray | None = None) -
 
 
 def contrast_scale(frames: np.ndarray, *, mask: np.ndarray | None = None) -> float:
-    """The reduction of (F, 3, H, W) frames at which colour changes fastest per pixel: a soft peak over octaves."""
+    """The reduction of (F, 3, H, W) frames at which colour changes fastest: a soft peak over octaves."""
     labs, contrasts = [to_lab(frame) for frame in shrink(frames, 2)], []
     while min(labs[0].shape[1:]) >= _SMALLEST_LEVEL_PX:
         steps = functools.reduce(np.hypot, map(step_strength, labs))
@@ -50,7 +50,7 @@ def contrast_scale(frames: np.ndarray, *, mask: np.ndarray | None = None) -> flo
 
 
 def mean_chord(strength: np.ndarray, *, mask: np.ndarray | None = None) -> float:
-    """The mean distance, along all rows and columns, between rises of (H, W) `strength` past Otsu's threshold.
+    """The mean distance, along rows and columns, between rises of (H, W) `strength` past Otsu's threshold.
 
     At most the longer side of the image.
     """

@@ -26,8 +26,8 @@ def merge_tree(borders: Graph, areas: np.ndarray, colours: np.ndarray) -> Tree:
     """Join the most alike neighbours first, updating their means, until no neighbours are left.
 
     Each round joins every pair of regions that are each other's best choice. The cost grows with the distance
-    between (C, N) mean colours, with the outline strength along the border, and with the smaller area, so that
-    specks go before their grain does. `borders` has weights (2, E): length, and summed outline strength.
+    between (C, N) mean colours, with the outline strength along the border, and with the smaller area, so
+    that specks go before their grain does. `borders` has weights (2, E): length, and summed outline strength.
     """
     n_nodes, sums = borders.n_nodes, np.vstack([areas, colours * areas])
     parts, parents, counts = np.arange(n_nodes), np.full(2 * n_nodes, -1), [n_nodes]

@@ -36,7 +36,7 @@ def connect(labels: np.ndarray, *, smallest_px: float = 0) -> np.ndarray:
 
 
 def basins(relief: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
-    """Watershed superpixels: pixels of (H, W) `relief` that run down to the same low point, numbered from 1."""
+    """Watershed superpixels: pixels of (H, W) `relief` that drain to the same low point, numbered from 1."""
     padded = np.pad(relief if mask is None else np.where(mask, relief, np.inf), 1, constant_values=np.inf)
     at, lowest, step = neighbours(padded), np.inf, np.int32(0)
     for dy, dx in ((1, 0), (0, 1), (0, 0), (0, -1), (-1, 0)):  # ties go to the earlier pixel, so flats drain

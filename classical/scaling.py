@@ -36,7 +36,7 @@ def resize(planes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def enlarge_labels(labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Labels on a finer grid. Each pixel takes the label of most bilinear weight, so outlines have no stairs."""
+    """Labels on a finer grid, without stairs: each pixel takes the label of most bilinear weight."""
     if labels.shape == shape:
         return labels
     y, x = (

@@ -7,66 +7,49 @@ from scipy.special import expit
 
 from classical.colour import to_lab
 from classical.edges import outline_evidence
-from classical.graphs import Graph
+from classical.graphs import Graph, sum_by
 from classical.regions import region_means, region_moments, relabel
+from classical.scaling import resize
 from classical.trees import Tree
 
+# Each term's weight, by logistic regression on overlap with true grains: (single images, stacks of frames).
+_WEIGHTS = {
+    "constant": (-4.1, -0.95),
+    "rim": (5.7, 1.85),
+    "log rim": (1.0, 2.3),
+    "rim x size": (-5.6, -4.2),
+    "inside": (-9.7, -7.5),
+    "shape": (1.05, 1.3),
+    "shape x size": (1.1, 0.85),
+    "size squared": (-1.1, -1.05),
+    "epoxy": (-3.8, -6.05),
+}
 _LEAST_LIKENESS = 0.22
-_AREA_EXPONENT = (
-    0.7  # at 0, two fair halves would beat one good grain; at 1, a fair clump would beat its grains
-)
+_AREA_EXPONENT = 0.7  # at 0, fair fragments would beat a good grain; at 1, a fair clump would beat its grains
 
 
 class Cues(NamedTuple):
-    """(H, W) float32 maps from 0 to 1: the strength of outlines, and `epoxy_share`."""
+    """What an image says about its grains.
+
+    Attributes:
+      outline: (H, W) float32 outline strength, from 0 to 1.
+      epoxy: (H, W) float32, from `epoxy_share`.
+      from_stack: whether there were several frames.
+    """
 
     outline: np.ndarray
     epoxy: np.ndarray
+    from_stack: bool
+
+    def resized(self, shape: tuple[int, ...]) -> "Cues":
+        return Cues(resize(self.outline, shape), resize(self.epoxy, shape), self.from_stack)
 
 
 def find_cues(frames: np.ndarray, *, mask: np.ndarray | None = None, plane_light: bool = True) -> Cues:
-    """The cues of (F, 3, H, W) sRGB frames at the working scale. Only plane light shows epoxy."""
+    """The cues of (F, 3, H, W) sRGB frames at the working scale. Only a plane-light frame shows epoxy."""
     outline = expit(outline_evidence(frames, mask=mask))
-    return Cues(outline, epoxy_share(frames[0], mask=mask) if plane_light else np.zeros_like(outline))
-
-
-def select_grains(
-    tree: Tree, superpixels: np.ndarray, borders: Graph, cues: Cues, grain_size_px: float
-) -> np.ndarray:
-    """(H, W) labels from 1 of the most grain-like parts that do not overlap, and 0 elsewhere.
-
-    The tree's nodes are the (H, W) superpixels, numbered from 1, and `borders` is from `region_borders`.
-    """
-    moments = region_moments(superpixels)
-    totals = tree.totals(np.vstack([moments, region_means(superpixels, cues) * moments[0]]))
-    areas, (length, outline) = totals[0], tree.rims(borders)
-    likeness = grain_likeness(totals[:6], outline / np.maximum(length, 1), *totals[6:] / areas, grain_size_px)
-    chosen = tree.best_parts((likeness - _LEAST_LIKENESS) * areas**_AREA_EXPONENT)
-    return relabel(superpixels, tree.labels(chosen))
-
-
-def grain_likeness(
-    moments: np.ndarray, rim: np.ndarray, inside: np.ndarray, epoxy: np.ndarray, grain_size_px: float
-) -> np.ndarray:
-    """How much each of P parts looks like one whole grain, from 0 to 1.
-
-    A small part needs a strong outline, and a large one a good shape. The weights are from logistic regression
-    on each part's overlap with a true grain.
-
-    Args:
-      moments: (6, P), as from `region_moments`.
-      rim, inside: (P,) the mean outline strength around each part, and within it.
-      epoxy: (P,) its mean of `epoxy_share`.
-      grain_size_px: the typical grain's size.
-    """
-    area, (y, x, yy, xx, xy) = moments[0], moments[1:] / moments[0]
-    ellipse_area = 4 * np.pi * np.sqrt((yy - y**2 + 1 / 12) * (xx - x**2 + 1 / 12) - (xy - x * y) ** 2)
-    shape = -np.log(
-        1.01 - area / ellipse_area
-    )  # no figure fills more of its moments' ellipse than an ellipse
-    size = np.clip(np.log(np.sqrt(area) / grain_size_px), -2.5, 0.5)
-    outline = (5.7 - 5.6 * size) * rim + np.log(rim + 0.02) - 9.7 * inside
-    return expit(outline + (1.05 + 1.1 * size) * shape - 1.1 * size**2 - 3.8 * epoxy - 4.1)
+    epoxy = epoxy_share(frames[0], mask=mask) if plane_light else np.zeros_like(outline)
+    return Cues(outline, epoxy, len(frames) > 1)
 
 
 def epoxy_share(rgb: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
@@ -78,3 +61,72 @@ def epoxy_share(rgb: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarra
     inside = np.s_[::3, ::3] if mask is None else mask
     white = np.median(yellowness[inside][lightness[inside] >= np.quantile(lightness[inside], 0.7)])
     return np.clip((white - yellowness - 10) / 25, 0, 1)
+
+
+def select_grains(
+    tree: Tree, superpixels: np.ndarray, borders: Graph, cues: Cues, grain_size_px: float
+) -> np.ndarray:
+    """(H, W) labels from 1 of the most grain-like parts that do not overlap, and 0 elsewhere.
+
+    The tree's nodes are the (H, W) superpixels, numbered from 1, and `borders` is from `region_borders`.
+    """
+    moments = region_moments(superpixels)
+    means = region_means(superpixels, (cues.outline, cues.epoxy))
+    totals = tree.totals(np.vstack([moments, means * moments[0]]))
+    areas, (length, outline) = totals[0], tree.rims(borders)
+    rim, (inside, epoxy) = outline / np.maximum(length, 1), totals[6:] / areas
+    likeness = grain_likeness(totals[:6], rim, inside, epoxy, grain_size_px, from_stack=cues.from_stack)
+    chosen = tree.best_parts((likeness - _LEAST_LIKENESS) * areas**_AREA_EXPONENT)
+    return relabel(superpixels, fill_holes(tree.labels(chosen), borders, moments[0]))
+
+
+def grain_likeness(
+    moments: np.ndarray,
+    rim: np.ndarray,
+    inside: np.ndarray,
+    epoxy: np.ndarray,
+    grain_size_px: float,
+    *,
+    from_stack: bool,
+) -> np.ndarray:
+    """How much each of P parts looks like one whole grain, from 0 to 1.
+
+    A grain has a plain inside and is not epoxy. A small one needs a strong outline, a large one a good shape.
+
+    Args:
+      moments: (6, P), as from `region_moments`.
+      rim, inside: (P,) the mean outline strength around each part, and within it.
+      epoxy: (P,) its mean of `epoxy_share`.
+    """
+    areas, (y, x, yy, xx, xy) = moments[0], moments[1:] / moments[0]
+    ellipses = 4 * np.pi * np.sqrt((yy - y**2 + 1 / 12) * (xx - x**2 + 1 / 12) - (xy - x * y) ** 2)
+    shape = -np.log(1.01 - areas / ellipses)  # nothing fills the ellipse of its moments as an ellipse does
+    size = np.clip(np.log(np.sqrt(areas) / grain_size_px), -2.5, 0.5)
+    terms = {
+        "constant": 1,
+        "rim": rim,
+        "log rim": np.log(rim + 0.02),
+        "rim x size": rim * size,
+        "inside": inside,
+        "shape": shape,
+        "shape x size": shape * size,
+        "size squared": size**2,
+        "epoxy": epoxy,
+    }
+    return expit(sum(_WEIGHTS[name][from_stack] * term for name, term in terms.items()))
+
+
+def fill_holes(grains: np.ndarray, borders: Graph, areas: np.ndarray) -> np.ndarray:
+    """Give a grain each patch that touches nothing else and has under a quarter of its area.
+
+    Takes and returns each node's grain, (N,), numbered from 1 with 0 for none.
+    """
+    patches = borders.select(grains[borders.first] == grains[borders.second]).components()
+    touching, patch_areas = borders.contract(patches), sum_by(patches, areas)
+    inner, outer = np.concatenate([touching[:2], touching[1::-1]], axis=1)
+    owners = np.zeros(len(patch_areas), int)
+    owners[patches] = grains
+    enclosed = (np.bincount(inner)[inner] == 1) & (owners[outer] > 0)
+    holes = enclosed & (4 * patch_areas[inner] < patch_areas[outer])
+    owners[inner[holes]] = owners[outer[holes]]
+    return np.searchsorted(np.union1d([0], owners), owners)[patches]

@@ -30,7 +30,7 @@ def fiedler_vectors(
       graph: W off its diagonal.
       self_weights: (N,) W's diagonal.
       counts: the number of nodes in each connected part.
-      blocks: (N,) small groups of nodes, for a graph too large to factorise; their graph is factorised instead.
+      blocks: (N,) small groups of nodes, whose graph is factorised in place of one too large for that.
       tolerance: the residual to reach, relative to lambda.
     """
     starts = np.cumsum(counts) - counts
