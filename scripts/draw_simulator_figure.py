@@ -14,9 +14,9 @@ FIGURE = Path(__file__).parents[1] / "docs" / "figures" / "simulator.jpg"
 SIDE_PX, GAP_PX = 220, 4
 # The real files below unlabelled/, the side of the crop in their pixels, and the simulation to set below.
 COLUMNS = (
-    (("sandstone/california_3/ppl.jpg", "sandstone/california_3/xpl.jpg"), 1000, ("arkose", 44, 44)),
-    (("sandstone/gabon_3/ppl.jpg", "sandstone/gabon_3/xpl.jpg"), 600, ("wacke", 8, 44)),
-    (("loose_sand/NZ23-054 01 2.5x PPL00 final.jpg",), 800, ("loose_sand", 73, 40)),
+    (("sandstone/california_3/ppl.jpg", "sandstone/california_3/xpl.jpg"), 1000, ("arkose", 5, 44)),
+    (("sandstone/gabon_3/ppl.jpg", "sandstone/gabon_3/xpl.jpg"), 600, ("wacke", 0, 44)),
+    (("loose_sand/NZ23-054 01 2.5x PPL00 final.jpg",), 800, ("loose_sand", 5, 40)),
 )
 
 
