@@ -37,6 +37,7 @@ def measure_hulls(runs: Runs) -> Hulls:
     width = np.full(len(grain), np.inf)
     spanned = np.maximum.reduceat(across, first_pair) + lattice_steps
     np.divide(spanned, np.hypot(dx, dy), out=width, where=lattice_steps > 0)
+    width += 0.1 * (dx * dy != 0)  # the least of many ragged widths runs low
 
     feret_max = np.maximum(np.sqrt(np.maximum.reduceat(to_x**2 + to_y**2, first_pair[first])) + 0.5, 1)
     return Hulls(np.minimum(np.minimum.reduceat(width, first), feret_max), feret_max, area)

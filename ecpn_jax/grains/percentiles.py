@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecpn_jax.grains.runs import groups
+
 RESAMPLES = 1000
-_MOST_GROUPS = 2000
+_MOST_GROUPS = 500
 
 
 def weighted_percentiles(sizes: np.ndarray, weights: np.ndarray, percents: ArrayLike) -> np.ndarray:
@@ -19,12 +21,13 @@ def bootstrap_intervals(sizes: np.ndarray, weights: np.ndarray, percents: ArrayL
     """(2, P) limits of the 95% intervals, by a seeded Bayesian bootstrap over grains (Rubin 1981).
 
     Each grain's weight is multiplied by an exponential draw. So that the cost is bounded, grains next to each
-    other in size share one gamma draw, of the same mean and variance as their sum, once there are thousands.
+    other in size share one gamma draw, of the same mean and variance as their sum, once there are hundreds.
     """
     sizes, weights = _sorted(sizes, weights)
     if len(sizes) < 2:
         return np.full((2, *np.shape(percents)), np.nan)
-    first = np.linspace(0, len(sizes), min(len(sizes), _MOST_GROUPS), endpoint=False).astype(int)
+    progress = np.linspace(0, 1, len(sizes)) + _percent_finer(weights) / 100
+    first, _ = groups((progress * _MOST_GROUPS / 2).astype(int))
     total, squares, moment = (np.add.reduceat(v, first) for v in (weights, weights**2, weights * sizes))
     draws = np.random.default_rng(0).standard_gamma(total**2 / squares, (RESAMPLES, len(first)))
     sizes = moment / total

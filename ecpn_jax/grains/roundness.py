@@ -6,24 +6,31 @@ from ecpn_jax.grains.outlines import Rings, resample
 
 _POINTS = 96
 # Smoothing takes off the pixel staircase and the surface roughness, which are not corners.
-_SMOOTHING_PX = 3.0
-_SMOOTHING_OF_PERIMETER = 0.015
-_GRAINS_AT_ONCE = 128
+_SMOOTHING_PX = 6.0
+_SMOOTHING_OF_PERIMETER = 0.018
+_LEAST_AREA_PX = 50
+_GRAINS_AT_ONCE = 64
 
 
 def wadell_roundness(rings: Rings, chosen: np.ndarray) -> np.ndarray:
-    """Roundness in (0, 1] of the chosen outer rings."""
-    outline, perimeter = resample(rings, chosen, _POINTS)
+    """Roundness in (0, 1] of the chosen outer rings; NaN for those too small to show corners."""
+    roundness = np.full(len(chosen), np.nan)
+    resolved = np.flatnonzero(rings.area[chosen] >= _LEAST_AREA_PX)
+    outline, perimeter = resample(rings, chosen[resolved], _POINTS)
+    for begin in range(0, len(resolved), _GRAINS_AT_ONCE):
+        block = slice(begin, begin + _GRAINS_AT_ONCE)
+        roundness[resolved[block]] = _roundness(outline[block], perimeter[block])
+    return roundness
+
+
+def _roundness(outline: np.ndarray, perimeter: np.ndarray) -> np.ndarray:
     harmonic = np.fft.fftfreq(_POINTS, 1 / _POINTS)
     sigma = np.clip(_SMOOTHING_PX / perimeter, _SMOOTHING_OF_PERIMETER, 0.1)[:, None]
     spectrum = np.fft.fft(outline) * np.exp(-2 * (np.pi * sigma * harmonic) ** 2)
     point, velocity, acceleration = (np.fft.ifft(spectrum * (1j * harmonic) ** n) for n in range(3))
     speed = np.maximum(np.abs(velocity), 1e-6)
     curvature = (velocity.conj() * acceleration).imag / speed**3
-
-    inward = 1j * velocity / speed
-    blocks = (slice(begin, begin + _GRAINS_AT_ONCE) for begin in range(0, len(point), _GRAINS_AT_ONCE))
-    inscribed = np.concatenate([_inscribed_curvature(point[block], inward[block]) for block in blocks])
+    inscribed = _inscribed_curvature(point, inward=1j * velocity / speed)
 
     peak = (curvature >= np.roll(curvature, 1, axis=1)) & (curvature > np.roll(curvature, -1, axis=1))
     corner = peak & (curvature > inscribed[:, None])

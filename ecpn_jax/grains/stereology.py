@@ -28,9 +28,10 @@ def saltykov_percentiles(diameters: np.ndarray, weights: np.ndarray, percents: A
     spheres_cut = np.zeros(len(sections))
     for i in range(len(sections)):
         spheres_cut[i] = max(sections[i] - chance[i] @ spheres_cut, 0) / chance[i, i]
-    # A sphere is cut in proportion to its diameter, and stands for the sizes half a class to either side.
+    # A sphere is cut in proportion to its diameter. Those solved for at the top of a class stand mostly for
+    # sizes within it: limits a quarter of a class up leave log-normal spheres without bias.
     volume = (spheres_cut * _CLASS_RATIO ** (2 * np.arange(len(sections))))[::-1]
-    limits = diameters.max() * _CLASS_RATIO ** (np.arange(len(sections) + 1) - 0.5)[::-1]
+    limits = diameters.max() * _CLASS_RATIO ** (np.arange(len(sections) + 1) - 0.25)[::-1]
     return np.exp(np.interp(percents, 100 * np.append(0, np.cumsum(volume)) / volume.sum(), np.log(limits)))
 
 

@@ -1,14 +1,14 @@
 """A sample's statistics from its table of grains, under stated conventions."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecpn_jax.config import require
 from ecpn_jax.grains import sedimentology, stereology
 from ecpn_jax.grains.percentiles import bootstrap_intervals, weighted_percentiles
 from ecpn_jax.grains.table import Table
+from ecpn_jax.grains.weights import Conventions, weigh
 
 PERCENTS = (5, 10, 16, 25, 50, 75, 84, 90, 95)
 HEADLINE_PERCENTS = (16, 50, 84)
@@ -16,35 +16,7 @@ CURVE_PERCENTS = tuple(range(101))
 BINS_PER_PHI = 4
 ROSE_SECTORS = 18
 
-Axis = Literal["b_axis", "a_axis", "equivalent_diameter", "feret_min", "feret_max"]
-Weighting = Literal["area", "number", "grid"]
-EdgeRule = Literal["weighted", "include", "exclude"]
-
 _SPACE_FILLING_PERCENT = 5
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """The choices that move a percentile more than the segmenter does.
-
-    Attributes:
-      axis: which length is a grain's size.
-      cutoff_px, cutoff_mm: grains with a b-axis under either are left out of the statistics.
-      edge_rule: "weighted" lets whole grains stand in for those that the frame cuts, so that large ones
-        lose nothing by it. "include" takes cut grains as they appear, and "exclude" drops them.
-      weighting: of the Folk & Ward, moment and Wentworth statistics. Percentiles come in all three.
-      saltykov: also estimate the sizes of the solid grains that a section cuts.
-    """
-
-    axis: Axis = "b_axis"
-    cutoff_px: float = 12.0
-    cutoff_mm: float = 0.0
-    edge_rule: EdgeRule = "weighted"
-    weighting: Weighting = "area"
-    saltykov: bool = False
-
-    def __post_init__(self) -> None:
-        require(self.cutoff_px >= 0 and self.cutoff_mm >= 0, "the cut-off must not be negative")
 
 
 class Statistics(NamedTuple):
@@ -79,19 +51,9 @@ def summarise(
     """
     conventions = conventions or Conventions()
     unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
-    require(f"b_axis_{unit}" in grains, "summarise needs the pixel size that the grains were measured with")
-    require(unit == "mm" or not conventions.cutoff_mm, "a cut-off in mm needs a scale; give --pixel-size")
-    cutoff = max(conventions.cutoff_px * scale, conventions.cutoff_mm)
-    size, area, b_axis = (
-        grains[name] for name in (f"{conventions.axis}_{unit}", f"area_{unit}2", f"b_axis_{unit}")
-    )
-    resolved = (b_axis >= cutoff) & (b_axis > 0)
-    by_rule = {"weighted": grains["edge_weight"], "include": 1.0, "exclude": ~grains["cut_by_frame"]}
-    count = resolved * np.asarray(by_rule[conventions.edge_rule], float)
-    by_area = count * area
-    if conventions.edge_rule == "weighted":
-        by_area = _share_out_cut_area(size, resolved * area, count)
-    weights = {"number": count, "area": by_area, "grid": by_area / area * grains["grid_nodes"]}
+    weights = weigh(grains, conventions, pixel_size_mm)
+    size, area, count = grains[f"{conventions.axis}_{unit}"], grains[f"area_{unit}2"], weights["number"]
+    as_seen = weigh(grains, replace(conventions, edge_rule="include"), pixel_size_mm)["area"]
 
     percentiles = [row for name in weights for row in _percentile_rows(size, weights[name], name, unit)]
     no_grain_percent = 100 * (1 - area.sum() / (area_px * scale**2 or np.nan))
@@ -99,7 +61,7 @@ def summarise(
         "grains": len(size),
         "grains_counted": np.count_nonzero(count),
         **_percentile_columns(percentiles, unit),
-        f"d50_area_with_cut_grains_{unit}": weighted_percentiles(size, resolved * area, 50),
+        f"d50_area_with_cut_grains_{unit}": weighted_percentiles(size, as_seen, 50),
         **_sedimentology(size, weights[conventions.weighting], unit),
         f"sample_area_{unit}2": area_px * scale**2,
         "no_grain_percent": np.round(no_grain_percent, 9) + 0.0,
@@ -107,34 +69,19 @@ def summarise(
         **_stereology(grains, count, unit, space_filling=no_grain_percent < _SPACE_FILLING_PERCENT),
         **(_saltykov(grains[f"equivalent_diameter_{unit}"], count, unit) if conventions.saltykov else {}),
         **_shape(grains, count),
-        "mean_confidence": _mean(grains["confidence"], resolved * area),
+        "mean_confidence": _mean(grains["confidence"], as_seen),
         "unit": unit,
         "axis": conventions.axis,
-        f"cutoff_{unit}": cutoff,
+        f"cutoff_{unit}": conventions.cutoff(pixel_size_mm),
         "edge_rule": conventions.edge_rule,
         "weighting": conventions.weighting,
     }
-    plots = _plots(size, grains["orientation_deg"], weights, conventions.weighting) if by_area.any() else {}
+    plots = (
+        _plots(size, grains["orientation_deg"], weights, conventions.weighting)
+        if weights["area"].any()
+        else {}
+    )
     return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, weights)
-
-
-def _share_out_cut_area(size: np.ndarray, area: np.ndarray, count: np.ndarray) -> np.ndarray:
-    """Weights by area that add up to the area seen, cut grains included.
-
-    Each whole grain takes on the area that its edge weight expects of cut grains like it, but never before
-    cut grains that look as small have supplied that area. What is left over belongs to grains larger than any
-    whole one, and stays with the largest cut grains at the size that they show. Edge weights alone would lose
-    that area, and in a small frame they make the percentiles both low and erratic.
-    """
-    order = np.argsort(size, kind="stable")
-    area, count = area[order], count[order]
-    whole = count > 0
-    cut, expected = area * ~whole, np.cumsum(area * (count - 1) * whole)
-    left_over = np.clip(np.cumsum(cut) - expected.max(initial=0), 0, cut)
-    shared = np.diff(np.minimum(expected, np.cumsum(cut - left_over)), prepend=0)
-    weights = np.empty(len(size))
-    weights[order] = area * whole + shared + left_over
-    return weights
 
 
 def _percentile_rows(
@@ -227,7 +174,7 @@ def _plots(
 
 
 def _mean(values: np.ndarray, weights: np.ndarray) -> float:
-    keep = weights > 0
+    keep = (weights > 0) & ~np.isnan(values)
     return float(np.average(values[keep], weights=weights[keep])) if keep.any() else np.nan
 
 

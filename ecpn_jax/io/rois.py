@@ -14,7 +14,8 @@ from ecpn_jax.io.polygons import Drawing, Pieces
 
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
 _MOVE_TO, _LINE_TO, _CLOSE = 0, 1, 4
-_LARGEST_SHORT_COORDINATE = 2**15 - 1
+_LARGEST_SHORT = 2**15 - 1
+_HEADER, _SECOND_HEADER, _VERSION = struct.Struct(">4shBx5H18xi20xi"), struct.Struct(">16xii40x"), 228
 
 
 def write_rois(path: Path, grains: Iterable[tuple[int, Pieces]], shape: tuple[int, int]) -> None:
@@ -22,8 +23,8 @@ def write_rois(path: Path, grains: Iterable[tuple[int, Pieces]], shape: tuple[in
     with zipfile.ZipFile(path, "w") as archive:
         archive.comment = b"image %d x %d" % shape[::-1]
         for label, pieces in grains:
-            roi = _to_roi([ring for piece in pieces for ring in piece], str(label))
-            archive.writestr(zipfile.ZipInfo(f"{label}.roi"), roi.tobytes(), zipfile.ZIP_DEFLATED, 1)
+            rings = [ring for piece in pieces for ring in piece]
+            archive.writestr(zipfile.ZipInfo(f"{label}.roi"), _encode(rings, str(label)))
 
 
 def read_rois(path: Path) -> Drawing:
@@ -47,23 +48,24 @@ def read_rois(path: Path) -> Drawing:
     return Drawing(grains, (int(size[2]), int(size[1])) if size else None)
 
 
-def _to_roi(rings: list[np.ndarray], name: str) -> ImagejRoi:
-    """A traced outline; or a composite, which can have holes, pieces and coordinates past 16 bits."""
+def _encode(rings: list[np.ndarray], name: str) -> bytes:
+    """A traced outline; or a composite, which can have holes, pieces and coordinates past 16 bits.
+
+    Packed here because roifile's writer would take longer than all the measuring.
+    """
     points = np.concatenate(rings)
     (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
-    roi = ImagejRoi(name=name, left=left, top=top, right=right, bottom=bottom)
-    if len(rings) == 1 and max(right, bottom, len(points)) <= _LARGEST_SHORT_COORDINATE:
-        roi.roitype, roi.n_coordinates = ROI_TYPE.TRACED, len(points)
-        roi.integer_coordinates = points - (left, top)
-        return roi
-    paths = []
-    for ring in rings:
-        steps = np.insert(ring, 0, _LINE_TO, axis=1)
-        steps[0, 0] = _MOVE_TO
-        paths.append(np.concatenate([steps.ravel(), [_CLOSE]]))
-    roi.multi_coordinates = np.concatenate(paths).astype(np.float32)
-    roi.roitype, roi.shape_roi_size = ROI_TYPE.RECT, len(roi.multi_coordinates)
-    return roi
+    if len(rings) == 1 and max(right, bottom, len(points)) <= _LARGEST_SHORT:
+        kind, corners, path_length = ROI_TYPE.TRACED, len(points), 0
+        body = (points - (left, top)).astype(">i2").tobytes(order="F")
+    else:
+        steps = [np.insert(ring, 0, [_MOVE_TO] + [_LINE_TO] * (len(ring) - 1), axis=1) for ring in rings]
+        path = np.concatenate([part for ring in steps for part in (ring.ravel(), [_CLOSE])])
+        kind, corners, path_length, body = ROI_TYPE.RECT, 0, len(path), path.astype(">f4").tobytes()
+    bounds = (side % 2**16 for side in (top, left, bottom, right))
+    header = _HEADER.pack(b"Iout", _VERSION, kind, *bounds, corners, path_length, _HEADER.size + len(body))
+    name_offset = _HEADER.size + len(body) + _SECOND_HEADER.size
+    return header + body + _SECOND_HEADER.pack(name_offset, len(name)) + name.encode("utf-16-be")
 
 
 def _rings(roi: ImagejRoi) -> list[np.ndarray]:

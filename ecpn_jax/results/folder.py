@@ -215,5 +215,5 @@ def _write_pictures(record: Record, layers: Layers, counted: np.ndarray) -> None
 
 
 def _grey_png(levels: np.ndarray) -> bytes:
-    png = imagecodecs.PNG
+    png, levels = imagecodecs.PNG, np.ascontiguousarray(levels)
     return bytes(imagecodecs.png_encode(levels, level=1, strategy=png.STRATEGY.RLE, filter=png.FILTER.UP))

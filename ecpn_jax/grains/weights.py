@@ -1,0 +1,77 @@
+"""Which grains count towards the statistics, and for how much."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ecpn_jax.config import require
+from ecpn_jax.grains.table import Table
+
+Axis = Literal["b_axis", "a_axis", "equivalent_diameter", "feret_min", "feret_max"]
+Weighting = Literal["area", "number", "grid"]
+EdgeRule = Literal["weighted", "include", "exclude"]
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The choices that move a percentile more than the segmenter does.
+
+    Attributes:
+      axis: which length is a grain's size.
+      cutoff_px, cutoff_mm: grains with a b-axis under either are left out of the statistics.
+      edge_rule: "weighted" lets whole grains stand in for those that the frame cuts, so that large ones
+        lose nothing by it. "include" takes cut grains as they appear, and "exclude" drops them.
+      weighting: of the Folk & Ward, moment and Wentworth statistics. Percentiles come in all three.
+      saltykov: also estimate the sizes of the solid grains that a section cuts.
+    """
+
+    axis: Axis = "b_axis"
+    cutoff_px: float = 12.0
+    cutoff_mm: float = 0.0
+    edge_rule: EdgeRule = "weighted"
+    weighting: Weighting = "area"
+    saltykov: bool = False
+
+    def __post_init__(self) -> None:
+        require(self.cutoff_px >= 0 and self.cutoff_mm >= 0, "the cut-off must not be negative")
+
+    def cutoff(self, pixel_size_mm: float | None) -> float:
+        """In millimetres, or in pixels without a scale."""
+        require(bool(pixel_size_mm) or not self.cutoff_mm, "a cut-off in mm needs a scale; give --pixel-size")
+        return max(self.cutoff_px * (pixel_size_mm or 1), self.cutoff_mm)
+
+
+def weigh(
+    grains: Table, conventions: Conventions, pixel_size_mm: float | None = None
+) -> dict[str, np.ndarray]:
+    """(N,) weights by number, by area and by grid. Those of grains under the cut-off are 0."""
+    unit = "px" if pixel_size_mm is None else "mm"
+    require(f"b_axis_{unit}" in grains, "give the pixel size that the grains were measured with")
+    area, b_axis = grains[f"area_{unit}2"], grains[f"b_axis_{unit}"]
+    resolved = (b_axis >= conventions.cutoff(pixel_size_mm)) & (b_axis > 0)
+    by_rule = {"weighted": grains["edge_weight"], "include": 1.0, "exclude": ~grains["cut_by_frame"]}
+    count = resolved * np.asarray(by_rule[conventions.edge_rule], float)
+    by_area = count * area
+    if conventions.edge_rule == "weighted":
+        by_area = _share_out_cut_area(grains[f"{conventions.axis}_{unit}"], resolved * area, count)
+    return {"number": count, "area": by_area, "grid": by_area / area * grains["grid_nodes"]}
+
+
+def _share_out_cut_area(size: np.ndarray, area: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Weights by area that add up to the area seen, cut grains included.
+
+    Each whole grain takes on the area that its edge weight expects of cut grains like it, but never before
+    cut grains that look as small have supplied that area. What is left over belongs to grains larger than any
+    whole one, and stays with the largest cut grains at the size that they show. Edge weights alone would lose
+    that area, and in a small frame they make the percentiles both low and erratic.
+    """
+    order = np.argsort(size, kind="stable")
+    area, count = area[order], count[order]
+    whole = count > 0
+    cut, expected = area * ~whole, np.cumsum(area * (count - 1) * whole)
+    left_over = np.clip(np.cumsum(cut) - expected.max(initial=0), 0, cut)
+    shared = np.diff(np.minimum(expected, np.cumsum(cut - left_over)), prepend=0)
+    weights = np.empty(len(size))
+    weights[order] = area * whole + shared + left_over
+    return weights

@@ -1,0 +1,83 @@
+"""From labels to tables, pictures and the report."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import regionprops_table
+
+from ecpn_jax import results
+from ecpn_jax.grains import measure_grains
+from ecpn_jax.io.images import read_image
+from ecpn_jax.io.masks import read_labels, write_labels
+from ecpn_jax.io.samples import find_samples
+from ecpn_jax.stack import Segmentation, Stack
+from scripts.benchmarks.timing import Row, best_of, data_folder, run_command
+
+# Solidity and the greatest Feret diameter are shared too, but take scikit-image minutes.
+_SHARED_PROPERTIES = (
+    "label",
+    "centroid",
+    "area",
+    "equivalent_diameter_area",
+    "axis_major_length",
+    "axis_minor_length",
+    "orientation",
+    "perimeter_crofton",
+)
+
+
+def mosaic(grain_px: int, tiles: tuple[int, int]) -> np.ndarray:
+    """Voronoi cells, 2,000 to a square tile."""
+    side = round(grain_px * np.sqrt(2000))
+    seeds = np.zeros((side, side), np.int32)
+    seeds.flat[np.random.default_rng(0).choice(seeds.size, 2000, replace=False)] = np.arange(1, 2001)
+    tile = seeds[
+        tuple(ndimage.distance_transform_edt(seeds == 0, return_distances=False, return_indices=True))
+    ]
+    return np.block(
+        [[tile + 2000 * (row * tiles[1] + col) for col in range(tiles[1])] for row in range(tiles[0])]
+    )
+
+
+def run() -> Iterator[Row]:
+    labels = mosaic(16, (5, 10))
+    seconds, first = best_of(lambda: measure_grains(labels), repeats=1)
+    peer, _ = best_of(lambda: regionprops_table(labels, properties=_SHARED_PROPERTIES), repeats=0)
+    note = "all our columns against eight of theirs"
+    yield Row("measure 100,000 grains", seconds, first, None, "regionprops_table", peer, note)
+    with tempfile.TemporaryDirectory() as scratch:
+        yield from _photo_and_report(Path(scratch))
+
+
+def run_slow() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, tiles in (("20 MP, 10,000 grains", (1, 5)), ("200 MP, 100,000 grains", (5, 10))):
+            write_labels(Path(scratch, "slide.tif"), mosaic(45, tiles))
+            seconds, peak_gb = run_command("measure", Path(scratch, "slide.tif"), "-o", Path(scratch, name))
+            yield Row(f"ecpn measure, {name}", seconds, peak_gb=peak_gb)
+
+
+def _photo_and_report(scratch: Path) -> Iterator[Row]:
+    mask = data_folder() / "as_saved/4_P1060348_3_mask.tif"
+    seconds, peak_gb = run_command("measure", mask, "-o", scratch / "small")
+    yield Row("ecpn measure, 512 px mask", seconds, peak_gb=peak_gb)
+
+    (sample,) = find_samples([data_folder() / "gravel/val/images/seg_barton_creek.jpg"])
+    labels = read_labels(data_folder() / "gravel/val/labels/seg_barton_creek.tif")
+    stack, job = Stack(read_image(sample.files[0])[0]), results.Job(scratch / "photos", sample)
+    found = Segmentation(labels, np.where(labels, 0, 255).astype(np.uint8))
+    results.open_output(job.out)
+    yield Row("measure and write a 3 MP photo", *best_of(lambda: results.write_sample(job, found, stack)))
+
+    for copies in (range(1, 50), range(50, 500)):
+        for copy in copies:
+            shutil.copytree(
+                job.folder, job.out / str(copy), copy_function=lambda a, b: Path(b).hardlink_to(a)
+            )
+        seconds, peak_gb = run_command("report", job.out)
+        size = f"{(job.out / 'report.html').stat().st_size / 1e6:.0f} MB page"
+        yield Row(f"ecpn report, {copies.stop} photos", seconds, peak_gb=peak_gb, note=size)
