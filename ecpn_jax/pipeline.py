@@ -19,7 +19,7 @@ from ecpn_jax.grains import measure_grains
 from ecpn_jax.io.names import Role, parse_roles
 from ecpn_jax.io.samples import find_samples
 from ecpn_jax.io.scales import PixelSizes, Scale, parse_length_mm
-from ecpn_jax.reading import Reading, masked, read_arrays, read_sample
+from ecpn_jax.reading import Mask, Reading, masked, read_arrays, read_sample
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
 
 Angles = str | Sequence[float | str]
@@ -151,19 +151,18 @@ def segment(
     return Result(found.labels, found.edges, table)
 
 
-def _read(
-    source: Any, sizes: PixelSizes, angles: Angles | None, mask: Path | np.ndarray | None, align: bool
-) -> Reading:
+def _read(source: Any, sizes: PixelSizes, angles: Angles | None, mask: Mask | None, align: bool) -> Reading:
     items = list(source) if isinstance(source, list | tuple) else [source]
     if items and all(isinstance(item, str | Path) for item in items):
         sample, *others = find_samples(items, angles_deg=angles)
         if others:
             raise EcpnError(f"{items[0]}: {1 + len(others)} samples found; call segment once for each")
         return read_sample(sample, scale=sizes.scale_of(sample.name, sample.files), mask=mask, align=align)
-    if not isinstance(source, Stack):
-        roles = [Role()] if angles is None else parse_roles(angles)
-        frames = [np.asarray(item) for item in items]
-        if len(frames) == 1 and (frames[0].ndim == 4 or (frames[0].ndim == 3 and len(roles) > 1)):
-            frames = list(frames[0])
-        source = read_arrays(frames, roles, align=align)
-    return Reading(masked(source, mask), *(sizes.scale_of("array") or Scale()))
+    scale = sizes.scale_of("array") or Scale()
+    if isinstance(source, Stack):
+        return Reading(masked(source, mask), *scale)
+    roles = [Role()] if angles is None else parse_roles(angles)
+    frames = [np.asarray(item) for item in items]
+    if len(frames) == 1 and (frames[0].ndim == 4 or (frames[0].ndim == 3 and len(roles) > 1)):
+        frames = list(frames[0])
+    return Reading(read_arrays(frames, roles, mask=mask, align=align), *scale)

@@ -18,6 +18,10 @@ from ecpn_jax.io.scales import Scale
 from ecpn_jax.registration import AlignmentError, aligned_stack
 from ecpn_jax.stack import Stack
 
+Mask = Path | np.ndarray
+
+_LARGEST_LABEL_SHARE = 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:
@@ -39,7 +43,7 @@ class Reading:
 
 
 def read_sample(
-    sample: Sample, *, scale: Scale | None = None, mask: Path | np.ndarray | None = None, align: bool = True
+    sample: Sample, *, scale: Scale | None = None, mask: Mask | None = None, align: bool = True
 ) -> Reading:
     """Decode and align a sample.
 
@@ -58,17 +62,19 @@ def read_sample(
         for picture in read_parts(path, [frame.part for frame in of_file])
     ]
     try:
-        stack, residual_px = _stacked(pictures, [frame.role for frame in sample.frames], align)
+        stack, residual_px = _stacked(pictures, [frame.role for frame in sample.frames], mask, align)
     except AlignmentError as error:
         stray = sample.frames[error.index]
         raise EcpnError(
             f"{stray.path}: this frame ({stray.role}) does not align with the rest of '{sample.name}'; "
             "pass --separate if they show different fields, or --no-align if they already lie on one grid"
         ) from None
-    return Reading(masked(stack, mask), *scale, residual_px, read_world_transform(sample.frames[0].path))
+    return Reading(stack, *scale, residual_px, read_world_transform(sample.frames[0].path))
 
 
-def read_arrays(frames: Sequence[np.ndarray], roles: Sequence[Role], *, align: bool = True) -> Stack:
+def read_arrays(
+    frames: Sequence[np.ndarray], roles: Sequence[Role], *, mask: Mask | None = None, align: bool = True
+) -> Stack:
     """Convert and align (H, W) or (H, W, C) frames just as `read_sample` does with files."""
     if len(roles) != len(frames):
         raise EcpnError(
@@ -82,7 +88,7 @@ def read_arrays(frames: Sequence[np.ndarray], roles: Sequence[Role], *, align: b
             )
     require_within_limits("the array", [frame.shape[:2] for frame in frames])
     order = reading_order(roles)
-    return _stacked([to_picture(frames[i]) for i in order], [roles[i] for i in order], align)[0]
+    return _stacked([to_picture(frames[i]) for i in order], [roles[i] for i in order], mask, align)[0]
 
 
 def scale_in_metadata(sample: Sample) -> Scale:
@@ -91,17 +97,25 @@ def scale_in_metadata(sample: Sample) -> Scale:
     return next((scale for scale in scales if scale.pixel_size_mm), Scale())
 
 
-def masked(stack: Stack, mask: Path | np.ndarray | None) -> Stack:
+def masked(stack: Stack, mask: Mask | None) -> Stack:
     """The stack without what a mask image or array leaves out."""
     if mask is None:
         return stack
+    return dataclasses.replace(stack, mask=_both(_kept_by(mask, stack.shape), stack.mask))
+
+
+def _both(keep: np.ndarray, other: np.ndarray | None) -> np.ndarray:
+    return keep if other is None else keep & other
+
+
+def _kept_by(mask: Mask, shape: tuple[int, ...]) -> np.ndarray:
     source, keep = (mask, _read_mask(mask)) if isinstance(mask, Path) else ("mask", mask.astype(bool))
-    if keep.shape != stack.shape:
-        mask_size, size = (" x ".join(map(str, shape[::-1])) for shape in (keep.shape, stack.shape))
+    if keep.shape != shape:
+        mask_size, size = (" x ".join(map(str, sides[::-1])) for sides in (keep.shape, shape))
         raise EcpnError(f"{source}: the mask is {mask_size} pixels, but the image is {size}")
     if not keep.any():
         raise EcpnError(f"{source}: the mask leaves nothing; it should be white over what to measure")
-    return dataclasses.replace(stack, mask=keep if stack.mask is None else keep & stack.mask)
+    return keep
 
 
 def _read_mask(path: Path) -> np.ndarray:
@@ -114,9 +128,18 @@ def _read_mask(path: Path) -> np.ndarray:
     return opaque & keep if keep[opaque].any() else ~opaque  # else it is black paint on a clear layer
 
 
-def _stacked(pictures: list[Picture], roles: Sequence[Role], align: bool) -> tuple[Stack, float | None]:
+def _stacked(
+    pictures: list[Picture], roles: Sequence[Role], mask: Mask | None, align: bool
+) -> tuple[Stack, float | None]:
     """Empties `pictures`, so that a frame can be freed once it is warped."""
     frames, masks = level_exposures(pictures), [picture.mask for picture in pictures]
     pictures.clear()
+    if mask is not None:
+        keep = _kept_by(mask, frames[0].shape[:2])
+        # A burnt-in label stays put while the rock moves, so each frame has its own copy to lose.
+        is_label = np.count_nonzero(keep) > (1 - _LARGEST_LABEL_SHARE) * keep.size
+        for index in range(len(frames) if is_label else 1):
+            if frames[index].shape[:2] == keep.shape:
+                masks[index] = _both(keep, masks[index])
     angles_deg = [role.angle_deg for role in roles]
     return aligned_stack(frames, masks, angles_deg, first_is_plane=roles[0].light == "plane", align=align)

@@ -49,7 +49,10 @@ def find_alignment(
       first_is_plane: match the first frame last, against the boundaries of all the crossed frames together.
     """
     motions, residuals = [Motion()] * len(frames), []
+    is_like_first = [np.allclose(frame.shape[:2], frames[0].shape[:2], rtol=0.05, atol=4) for frame in frames]
     if len(frames) == 1 or min(min(frame.shape[:2]) for frame in frames) < _SMALLEST_PX:
+        if not all(is_like_first):
+            raise AlignmentError(is_like_first.index(False))
         return Alignment(tuple(motions), None)
     order = [*range(1, len(frames)), 0] if first_is_plane else list(range(len(frames)))
     angles = [angle or 0.0 for angle in angles_deg or [0.0] * len(frames)]
@@ -61,7 +64,7 @@ def find_alignment(
         if vote.share:
             motions[index] = vote.motion
             residuals.append(vote.residual_px)
-        elif template.can_judge(view):
+        elif template.can_judge(view) or not (is_like_first[last] and is_like_first[index]):
             raise AlignmentError(1 if len(frames) == 2 else index)
         if index != order[-1]:
             template.add(view, motions[index])

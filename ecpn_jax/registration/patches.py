@@ -17,6 +17,9 @@ _PATCH_SIDES_PX = (24, 32, 48, 64, 80)
 _TOLERANCE_PX = 1.5
 _FAINTEST_FIELD = 0.01
 _FEWEST_VOTES = 5
+# A boundary is a dark line in plane light, with a slope on either side, and one step between crossed polars.
+# This much blur merges the two matches into one, in the middle.
+_BLUR_PX = 1.6
 
 
 class Vote(NamedTuple):
@@ -37,6 +40,8 @@ class PatchGrid:
         tops, lefts = (self._starts(size, spacing) for size in (height, width))
         self.corners = (lefts + 1j * tops[:, np.newaxis]).ravel()
         self.fields = np.zeros((len(self.corners), self.side, self.side), np.complex64)
+        gaussian = np.exp(-2 * (np.pi * _BLUR_PX * fft.fftfreq(self.side)) ** 2).astype(np.float32)
+        self.blur = np.outer(gaussian, gaussian)
 
     def add(self, image: np.ndarray, motion: Motion) -> None:
         inside, fields = self._look(image, motion)
@@ -55,7 +60,8 @@ class PatchGrid:
         if voting.sum() < _FEWEST_VOTES:
             return Vote(guess)
         points = self.corners[inside][voting] + self.side * (0.5 + 0.5j)
-        matches = guess(points + peak_offsets(correlate(fft.fft2(templates[voting]), fields[voting])))
+        spectra = fft.fft2(templates[voting]) * self.blur
+        matches = guess(points + peak_offsets(correlate(spectra, fields[voting])))
         agree = largest_consensus(points, matches, _TOLERANCE_PX)
         if agree.sum() < max(_FEWEST_VOTES, len(points) / 6):
             return Vote(guess)
@@ -79,7 +85,9 @@ class PatchGrid:
         inside = ~outside.any(axis=1)
         patches = [cut_out(image, motion, corner, (side, side)) for corner in corners[inside]]
         fields = boundary_field(np.array(patches, np.uint8).reshape(-1, side, side, 3))
-        return inside, fields - fields.mean(axis=(1, 2), keepdims=True)
+        for axis in (1, 2):  # a crosshair or a bar that runs right through the patch vanishes
+            fields -= fields.mean(axis=axis, keepdims=True)
+        return inside, fields
 
 
 def _weights(templates: np.ndarray, fields: np.ndarray) -> np.ndarray:

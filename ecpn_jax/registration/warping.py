@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,7 +10,7 @@ from PIL import Image
 
 from ecpn_jax.registration.motion import Motion
 
-_TILE_PX = 512
+_TILE_PX = 256
 
 
 def cut_out(
@@ -24,12 +25,19 @@ def cut_out(
     if not source.size:
         return np.zeros((height, width, *frame.shape[2:]), np.uint8)
     turn, origin = motion.turn, corners[0] - complex(left, top)
-    matrix = (turn.real, -turn.imag, origin.real, turn.imag, turn.real, origin.imag)
     smooth = Image.Resampling.BICUBIC if cubic else Image.Resampling.BILINEAR
-    resample = Image.Resampling.NEAREST if all(value % 1 == 0 for value in matrix) else smooth
-    return np.asarray(
-        Image.fromarray(source).transform((width, height), Image.Transform.AFFINE, matrix, resample)
-    )
+    image, end = Image.fromarray(source), origin + turn * complex(width, height)
+    if (
+        turn.imag == 0
+        and 0 <= origin.real < end.real <= image.width
+        and 0 <= origin.imag < end.imag <= image.height
+    ):
+        box = (origin.real, origin.imag, end.real, end.imag)
+        return np.asarray(
+            image.resize((width, height), smooth, box)
+        )  # several times quicker than a transform
+    matrix = (turn.real, -turn.imag, origin.real, turn.imag, turn.real, origin.imag)
+    return np.asarray(image.transform((width, height), Image.Transform.AFFINE, matrix, smooth))
 
 
 def warp(frame: np.ndarray, motion: Motion, shape: tuple[int, int]) -> np.ndarray:
@@ -42,7 +50,7 @@ def warp(frame: np.ndarray, motion: Motion, shape: tuple[int, int]) -> np.ndarra
         tile = warped[top : top + _TILE_PX, left : left + _TILE_PX]
         tile[:] = cut_out(frame, motion, complex(left, top), tile.shape, cubic=True)
 
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         corners = itertools.product(*(range(0, size, _TILE_PX) for size in shape))
         list(pool.map(lambda corner: fill(*corner), corners))
     return warped
