@@ -57,9 +57,10 @@ def measure_files(files: Sequence[LabelFile], out: Path, options: Options) -> It
     for file in files:
         try:
             yield _measure(file, sample_folder(out, file.name), options, alone=len(files) == 1)
-        except (EcpnError, OSError) as error:
-            note_failure(out, file.name, str(error))
-            yield EcpnError(str(error))
+        except (EcpnError, OSError, MemoryError) as error:
+            message = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
+            note_failure(out, file.name, message)
+            yield EcpnError(message)
     join_results(out)
 
 

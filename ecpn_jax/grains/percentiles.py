@@ -14,7 +14,7 @@ def weighted_percentiles(sizes: np.ndarray, weights: np.ndarray, percents: Array
     sizes, weights = _sorted(sizes, weights)
     if not len(sizes):
         return np.full(np.shape(percents), np.nan)
-    return np.interp(percents, _percent_finer(weights), sizes)
+    return np.interp(np.asarray(percents), _percent_finer(weights), sizes)
 
 
 def bootstrap_intervals(sizes: np.ndarray, weights: np.ndarray, percents: ArrayLike) -> np.ndarray:
@@ -31,7 +31,8 @@ def bootstrap_intervals(sizes: np.ndarray, weights: np.ndarray, percents: ArrayL
     total, squares, moment = (np.add.reduceat(v, first) for v in (weights, weights**2, weights * sizes))
     draws = np.random.default_rng(0).standard_gamma(total**2 / squares, (RESAMPLES, len(first)))
     sizes = moment / total
-    resampled = [np.interp(percents, finer, sizes) for finer in _percent_finer(draws * (squares / total))]
+    wanted = np.asarray(percents)
+    resampled = [np.interp(wanted, finer, sizes) for finer in _percent_finer(draws * (squares / total))]
     return np.percentile(resampled, [2.5, 97.5], axis=0)
 
 

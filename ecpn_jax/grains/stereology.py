@@ -32,7 +32,9 @@ def saltykov_percentiles(diameters: np.ndarray, weights: np.ndarray, percents: A
     # sizes within it: limits a quarter of a class up leave log-normal spheres without bias.
     volume = (spheres_cut * _CLASS_RATIO ** (2 * np.arange(len(sections))))[::-1]
     limits = diameters.max() * _CLASS_RATIO ** (np.arange(len(sections) + 1) - 0.25)[::-1]
-    return np.exp(np.interp(percents, 100 * np.append(0, np.cumsum(volume)) / volume.sum(), np.log(limits)))
+    return np.exp(
+        np.interp(np.asarray(percents), 100 * np.append(0, np.cumsum(volume)) / volume.sum(), np.log(limits))
+    )
 
 
 def astm_from_intercept(mean_intercept_mm: float) -> float:

@@ -130,7 +130,7 @@ def read_values(path: Path) -> tuple[np.ndarray, bool]:
         stored = np.nan_to_num(stored, copy=False)
         if (stored != np.rint(stored)).any():
             raise EcpnError(f"{path}: holds fractions, where labels are whole numbers")
-    if stored.max() > np.iinfo(np.int32).max:
+    if float(stored.max()) > np.iinfo(np.int32).max:
         stored = np.searchsorted(np.union1d(stored[stored > 0], [0]), stored)
     return stored.astype(np.int32, copy=False), is_ours
 
@@ -152,7 +152,7 @@ def _colours_as_values(stored: np.ndarray, path: Path) -> np.ndarray:
 
 def _is_soft_mask(values: np.ndarray) -> bool:
     """Black and white, with the grey fringe that a paint program leaves."""
-    return values.max() == 255 and np.count_nonzero(values == 255) > 0.6 * np.count_nonzero(values)
+    return bool(values.max() == 255 and np.count_nonzero(values == 255) > 0.6 * np.count_nonzero(values))
 
 
 def _changing_share(values: np.ndarray) -> float:

@@ -62,7 +62,8 @@ class Record:
 
     def describe(self) -> str:
         """One line for the terminal."""
-        grains = f"{self.summary['grains']} grains" + ", as corrected" * self.corrected
+        count = self.summary["grains"]
+        grains = f"{count} grain{'s' * (count != 1)}{', as corrected' * self.corrected}"
         return f"{self.name}: {'; '.join([grains, *self.summary['flags']])}"
 
     def new_edits(self) -> list[Path]:
@@ -142,7 +143,7 @@ def read_record(folder: Path) -> Record | None:
             Frame(list(sources)[frame["source"]], Part(**_tupled(frame["part"])), Role(**frame["role"]))
             for frame in entries["frames"]
         )
-        return Record(folder.resolve(), **_tupled(entries) | {"sources": sources, "frames": frames})
+        return Record(folder.resolve(), **_tupled({**entries, "sources": sources, "frames": frames}))
     except (LookupError, TypeError) as error:
         raise EcpnError(f"{folder / RECORD}: is damaged ({error})") from None
 

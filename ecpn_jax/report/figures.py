@@ -135,8 +135,8 @@ def _size_classes(axes: _Axes) -> Iterator[str]:
             continue
         box = {"x": left, "y": _TOP - 22, "width": right - left}
         if index % 2 == 0:
-            yield element("rect", "", **box, height=_BOTTOM - _TOP + 22, fill=_BAND)
-        yield element("rect", "", **box, height=22, fill="none", stroke=_GRID)
+            yield element("rect", **box, height=_BOTTOM - _TOP + 22, fill=_BAND)
+        yield element("rect", **box, height=22, fill="none", stroke=_GRID)
         initials = "".join(word[0] for word in name.split()).replace("s", "S") if "sand" in name else name[:3]
         fitting = (words for words in (name, name.replace("very", "v."), initials))
         if words := next((w for w in fitting if len(w) * _LETTER_WIDTH < right - left), None):
@@ -148,7 +148,7 @@ def _upright(words: str, x: float, **attributes: object) -> str:
 
 
 def _key(words: str, x: float, y: float, style: Mapping[str, object]) -> list[str]:
-    return [element("path", "", d=f"M{x},{y - 4}h24", **style), text(words, x + 30, y, text_anchor="start")]
+    return [element("path", d=f"M{x},{y - 4}h24", **style), text(words, x + 30, y, text_anchor="start")]
 
 
 def _rose(summary: Mapping[str, Any], percents: Sequence[float]) -> str:

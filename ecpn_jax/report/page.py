@@ -105,7 +105,7 @@ def _section(record: Record, allowance: int) -> dict[str, Any]:
     """The largest preview that fits goes inside the page. The sharpest is linked, for a reader who has it."""
     previews = pictures.find_previews(record.folder)
     fitting = [pair for pair in previews if sum(path.stat().st_size for path in pair) <= allowance]
-    embedded = (fitting or previews[-1:] or [()])[0]
+    embedded = next(iter(fitting or previews[-1:]), ())
     sharper = previews[0] if previews and embedded != previews[0] else ()
     return {
         "record": record,

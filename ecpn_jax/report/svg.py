@@ -6,7 +6,7 @@ from html import escape
 INK, MUTED = "#20262b", "#667079"
 
 
-def element(tag: str, content: str = "", **attributes: object) -> str:
+def element(tag: str, content: str = "", /, **attributes: object) -> str:
     """`content` is markup. Underscores in attribute names stand for hyphens."""
     values = (f"{v:.1f}" if isinstance(v, float) else escape(str(v)) for v in attributes.values())
     names = (name.replace("_", "-") for name in attributes)

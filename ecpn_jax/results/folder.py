@@ -141,7 +141,7 @@ def _measure(draft: Record, layers: Layers, conventions: Conventions) -> tuple[T
     if isinstance(confidence, dict):
         places = zip(grains["label"].tolist(), grains["x_px"], grains["y_px"], strict=True)
         grains["confidence"][:] = [confidence.get((n, f"{x:.7g}", f"{y:.7g}"), np.nan) for n, x, y in places]
-    area_px = layers.labels.size if mask is None else np.count_nonzero(mask)
+    area_px = layers.labels.size if mask is None else int(np.count_nonzero(mask))
     statistics = summarise(grains, area_px=area_px, pixel_size_mm=scale, conventions=conventions)
     statistics.summary["flags"] = find_flags(
         grains,
