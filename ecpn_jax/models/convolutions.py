@@ -10,6 +10,9 @@ import jax.numpy as jnp
 from jax import lax
 
 Corners = tuple[tuple[int, int], ...]
+Pair = tuple[jax.Array, jax.Array]
+
+_ONE_PIXEL = ((1, 1), (1, 1))
 
 
 def _corners(size: int) -> Corners:
@@ -37,8 +40,8 @@ def _windows_backward(corners: Corners, margin: int, _: None, grads: Sequence[ja
 windows.defvjp(lambda x, corners, margin: (windows(x, corners, margin), None), _windows_backward)
 
 
-def _pad(x: jax.Array, pixels: int = 1) -> jax.Array:
-    return jnp.pad(x, ((0, 0), (pixels, pixels), (pixels, pixels), (0, 0)))
+def _pad(x: jax.Array, padding: Corners = _ONE_PIXEL) -> jax.Array:
+    return jnp.pad(x, ((0, 0), *padding, (0, 0)))
 
 
 def _xla_conv(x: jax.Array, kernel: jax.Array, stride: int, padding: str | Corners) -> jax.Array:
@@ -62,28 +65,45 @@ _matmul.defvjp(
 )
 
 
-def _unstrided_conv(x: jax.Array, kernel: jax.Array, padding: int) -> jax.Array:
-    """On CPU, matrix products use bfloat16 hardware and convolutions do not."""
-    size = len(kernel)
+def _by_patches(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
+    """An unpadded convolution as one matrix product."""
+    size, reach = len(kernel), (len(kernel) - 1) // stride
+    if size > 1:
+        x = jnp.pad(x, [(0, 0), *((0, -side % stride) for side in x.shape[1:3]), (0, 0)])
+        batch, height, width, _ = x.shape
+        phases = x.reshape(batch, height // stride, stride, width // stride, stride, -1).swapaxes(2, 3)
+        shifts = dict(zip(_corners(reach + 1), windows(phases, _corners(reach + 1), reach), strict=True))
+        taps = [shifts[i // stride, j // stride][..., i % stride, j % stride, :] for i, j in _corners(size)]
+        x = jnp.concatenate(taps, axis=-1)
+    return _matmul(x.reshape(-1, x.shape[-1]), kernel.reshape(x.shape[-1], -1)).reshape(*x.shape[:-1], -1)
 
-    def by_patches(x: jax.Array, kernel: jax.Array) -> jax.Array:
-        patches = x if size == 1 else jnp.concatenate(windows(_pad(x, padding), _corners(size), size - 1), -1)
-        product = _matmul(patches.reshape(-1, patches.shape[-1]), kernel.reshape(patches.shape[-1], -1))
-        return product.reshape(*patches.shape[:-1], -1)
 
-    by_xla = functools.partial(_xla_conv, stride=1, padding=((padding, padding),) * 2)
-    if size == 1:
-        return by_patches(x, kernel)
+@functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
+def _cpu_conv(x: jax.Array, kernel: jax.Array, stride: int, padding: Corners) -> jax.Array:
+    """XLA's CPU convolution leaves bfloat16 hardware idle, and inside a loop its gradient crawls."""
     if x.dtype == jnp.bfloat16:
-        return lax.platform_dependent(x, kernel, cpu=by_patches, default=by_xla)
-    return by_xla(x, kernel)
+        return _by_patches(_pad(x, padding), kernel, stride)
+    return _xla_conv(x, kernel, stride, padding)
+
+
+def _cpu_conv_backward(stride: int, padding: Corners, inputs: Pair, grad: jax.Array) -> Pair:
+    return jax.vjp(lambda x, kernel: _by_patches(_pad(x, padding), kernel, stride), *inputs)[1](grad)
+
+
+_cpu_conv.defvjp(lambda x, kernel, *how: (_cpu_conv(x, kernel, *how), (x, kernel)), _cpu_conv_backward)
+
+
+def _padded_conv(x: jax.Array, kernel: jax.Array, stride: int, padding: Corners) -> jax.Array:
+    cpu, other = (functools.partial(f, stride=stride, padding=padding) for f in (_cpu_conv, _xla_conv))
+    return lax.platform_dependent(x, kernel, cpu=cpu, default=other)
 
 
 def conv(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
-    """Dense convolution with a (k, k, in, out) kernel, k odd."""
-    return (
-        _unstrided_conv(x, kernel, len(kernel) // 2) if stride == 1 else _xla_conv(x, kernel, stride, "SAME")
-    )
+    """Dense convolution with a (k, k, in, out) kernel: k is 3, or 1 with no stride."""
+    if len(kernel) == 1:
+        return _by_patches(x, kernel, 1)
+    padding = lax.padtype_to_pads(x.shape[1:3], kernel.shape[:2], (stride, stride), "SAME")
+    return _padded_conv(x, kernel, stride, tuple((int(before), int(after)) for before, after in padding))
 
 
 def depthwise_conv(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
@@ -106,9 +126,7 @@ def _shifted_sum(x: jax.Array, kernel: jax.Array) -> jax.Array:
     return functools.reduce(jnp.add, terms).astype(x.dtype)
 
 
-def _shifted_sum_backward(
-    inputs: tuple[jax.Array, jax.Array], grad: jax.Array
-) -> tuple[jax.Array, jax.Array]:
+def _shifted_sum_backward(inputs: Pair, grad: jax.Array) -> Pair:
     x, kernel = inputs
     # Adding parts of the batch first fuses with the shifts, and leaves the reduction little to read.
     part = len(x) // math.gcd(len(x), 8)
@@ -135,7 +153,7 @@ def transposed_conv(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
     kernel = jnp.pad(kernel, ((0, 2 * stride - size),) * 2 + ((0, 0),) * 2)
     kernel = kernel.reshape(2, stride, 2, stride, features_in, features)[::-1, :, ::-1]
     kernel = kernel.transpose(0, 2, 4, 1, 3, 5).reshape(2, 2, features_in, -1)
-    phases = _unstrided_conv(x, kernel, padding=1)
+    phases = _padded_conv(x, kernel, 1, _ONE_PIXEL)
     batch, height, width, _ = phases.shape
     stamped = phases.reshape(batch, height, width, stride, stride * features).swapaxes(2, 3)
     stamped = stamped.reshape(batch, height * stride, width * stride, features)

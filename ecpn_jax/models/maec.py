@@ -9,16 +9,22 @@ import chex
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from jax import lax
 
 from ecpn_jax.models.convolutions import windows
-from ecpn_jax.models.layers import DepthwiseConv, SqueezeExcite, batch_norm
+from ecpn_jax.models.layers import SqueezeExcite, batch_norm
 
 Offsets = tuple[tuple[int, int], ...]
 CROSS: Offsets = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
 
+def _total(terms: jax.Array) -> jax.Array:
+    """A sum over a short first axis. As additions it fuses with its terms; a reduction would store them."""
+    return functools.reduce(jnp.add, jnp.unstack(terms))
+
+
 def _mix(frames: jax.Array, weights: jax.Array) -> jax.Array:
-    return (frames[:, None] * weights[:, :, None, None]).sum(0)
+    return (weights.T @ frames.reshape(len(frames), -1)).reshape(frames.shape)
 
 
 def extinction_consistency(
@@ -37,17 +43,23 @@ def extinction_consistency(
     """
     chex.assert_rank(frames, 3)
     chex.assert_shape([centre_weights, neighbour_weights], (len(frames), len(frames)))
-    query = _mix(frames, centre_weights)
     reach = max(abs(step) for offset in offsets for step in offset)
     bordered = jnp.pad(frames, ((0, 0), (reach, reach), (reach, reach)), mode="edge")
-    corners = tuple((reach + i, reach + j) for i, j in offsets)
-    keys = jnp.stack(windows(_mix(bordered, neighbour_weights), corners, 2 * reach))
-    likeness = jax.vmap(lambda key: (query * key).sum(0))(keys)
-    return jax.vmap(jnp.multiply)(nn.softmax(likeness, axis=0), keys).sum(0)
+    neighbours = jnp.stack(windows(bordered, tuple((reach + i, reach + j) for i, j in offsets), 2 * reach))
+    # Keys are linear in the frames, so their weights act once on the query and once on the mean.
+    query = _mix(frames, centre_weights @ neighbour_weights.T)
+    likeness = jax.vmap(lambda neighbour: _total(query * neighbour))(neighbours)
+    attention = jnp.exp(likeness - lax.stop_gradient(functools.reduce(jnp.maximum, likeness)))
+    return _mix(_total(jax.vmap(jnp.multiply)(attention, neighbours)) / _total(attention), neighbour_weights)
 
 
 def _near_identity(key: jax.Array, shape: tuple[int, int, int]) -> jax.Array:
     return jnp.eye(shape[-1]) + 0.1 * jax.random.normal(key, shape)
+
+
+def _shift(planes: jax.Array, row: int, column: int) -> jax.Array:
+    """(B, C, H, W) as the tap at (row, column) of a 3 x 3 kernel sees it."""
+    return lax.pad(planes, 0.0, [(0, 0, 0), (0, 0, 0), (1 - row, row - 1, 0), (1 - column, column - 1, 0)])
 
 
 class MAEC(nn.Module):
@@ -70,8 +82,11 @@ class MAEC(nn.Module):
         x = nn.relu(jnp.concatenate([frames, enhanced], axis=2))
 
         excite = nn.vmap(SqueezeExcite, {"params": 0}, {"params": True}, in_axes=1, out_axes=1)
-        x *= excite(2, nn.relu, name="se")(x.mean((3, 4)))[..., None, None]
-        # A convolution to one channel per colour is a depthwise one, summed.
-        x = DepthwiseConv(name="conv")(jnp.moveaxis(x.reshape(batch, -1, height, width), 1, -1))
-        x = x @ jnp.repeat(jnp.eye(colours), 2 * angles, axis=0)
-        return batch_norm(x, train=train, name="bn")
+        gates = excite(2, nn.relu, name="se")(x.mean((3, 4)))
+        # The gates fold into the kernel, which mixes the channels for each tap before they are shifted.
+        kernel = self.param("kernel", nn.initializers.normal((18 * angles) ** -0.5), (colours, 9, 2 * angles))
+        taps = (kernel * gates[:, :, None]) @ x.reshape(batch, colours, 2 * angles, -1)
+        planes = jnp.unstack(taps.reshape(batch, colours, 9, height, width), axis=2)
+        shifted = [_shift(plane, *divmod(tap, 3)) for tap, plane in enumerate(planes)]
+        x = batch_norm(functools.reduce(jnp.add, shifted), train=train, name="bn", axis=1)
+        return jnp.moveaxis(x, 1, -1)
