@@ -4,9 +4,11 @@ import heapq
 
 import numpy as np
 
-from classical.graphs import Graph, sum_by
-from classical.spectral import best_splits, fiedler_vectors
+from classical.graphs import Graph, absorb_small, sum_by
+from classical.spectral import best_splits, coarse_fiedler_vectors, fiedler_vectors
 from classical.trees import Tree, slices_of
+
+_CLUMP_NODES = 4
 
 
 def cut_tree(
@@ -16,16 +18,25 @@ def cut_tree(
     *,
     smallest: float,
     blocks: np.ndarray | None = None,
+    most_nodes: float = np.inf,
 ) -> tuple[Tree, np.ndarray]:
     """Split every part in two, and its halves in turn, until none can leave both sides a size of `smallest`.
 
-    All parts of one depth are solved together. A side in several pieces gives several parts. `sizes` is each
-    node's area; see `fiedler_vectors` for the other arguments.
+    All parts of one depth are solved together. A side in several pieces gives several parts.
+
+    Args:
+      graph, self_weights, blocks: as for `fiedler_vectors`.
+      sizes: (N,) each node's area.
+      most_nodes: a part of more nodes is cut on a coarser graph, and each side gets a tenth of it at least.
+        That keeps the time near proportional to the graph's size.
 
     Returns the tree, and (P,) the Ncut value of each part's split: infinite for a leaf.
     """
     leaves, nodes = np.full(graph.n_nodes, -1), np.arange(graph.n_nodes)
     all_parents, all_ncuts, n_parts = [], [], 0
+    clumps = (
+        absorb_small(graph, np.ones(graph.n_nodes), _CLUMP_NODES) if graph.n_nodes > most_nodes else nodes
+    )
     while len(nodes):
         part = graph.components()
         counts = np.bincount(part)
@@ -35,14 +46,23 @@ def cut_tree(
         all_parents.append(parents)
         all_ncuts.append(ncuts)
         n_parts += len(counts)
-        divisible = (sum_by(part, sizes[nodes]) >= 2 * smallest) & (counts > 1)
+        part_sizes = sum_by(part, sizes[nodes])
+        divisible = (part_sizes >= 2 * smallest) & (counts > 1)
         if not divisible.any():
             break
         order = np.argsort(part, kind="stable")
         graph, nodes = _subgraph(graph, nodes, order[divisible[part[order]]])
         problem = graph, self_weights[nodes], counts[divisible]
-        y = fiedler_vectors(*problem, blocks=None if blocks is None else blocks[nodes])
-        side, ncuts[divisible] = best_splits(*problem, y, sizes[nodes], smallest)
+        large = (counts > most_nodes)[divisible]
+        if large.any():
+            apart = clumps.max() + 1 + nodes
+            y = coarse_fiedler_vectors(
+                *problem, np.where(large.repeat(counts[divisible]), clumps[nodes], apart)
+            )
+        else:
+            y = fiedler_vectors(*problem, blocks=None if blocks is None else blocks[nodes])
+        least = np.maximum(smallest, large * part_sizes[divisible] / 10)
+        side, ncuts[divisible] = best_splits(*problem, y, sizes[nodes], least)
         was_split = np.isfinite(ncuts[divisible]).repeat(counts[divisible])
         graph = graph.select(side[graph.first] == side[graph.second])
         graph, nodes = _subgraph(graph, nodes, np.flatnonzero(was_split))

@@ -12,6 +12,7 @@ from classical.scaling import shrink, shrink_mask
 
 _ALPHA = 4 / np.pi  # a disc's diameter over its mean chord
 _BETA = 0.925  # the area that a grain takes up, over its size squared
+_FAINTEST_STEP = 1e-3
 _SMALLEST_LEVEL_PX = 12
 _CONTRAST_SCALE_PER_SCAN_SCALE = 3.5
 _SIZE_PER_CONTRAST_SCALE = (4.5, 8.0)
@@ -42,8 +43,8 @@ def contrast_scale(frames: np.ndarray, *, mask: np.ndarray | None = None) -> flo
             break
         contrasts.append(float(steps.mean()))
         labs = [shrink(lab, 2) for lab in labs]
-    if not any(contrasts):
-        return 1.0
+    if max(contrasts, default=0) < _FAINTEST_STEP:  # blank or tiny: take it for one grain
+        return max(1, max(frames.shape[2:]) / _SIZE_PER_CONTRAST_SCALE[1])
     octaves = 1 + np.arange(len(contrasts))
     # Speckle inside grains adds contrast at fine scales; the tilt discounts it.
     return float(2 ** np.average(octaves, weights=(np.array(contrasts) * 2 ** (0.1 * octaves)) ** 8))

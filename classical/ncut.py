@@ -17,7 +17,9 @@ from classical.tiles import Array
 GraphKind = Literal["regions", "pixels"]
 Stop = Literal["shape", "count"]
 
-MOST_PIXEL_NODES = 500_000
+_MOST_PIXEL_NODES = 512 * 384
+_MOST_FINE_NODES = 600  # about a dozen grains
+_SMALLEST_GRAIN_PX = 10
 _SMALLEST_PART = 0.02  # of the grain size squared
 _SMALLEST_SEGMENT = 0.1  # of the mean segment's area
 _SELF_WEIGHT_PER_PX = 0.3
@@ -80,11 +82,8 @@ def normalized_cut(
     n_segments = n_segments or grain_count(area_px, grain_size_px)
 
     factor = working_factor(grain_size_px, shape)
-    if graph == "pixels" and area_px / factor**2 > MOST_PIXEL_NODES:
-        raise GraphTooLargeError(
-            f"the pixel graph would have {area_px / factor**2:,.0f} nodes, and takes at most "
-            f"{MOST_PIXEL_NODES:,}; use the graph of regions, or a smaller image"
-        )
+    if graph == "pixels":
+        factor = max(factor, _pixel_graph_factor(area_px, grain_size_px))
     frames, small_mask = shrink(frames, factor), shrink_mask(mask, factor)
     cues = find_cues(frames, mask=small_mask, plane_light=plane_light)
     nodes = superpixels = basins(cues.outline, mask=small_mask)
@@ -98,7 +97,9 @@ def normalized_cut(
         tree, ncuts = cut_tree(pixel_graph(frames, nodes), areas, areas, smallest=smallest, blocks=blocks)
     else:
         ties = region_graph(borders, joined([region_means(nodes, to_hsv_cone(frame)) for frame in frames]))
-        tree, ncuts = cut_tree(ties, _SELF_WEIGHT_PER_PX * areas, areas, smallest=smallest)
+        tree, ncuts = cut_tree(
+            ties, _SELF_WEIGHT_PER_PX * areas, areas, smallest=smallest, most_nodes=_MOST_FINE_NODES
+        )
 
     if by_count:
         standing = best_leaves(tree, ncuts, tree.totals(areas[None])[0] >= smallest, n_segments)
@@ -108,3 +109,14 @@ def normalized_cut(
     labels = enlarge_labels(labels, shape)
     labels = connect(labels if mask is None else labels * mask, smallest_px=4 * factor**2)
     return NormalizedCut(labels, resize(cues.outline, shape), grain_size_px, n_segments)
+
+
+def _pixel_graph_factor(area_px: int, grain_size_px: float) -> float:
+    """How many times to shrink an image for its pixel graph to be no larger than the paper's."""
+    factor = (area_px / _MOST_PIXEL_NODES) ** 0.5
+    if factor > max(1, grain_size_px / _SMALLEST_GRAIN_PX):
+        raise GraphTooLargeError(
+            f"the pixel graph takes at most {_MOST_PIXEL_NODES:,} pixels, and at that size these grains would span "
+            f"{grain_size_px / factor:.0f} px, under {_SMALLEST_GRAIN_PX}; use the graph of regions"
+        )
+    return factor

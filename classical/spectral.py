@@ -88,18 +88,29 @@ def fiedler_vectors(
     return x / root
 
 
+def coarse_fiedler_vectors(
+    graph: Graph, self_weights: np.ndarray, counts: np.ndarray, blocks: np.ndarray
+) -> np.ndarray:
+    """As `fiedler_vectors`, but with one value for all of a part's nodes that share one of (N,) `blocks`."""
+    groups = _groups_within_parts(blocks, counts)
+    coarse = graph.contract(groups)
+    within = sum_by(groups, graph.degrees() + self_weights) - coarse.degrees()
+    coarse_counts = np.diff(np.maximum.accumulate(groups)[np.cumsum(counts) - 1], prepend=-1)
+    return fiedler_vectors(coarse, within, coarse_counts)[groups]
+
+
 def best_splits(
     graph: Graph,
     self_weights: np.ndarray,
     counts: np.ndarray,
     y: np.ndarray,
     sizes: np.ndarray,
-    smallest: float,
+    smallest: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Try every splitting point along `y` in each part, and keep the one with the least Ncut (equation 2).
 
     Returns each node's side, (N,) bool, and each part's Ncut: infinite where no split leaves both sides a
-    summed size of `smallest`.
+    summed size of the part's `smallest`.
     """
     starts, n_nodes = np.cumsum(counts) - counts, graph.n_nodes
     order = np.lexsort((y, np.arange(len(counts)).repeat(counts)))
@@ -116,7 +127,7 @@ def best_splits(
     mended = sum_by(np.maximum(rank[graph.first], rank[graph.second]), graph.weights, n_nodes)
     cut = np.maximum(up_to_and_past(degrees[order] - 2 * mended)[0], 0)
     volume_a, volume_b = up_to_and_past((degrees + self_weights)[order])
-    valid = (np.minimum(*up_to_and_past(sizes[order])) >= smallest) & (volume_b > 0)
+    valid = (np.minimum(*up_to_and_past(sizes[order])) >= smallest.repeat(counts)) & (volume_b > 0)
     ncuts = np.where(valid, cut / volume_a + cut / np.where(valid, volume_b, 1), np.inf)
     least = np.minimum.reduceat(ncuts, starts)
     point = np.minimum.reduceat(np.where(ncuts == least.repeat(counts), np.arange(n_nodes), n_nodes), starts)
@@ -137,8 +148,13 @@ def _preconditioner(
         return splu(
             matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, panel_size=1, options={"SymmetricMode": True}
         ).solve
-    part = np.arange(len(counts)).repeat(counts)
-    groups = np.unique(part * (blocks.max() + 1) + blocks, return_inverse=True)[1]
+    groups = _groups_within_parts(blocks, counts)
     coarse = graph.contract(groups)
     solve = _preconditioner(coarse, coarse.degrees(), sum_by(groups, degrees), None, counts)
     return lambda residual: solve(sum_by(groups, residual))[groups] + residual / ties
+
+
+def _groups_within_parts(blocks: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Number the pieces of blocks that lie in different parts separately, in the order of the parts."""
+    part = np.arange(len(counts)).repeat(counts)
+    return np.unique(part * (blocks.max() + 1) + blocks, return_inverse=True)[1]
