@@ -14,7 +14,7 @@ from ecpn_jax.io.records import RECORD, Record
 from ecpn_jax.reading import Reading, read_sample
 from ecpn_jax.results import is_up_to_date, join_results, note_failure, open_output, write_sample
 from ecpn_jax.results.files import write_whole
-from ecpn_jax.results.output import failure_note
+from ecpn_jax.results.output import forget_failures
 from ecpn_jax.stack import Segmentation
 
 # Over all its frames. A larger sample has the memory to itself.
@@ -54,16 +54,8 @@ def run_batch(plan: Plan) -> Iterator[Outcome]:
     for tasks in _runs_that_fit_together(waiting):
         yield from _overlapped(tasks, plan.options)
     if plan.options.shard[1] == 1:
-        _forget_old_failures(plan)
+        forget_failures(plan.out, keep={task.job.sample.name for task in plan.tasks})
         join_results(plan.out)
-
-
-def _forget_old_failures(plan: Plan) -> None:
-    """A file that failed may since have been deleted or regrouped."""
-    names = {task.job.sample.name for task in plan.tasks}
-    for note in failure_note(plan.out, "any").parent.glob("*"):
-        if note.name not in names and not (plan.out / note.name / RECORD).exists():
-            note.unlink(missing_ok=True)
 
 
 def _is_done(task: Task, options: Options) -> bool:

@@ -1,6 +1,5 @@
 """A batch on the terminal: how files were grouped, a progress bar, and what became of each sample."""
 
-import io
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -17,8 +16,6 @@ _MOST_PHOTOS_LISTED = 20
 
 def show_batch(plan: Plan, *, dry_run: bool = False) -> bool:
     """Print a plan and, unless this is a dry run, carry it out. Returns whether no sample failed."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     for line in _plan_lines(plan, in_full=dry_run):
         print(line)
     if dry_run:

@@ -1,6 +1,7 @@
 """The `ecpn` command. Each subcommand is a thin file that imports its work only when it runs."""
 
 import importlib
+import io
 import sys
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a sample's name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         app(prog_name="ecpn")
     except (EcpnError, OSError) as error:
