@@ -24,7 +24,7 @@ from ecpn_jax.io.sheets import comparable
 from ecpn_jax.report.pictures import find_previews
 from ecpn_jax.results import join_results, note_failure, open_output
 from ecpn_jax.results.folder import Layers, is_complete, pictured, read_confidence, read_mask, write_folder
-from ecpn_jax.results.output import sample_folder
+from ecpn_jax.results.output import forget_failures, sample_folder
 
 _NOT_FROM_A_RUN = "measured"
 
@@ -61,6 +61,7 @@ def measure_files(files: Sequence[LabelFile], out: Path, options: Options) -> It
             message = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
             note_failure(out, file.name, message)
             yield EcpnError(message)
+    forget_failures(out, keep={file.name for file in files})
     join_results(out)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ from ecpn_jax.report.methods import describe_methods
 
 _PICTURE_BYTES = 12_000_000  # shared among the samples, so that the page still fits in an e-mail
 _MOST_BYTES_PER_PICTURE = 2_000_000
+_FOLDERS = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\\/](?:[^\\/:;,]+[\\/])+")
 
 
 class _Row(NamedTuple):
@@ -60,7 +62,7 @@ def write_page(
         shared=conventions.pop() if len(conventions) == 1 else None,
         comparison=comparison,
         compared=compared,
-        failures=failures,
+        failures={name: _FOLDERS.sub("", message) for name, message in failures.items()},
         methods=methods,
         sections=(_section(record, allowance) for record in records()),
     )

@@ -15,8 +15,9 @@ from ecpn_jax.grains.runs import strips
 PREVIEWS = "previews"
 
 _LONGEST_SIDES_PX = (6000, 2048, 1024, 512, 256)
-_THIN_LINES_UP_TO_PX = 1200
-_PALETTE = (0, 0, 0, 255, 214, 10, 70, 200, 255)  # clear, counted, left out
+_THIN_LINES_UP_TO_PX = 900
+_SIDE_PER_LINE_PX, _WIDEST_LINE_PX, _MOST_LINE_SHARE = 500, 5, 0.13
+_PALETTE = (0, 0, 0, 255, 214, 10, 255, 70, 200)  # clear, counted, left out
 _GROUND, _DARKEST_FILL, _FILL_SHADES = 40, 95, 67
 
 
@@ -95,18 +96,26 @@ def _brightest(frames: Sequence[np.ndarray], least_width: int) -> Image.Image:
 
 
 def _outlines(labels: np.ndarray, counted: np.ndarray) -> Image.Image:
-    """Each grain's own border pixels. In a small picture, two grains that touch share one line."""
-    border = np.zeros(labels.shape, bool)
-    for marks, values in ((border, labels), (border.T, labels.T)):
-        differs = values[1:] != values[:-1]
-        marks[:-1] |= differs
-        marks[1:] |= differs if max(labels.shape) > _THIN_LINES_UP_TO_PX else differs & (values[:-1] == 0)
-    border &= labels > 0
+    """Lines inside each grain's border: wide enough to see in the whole picture, but not to hide it."""
+    border = _border(labels, 1, shared=max(labels.shape) <= _THIN_LINES_UP_TO_PX)
+    room = _MOST_LINE_SHARE * border.size / max(np.count_nonzero(border), 1)
+    for depth in range(2, int(min(max(labels.shape) / _SIDE_PER_LINE_PX, room, _WIDEST_LINE_PX)) + 1):
+        border |= _border(labels, depth, shared=False)
     colours = border.view(np.uint8).copy()
     colours[border] = np.where(np.isin(labels[border], counted), 1, 2)
     image = Image.fromarray(colours)
     image.putpalette(_PALETTE)
     return image
+
+
+def _border(labels: np.ndarray, depth: int, *, shared: bool) -> np.ndarray:
+    """Pixels of a grain that are `depth` from another label. If `shared`, touching grains get one line."""
+    border = np.zeros(labels.shape, bool)
+    for marks, values in ((border, labels), (border.T, labels.T)):
+        differs = values[depth:] != values[:-depth]
+        marks[:-depth] |= differs
+        marks[depth:] |= differs & (values[:-depth] == 0) if shared else differs
+    return border & (labels > 0)
 
 
 def _draw_scale_bar(image: Image.Image, width_mm: float) -> None:

@@ -2,12 +2,20 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.records import FORMAT_VERSION, MARKER, Record, read_record, read_versioned, result_folders
+from ecpn_jax.io.records import (
+    FORMAT_VERSION,
+    MARKER,
+    RECORD,
+    Record,
+    read_record,
+    read_versioned,
+    result_folders,
+)
 from ecpn_jax.report.page import write_page
 from ecpn_jax.results.files import replacing, write_csv, write_whole
 
@@ -44,6 +52,13 @@ def note_failure(out: Path, name: str, message: str) -> None:
     """Have the report say why a sample failed, until it is written."""
     (out / _FAILURES).mkdir(exist_ok=True)
     write_whole(failure_note(out, name), message)
+
+
+def forget_failures(out: Path, *, keep: Collection[str]) -> None:
+    """Drop those with no results and no part in this run: their files may be deleted or regrouped by now."""
+    for note in (out / _FAILURES).glob("[!.]*"):
+        if note.name not in keep and not (out / note.name / RECORD).exists():
+            note.unlink(missing_ok=True)
 
 
 def join_results(out: Path) -> int:

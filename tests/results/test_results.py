@@ -215,9 +215,9 @@ def test_a_damaged_or_newer_record_spoils_only_its_own_sample(job_for, out):
 
 
 def test_a_failure_is_reported_until_the_sample_is_written(job_for, out):
-    results.note_failure(out, "a", "a.png: the file is empty")
+    results.note_failure(out, "a", "/home/my name/a.png: the file is empty")
     results.join_results(out)
-    assert "the file is empty" in (out / "report.html").read_text(encoding="utf-8")
+    assert ": a.png: the file is empty" in (out / "report.html").read_text(encoding="utf-8")
     write(job_for())
     results.join_results(out)
     assert "the file is empty" not in (out / "report.html").read_text(encoding="utf-8")
