@@ -2,7 +2,6 @@
 
 import functools
 import json
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -57,14 +56,14 @@ class Method:
 
     def __post_init__(self) -> None:
         require(self.weights is None or self.name == "ecpn", f"the method {self.name} takes no weights")
-        self.options(pixel_size_mm=1.0)
+        self.options(pixel_size_mm=1.0)  # refuses a grain size that cannot be read
 
     def __call__(self, reading: Reading) -> Segmentation:
         return self._segmenter(self.options(reading.pixel_size_mm))(reading.stack)
 
     def load(self) -> None:
         """Import and check now what the first call would, so that wrong weights or settings show at once."""
-        self._segmenter(self.options(None) if self._grain_size_mm() is None else self._fixed_options())
+        self._segmenter(self._fixed_options())
 
     def options(self, pixel_size_mm: float | None) -> dict[str, Any]:
         """What `load_segmenter` is told for a sample of this scale."""
@@ -89,7 +88,7 @@ class Method:
         number = re.fullmatch(r"\s*(-?\d+[.,]?\d*)\s*(px|pixels?)?\s*", str(self.grain_size).lower())
         size_px = float(number[1].replace(",", ".")) if number else None
         require(
-            size_px is None or 2 <= size_px < math.inf,
+            size_px is None or size_px >= 2,
             f"grain size '{self.grain_size}' must be at least 2 pixels, or have a unit, as in 0.3mm",
         )
         return size_px

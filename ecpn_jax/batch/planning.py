@@ -1,6 +1,7 @@
 """What a batch will do with each sample. Planning writes nothing."""
 
 import dataclasses
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from ecpn_jax.grains import Conventions
 from ecpn_jax.io.samples import Sample, find_samples
 from ecpn_jax.io.scales import PixelSizes, Scale
 from ecpn_jax.io.sheets import comparable
-from ecpn_jax.io.walking import image_files, masked_name
+from ecpn_jax.io.walking import mask_files, masked_name
 from ecpn_jax.pipeline import Angles, Method
 from ecpn_jax.reading import scale_in_metadata
 from ecpn_jax.results import Job
@@ -68,27 +69,29 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     """Group the files into samples, and find each one's folder, scale and mask."""
     out, options = Path(out), options or Options()
     sizes = PixelSizes.parse(options.pixel_size)
-    mask_files = list(image_files(options.mask)) if options.mask else []
-    samples = find_samples(paths, angles_deg=options.angles, separate=options.separate, leave_out=mask_files)
+    masks = mask_files(options.mask) if options.mask else []
+    samples = find_samples(paths, angles_deg=options.angles, separate=options.separate, leave_out=masks)
     if not options.separate:
         refuse_unnamed_frames(samples)
-    masks = _masks_of(samples, options.mask, mask_files)
-    rows = Counter(sizes.row_of(sample.name, sample.files) for sample in samples) if sizes.table else {}
+    row_uses = Counter(sizes.row_of(sample.name, sample.files) for sample in samples if sizes.table)
     weights = options.method.weights_file()
-    index, count = options.shard
-    tasks = []
-    for sample, name, mask in list(zip(samples, named_for_output(samples, out), masks, strict=True))[
-        index - 1 :: count
-    ]:
-        job = Job(out, dataclasses.replace(sample, name=name), conventions=options.conventions)
+
+    def task_of(sample: Sample, name: str, mask: Path | None) -> Task:
+        inputs = tuple(path for path in (weights, mask) if path)
+        job = Job(out, dataclasses.replace(sample, name=name), {}, options.conventions, inputs)
         try:
-            scale = _scale_of(sample, sizes, rows)
-            inputs = tuple(path for path in (weights, mask) if path)
-            job = dataclasses.replace(job, settings=_settings(options, scale), other_inputs=inputs)
-            tasks.append(Task(job, scale, mask))
+            scale = _scale_of(sample, sizes, row_uses)
+            return Task(dataclasses.replace(job, settings=_settings(options, scale)), scale, mask)
         except EcpnError as error:
-            tasks.append(Task(job, problem=str(error)))
-    return Plan(out, options, tasks)
+            return Task(job, problem=str(error))
+
+    index, count = options.shard
+    entries = zip(
+        samples, named_for_output(samples, out), _masks_of(samples, options.mask, masks), strict=True
+    )
+    return Plan(
+        out, options, [task_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
+    )
 
 
 def _scale_of(sample: Sample, sizes: PixelSizes, row_uses: dict[str | None, int]) -> Scale:

@@ -19,14 +19,16 @@ _SERIES_LOOKED_AT = 3  # a lab names all its samples alike
 _MOST_FRAMES = 37
 _MOST_PIXELS = 60_000_000
 _LOOK_PX = 600
+_BLOCK_PX = 6
+_LEAST_OVERLAP = 0.5
 _SAME_LIGHT_CORRELATION = 0.85
 
 
 def refuse_unnamed_frames(samples: Sequence[Sample]) -> None:
     """Raise if numbered files show one field in changing light. Overlapping photos share their light."""
     for frames in list(_counted_series(samples))[:_SERIES_LOOKED_AT]:
-        middle = (len(frames) - 1) // 2
-        if _show_one_field_in_different_light(frames[middle], frames[middle + 1]):
+        other = frames[1 if len(frames) < 5 else 2]  # in a long series, neighbours look too much alike
+        if _show_one_field_in_different_light(frames[0], other):
             example = ",".join(["ppl", *(str(15 * step) for step in range(len(frames) - 1))])
             raise EcpnError(
                 f"{span([frame.path for frame in frames])} show one field in different light; "
@@ -56,8 +58,11 @@ def _show_one_field_in_different_light(first: Frame, second: Frame) -> bool:
         stack, residual_px = aligned_stack(small, [None, None], [None, None], first_is_plane=False)
     except EcpnError:
         return False
-    if residual_px is None:
+    seen = np.ones(stack.shape, bool) if stack.mask is None else stack.mask
+    if residual_px is None or seen.mean() < _LEAST_OVERLAP:
         return False
-    colours = [(frame if stack.mask is None else frame[stack.mask]).reshape(-1, 3) for frame in stack.frames]
+    # In blocks, since parallax changes the fine detail of overlapping photos.
+    inside = reduce(seen * np.uint8(255), _BLOCK_PX) == 255
+    colours = [reduce(frame, _BLOCK_PX)[inside] for frame in stack.frames]
     changes = [(values - values.mean(axis=0)).ravel() for values in colours]
     return bool(np.corrcoef(changes)[0, 1] < _SAME_LIGHT_CORRELATION)

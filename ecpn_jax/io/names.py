@@ -28,6 +28,9 @@ _DEGREES = re.compile(
     rf"|(?<![a-z])(?:angle|deg){_GAP}(0+|{_NUMBER}(?<=\d[05]))(?!\d)",
     re.IGNORECASE,
 )
+_TYPED_ANGLE = re.compile(
+    r"((?:^-)?\d{1,4}(?:[.,]\d+)?(?:e[-+]?0?\d)?)\s*(?:deg(?:rees?)?|[°º˚])?", re.IGNORECASE
+)
 # A magnification such as 2.5x is a word, so that it is never taken for an angle.
 _TOKEN = re.compile(rf"{_NUMBER}[x×](?![^\W\d_])|{_NUMBER}|[^\W\d_]+", re.IGNORECASE)  # noqa: RUF001
 
@@ -129,12 +132,11 @@ def reading_order(roles: Sequence[Role]) -> list[int]:
 
 def parse_role(text: str) -> Role:
     """`ppl`, `xpl`, `15`, `15deg` or `xpl 15` as a role."""
-    name = parse_name(text)
-    angle_deg = name.number_at(name.last_number) if name.angle_deg is None else name.angle_deg
-    if name.words_without(name.last_number) or (name.light is None and angle_deg is None):
+    angle = _TYPED_ANGLE.search(text)
+    rest = parse_name(_TYPED_ANGLE.sub(" ", text, count=1))
+    if rest.words or not (rest.light or angle):
         raise EcpnError(f"'{text}' is neither an angle in degrees nor ppl or xpl")
-    negative = angle_deg and text.strip().startswith("-")
-    return Role(name.light or "crossed", -angle_deg if angle_deg and negative else angle_deg)
+    return Role(rest.light or "crossed", float(angle[1].replace(",", ".")) if angle else None)
 
 
 def parse_roles(angles: str | Sequence[float | str]) -> list[Role]:
@@ -142,6 +144,6 @@ def parse_roles(angles: str | Sequence[float | str]) -> list[Role]:
     if isinstance(angles, str):
         angles = re.split(r"[\s,;/]+", angles.strip(" ,;[]()"))
     try:
-        return [parse_role(item if isinstance(item, str) else f"{float(item):.2f}") for item in angles]
+        return [parse_role(str(item)) for item in angles]
     except EcpnError as error:
         raise EcpnError(f"--angles: {error}; write for example --angles ppl,0,30,60") from None

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.grouping import Group, group_files, natural_order
-from ecpn_jax.io.images import SUFFIXES, Part, list_parts, require_within_limits
+from ecpn_jax.io.images import Part, list_parts, require_within_limits
 from ecpn_jax.io.manifest import MANIFEST_NAME, read_manifest
 from ecpn_jax.io.names import Role, parse_name, parse_roles, reading_order, roles_in_labels
 from ecpn_jax.io.sheets import comparable
-from ecpn_jax.io.walking import image_files
+from ecpn_jax.io.walking import image_files, images_in
 
 
 class Frame(NamedTuple):
@@ -61,9 +61,9 @@ def find_samples(
     roots = [Path(path) for path in paths]
     given = None if angles_deg is None else parse_roles(angles_deg)
     folders = defaultdict[Path, list[Path]](list)
-    found = {path.resolve(): path for root in roots for path in image_files(root)}
+    found = {_identity(path): path for root in roots for path in image_files(root)}
     for path in leave_out:
-        found.pop(path.resolve(), None)
+        found.pop(_identity(path), None)
     for path in found.values():
         folder = _absolute(path).parent
         folders[folder.parent if _names_only_the_light(folder) else folder].append(path)
@@ -85,6 +85,11 @@ def _fits(given: list[Role], sample: Sample) -> bool:
     return {role for role in given if role.light == "crossed"} <= {frame.role for frame in sample.frames}
 
 
+def _identity(path: Path) -> Path:
+    """The same for a file that is reached twice, but not for two links to one file."""
+    return path.parent.resolve() / path.name
+
+
 def _absolute(path: Path) -> Path:
     """Without `..`, but with links under the names that the user sees."""
     return Path(os.path.normpath(path.absolute()))
@@ -103,8 +108,8 @@ def _samples_in(
     if manifest and not separate:
         listed = list(_samples_in_manifest(manifest, files))
         yield from listed
-        described = {path.resolve() for sample in listed for path in sample.files}
-        files, whole_folder = [path for path in files if path.resolve() not in described], False
+        described = {_identity(path) for sample in listed for path in sample.files}
+        files, whole_folder = [path for path in files if _identity(path) not in described], False
     names = {path: parse_name(_telling_name(path)) for path in files}
     stacks = [path for path in files if _holds_several_frames(path) and not names[path].light]
     alone = files if separate else stacks
@@ -124,15 +129,15 @@ def _telling_name(path: Path) -> str:
 
 
 def _samples_in_manifest(manifest: Path, files: list[Path]) -> Iterator[Sample]:
-    wanted = {path.resolve() for path in files}
-    beside = [path for path in manifest.parent.iterdir() if path.suffix.lower() in SUFFIXES]
+    wanted = set(map(_identity, files))
+    beside = images_in(manifest.parent)
     try:
         listed = read_manifest(manifest, beside)
     except EcpnError as error:
         yield Sample(manifest.parent.name, tuple(files), (), manifest.parent, str(error))
         return
     for name, roles in listed.items():
-        if wanted.isdisjoint(path.resolve() for path in roles):
+        if wanted.isdisjoint(map(_identity, roles)):
             continue
         location = manifest.parent / re.sub(r"[/\\]", "_", name) if name else manifest.parent
         try:

@@ -20,7 +20,7 @@ def image_files(root: Path) -> Iterator[Path]:
             yield root
         return
     seen = set()
-    for top, subfolders, files in os.walk(root, followlinks=True, onerror=_refuse_folder):
+    for top, subfolders, _ in os.walk(root, followlinks=True, onerror=_refuse_folder):
         folder = Path(top)
         if folder.resolve() in seen or _is_result(folder):
             subfolders.clear()
@@ -28,10 +28,24 @@ def image_files(root: Path) -> Iterator[Path]:
         seen.add(folder.resolve())
         truth = "labels" if "images" in map(str.lower, subfolders) else None
         subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name.lower() != truth)
-        images = [folder / name for name in files if name[0] != "." and Path(name).suffix.lower() in SUFFIXES]
+        images = images_in(folder)
         stems = {path.stem for path in images}
         masks = {path for path in images if masked_name(path) != path.stem and masked_name(path) in stems}
         yield from (path for path in images if path not in masks)
+
+
+def images_in(folder: Path) -> list[Path]:
+    """Without those in its subfolders."""
+    paths = (path for path in folder.iterdir() if path.name[0] != "." and path.suffix.lower() in SUFFIXES)
+    return [path for path in paths if not path.is_dir()]
+
+
+def mask_files(given: Path) -> list[Path]:
+    """One mask, or a folder's. Where they lie among the images, they are those named like `a_mask.png`."""
+    if not given.exists():
+        raise EcpnError(f"{given}: no such file or folder")
+    images = images_in(given) if given.is_dir() else [given]
+    return [path for path in images if masked_name(path) != path.stem] or images
 
 
 def masked_name(path: Path) -> str:

@@ -161,6 +161,8 @@ def test_masks_are_found_by_name_and_count_as_input(run, photos, out):
     assert column(out) == {"a": "3", "b": "4", "c": "3"}
     Image.fromarray(~keep).save(photos / "masks" / "C_mask.png")
     assert run(mask=photos / "masks") == ["c"]
+    (photos / "masks" / "C_mask.png").rename(photos / "c_mask.png")
+    assert run(mask=photos) == []
 
 
 def test_each_sample_gets_its_own_scale_and_grain_size(run, out, tmp_path, stand_in):

@@ -91,6 +91,13 @@ def test_names_differ_even_where_letter_case_is_ignored(found, tmp_path):
     assert len({name.lower() for name in names}) == len(list(tmp_path.rglob("*.png")))
 
 
+def test_a_file_given_twice_is_one_sample_but_two_links_to_it_are_two(found, tmp_path):
+    found("a")
+    (tmp_path / "rock" / "b.png").symlink_to("a.png")
+    samples = find_samples([tmp_path, tmp_path / "rock" / ".." / "rock" / "a.png"])
+    assert [sample.name for sample in samples] == ["a", "b"]
+
+
 def test_every_file_lands_in_exactly_one_sample_of_its_own_name(tmp_path):
     rng = np.random.default_rng(0)
     words = ["s", "S", "1", "2", "0", "45", "5208", "ppl", "xpl", "15deg", "10x", "frame"]
@@ -146,7 +153,7 @@ def test_a_manifest_says_what_names_do_not(found, tmp_path):
     rows = [
         "Sample;File;Light;Angle (deg)",
         "one;A.png;PPL;",
-        "one;b;XPL;22,5",
+        "one;b;XPL;22,500",
         "",
         "two;d.png;;30",
         "two;c.png;;0",
