@@ -35,6 +35,20 @@ def is_cut(labels: np.ndarray, label: np.ndarray, mask: np.ndarray | None) -> np
     return _tally(np.concatenate(touching), label) > 0
 
 
+def lies_flat_on_frame(
+    labels: np.ndarray, label: np.ndarray, width: np.ndarray, height: np.ndarray
+) -> np.ndarray:
+    """Traced outlines often stop a pixel or two short of the border that cuts them.
+
+    They end there in a straight side, longer than the 2 sqrt(2 width) pixels that a whole disc would show.
+    """
+    flat = np.zeros(len(label), bool)
+    for lines, extent in ((labels, width), (labels.T, height)):
+        for line in (*lines[1:3], *lines[-3:-1]):
+            flat |= _tally(line, label) > 3.5 * np.sqrt(extent)
+    return flat
+
+
 def edge_weights(
     width: np.ndarray, height: np.ndarray, shape: tuple[int, ...], mask: np.ndarray | None
 ) -> np.ndarray:

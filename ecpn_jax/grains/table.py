@@ -45,7 +45,9 @@ def measure_grains(
         raise EcpnError(f"{len(confidence)} confidences for {len(label)} grains")
     unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
     cut = surroundings.is_cut(labels, label, mask)
-    weight = surroundings.edge_weights(shapes["width"], shapes["height"], labels.shape, mask)
+    box = shapes["width"], shapes["height"]
+    cut |= surroundings.lies_flat_on_frame(labels, label, *box)
+    weight = surroundings.edge_weights(*box, labels.shape, mask)
     aspect_ratio = np.full(len(label), np.nan)
     np.divide(shapes["a_axis"], shapes["b_axis"], out=aspect_ratio, where=shapes["b_axis"] > 0)
     return {

@@ -98,6 +98,13 @@ def test_a_scale_changes_the_names_and_the_lengths():
     np.testing.assert_allclose(millimetres["area_mm2"], pixels["area_px2"] * 0.002**2)
 
 
+def test_an_outline_that_stops_just_short_of_the_frame_is_cut_only_if_it_is_flat():
+    y, x = np.mgrid[:60, :160]
+    labels = (np.hypot(y - 33, x - 40) < 25) + 2 * (np.hypot(y - 50, x - 120) < 25)
+    labels[-2:] = 0
+    assert measure_grains(labels)["cut_by_frame"].tolist() == [False, True]
+
+
 def test_the_border_of_a_mask_cuts_grains():
     labels, mask = np.zeros((40, 40), int), np.ones((40, 40), bool)
     labels[5:15, 5:15], labels[20:30, 20:30], mask[30:] = 1, 2, False
