@@ -87,12 +87,22 @@ function sharpen(viewer) {
   }
 }
 
-const coarseOnScreen = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) {
-    const picture = isIntersecting && target.querySelector(".picture");
-    picture?.decode?.().then(() => { if (picture.naturalWidth < picture.clientWidth) sharpen(target); }, () => {});
+function unpack(section) {
+  const packed = section.querySelector("noscript");
+  if (packed) packed.outerHTML = packed.textContent;
+  section.classList.remove("packed");
+  const viewer = section.querySelector(".viewer");
+  if (viewer?.querySelector(".scale").hidden) setUpViewer(viewer);
+}
+
+const nearScreen = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    nearScreen.unobserve(target);
+    unpack(target);
+    const picture = target.querySelector(".picture");
+    picture?.decode().then(() => { if (picture.naturalWidth < picture.clientWidth) sharpen(target); }, () => {});
   }
-});
+}, { rootMargin: "0px 0px 1000px" });
 
 document.addEventListener("click", ({ target }) => {
   if (!target.matches(".save")) return;
@@ -101,7 +111,9 @@ document.addEventListener("click", ({ target }) => {
   Object.assign(document.createElement("a"), { href, download: target.dataset.file }).click();
 });
 document.querySelectorAll("#samples").forEach(setUpTable);
-for (const viewer of document.querySelectorAll(".viewer")) {
-  setUpViewer(viewer);
-  coarseOnScreen.observe(viewer.closest("section"));
+const sections = document.querySelectorAll(".sample");
+for (const section of sections) {
+  if (!section.querySelector("noscript")) unpack(section);
+  nearScreen.observe(section);
 }
+addEventListener("beforeprint", () => sections.forEach(unpack));

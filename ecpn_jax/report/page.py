@@ -20,6 +20,7 @@ from ecpn_jax.report.methods import describe_methods
 
 _PICTURE_BYTES = 12_000_000  # shared among the samples, so that the page still fits in an e-mail
 _MOST_BYTES_PER_PICTURE = 2_000_000
+_SECTIONS_AT_ONCE = 12
 _FOLDERS = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\\/](?:[^\\/:;,]+[\\/])+")
 
 
@@ -64,6 +65,7 @@ def write_page(
         compared=compared,
         failures={name: _FOLDERS.sub("", message) for name, message in failures.items()},
         methods=methods,
+        sections_at_once=_SECTIONS_AT_ONCE,
         sections=(_section(record, allowance) for record in records()),
     )
     page.dump(str(path), encoding="utf-8", errors="replace")

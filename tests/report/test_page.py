@@ -21,7 +21,9 @@ USE_THE_PAGE = """
 <script>
 const all = (selector) => [...document.querySelectorAll(selector)];
 const names = () => all("#samples tbody a").map((link) => link.textContent);
-const seen = { first: names(), markup: all("#odd").length };
+const packed = all(".viewer").length;
+dispatchEvent(new Event("beforeprint"));
+const seen = { first: names(), markup: all("#odd").length, viewers: [packed, all(".viewer").length] };
 const d50 = all("#samples thead button")[3];
 seen.sorted = [0, 1].map(() => (d50.click(), names()));
 const viewer = all(".viewer")[1], part = (selector) => viewer.querySelector(selector);
@@ -93,7 +95,10 @@ def test_outlines_lie_on_the_grains_of_a_shrunken_picture(monkeypatch):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
-def test_the_page_in_a_browser(out, tmp_path):
+def test_the_page_in_a_browser(out, tmp_path, monkeypatch):
+    out = shutil.copytree(out, tmp_path / "out")
+    monkeypatch.setattr(page, "_SECTIONS_AT_ONCE", 0)
+    results.join_results(out)
     sent = tmp_path / "sent.html"
     sent.write_text((out / "report.html").read_text(encoding="utf-8") + USE_THE_PAGE, encoding="utf-8")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
@@ -109,6 +114,7 @@ def test_the_page_in_a_browser(out, tmp_path):
     assert seen["first"] == [MARKUP, "d", "a", "b"]
     assert seen["sorted"] == [["b", "a", MARKUP, "d"], [MARKUP, "a", "b", "d"]]
     assert seen["markup"] == 0
+    assert seen["viewers"] == [0, 4]
     assert seen["outlines"] == ["hidden", "visible"]
     assert seen["picture"] == 600
     assert [label for label, _ in seen["bars"]] == ["2 mm", "1 mm", "500 µm"]
