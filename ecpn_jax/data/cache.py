@@ -3,6 +3,7 @@
 import json
 import math
 import uuid
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +19,15 @@ _SMALLEST_SIDE_PX = 110
 
 
 class CachedField(NamedTuple):
-    """`levels` are the half-octave steps by which it is kept shrunk, and `shape` is that of level 0."""
+    """A field on disk.
+
+    Attributes:
+      zoom: by which `resize_width_px` scaled it. The rest describes it after that, at level 0.
+      levels: the half-octave steps by which it is kept shrunk.
+    """
 
     folder: Path
+    zoom: float
     shape: tuple[int, int]
     grain_size_px: float
     levels: list[int]
@@ -36,25 +43,25 @@ class CachedField(NamedTuple):
 
 def cached(field: Field, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField:
     """Decode the field unless that is done. Several processes may do so at once."""
-    folder = cache / field.digest
+    recipe = config.labels, config.resize_width_px, config.patch_px, config.sampling, config.grain_sizes_px
+    folder = (
+        cache / f"{field.digest}-{zlib.crc32(repr((recipe, model.plane_light, model.angles_deg)).encode())}"
+    )
     if not folder.exists():
         unfinished = cache / f"{uuid.uuid4()}.part"
-        _write(load_resized(field, config), unfinished, config, model)
+        _write(field.load(), unfinished, config, model)
         try:
             unfinished.rename(folder)
         except OSError:
             if not folder.exists():
                 raise
-    shape, grain_size_px, levels = json.loads((folder / "field.json").read_text())
-    return CachedField(folder, tuple(shape), grain_size_px, levels)
-
-
-def load_resized(field: Field, config: DataConfig) -> Example:
-    example = field.load()
-    return rescaled(example, config.resize_width_px / example.stack.shape[1] if config.resize_width_px else 1)
+    zoom, shape, grain_size_px, levels = json.loads((folder / "field.json").read_text())
+    return CachedField(folder, zoom, tuple(shape), grain_size_px, levels)
 
 
 def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfig) -> None:
+    zoom = config.resize_width_px / example.stack.shape[1] if config.resize_width_px else 1.0
+    example = rescaled(example, zoom)
     least, likeliest, greatest = config.grain_sizes_px
     grain_size_px = median_diameter_px(example.truth.labels) or likeliest
     levels = [0]
@@ -66,7 +73,7 @@ def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfi
         canvas = to_canvas(rescaled(example, 2 ** (-level / _LEVELS_PER_OCTAVE)), model)
         for name, array in canvas._asdict().items():
             np.save(folder / f"{level}-{name}.npy", array)
-    (folder / "field.json").write_text(json.dumps([example.stack.shape, grain_size_px, levels]))
+    (folder / "field.json").write_text(json.dumps([zoom, example.stack.shape, grain_size_px, levels]))
 
 
 def _level(size_px: float, wanted_px: float) -> int:

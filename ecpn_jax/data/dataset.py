@@ -2,6 +2,7 @@
 
 import functools
 import math
+import statistics
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -29,10 +30,17 @@ class Split(NamedTuple):
 
 
 class Dataset(NamedTuple):
-    """`window(n)` is the n-th window of the run, and `patches` how many make an epoch, if there is an end."""
+    """Data that is ready to train on.
+
+    Attributes:
+      window: gives the n-th window of the run.
+      patches: how many make an epoch; None for endless data.
+      zoom: the typical factor by which the model sees its fields scaled.
+    """
 
     window: Callable[[int], sampling.Window]
     patches: int | None
+    zoom: float
 
 
 def split_sources(config: DataConfig) -> list[Split]:
@@ -72,9 +80,12 @@ def prepare(
     patches = sum(len(sampling.grid_corners(field.shape, config.patch_px)) for field in everything)
     if config.sampling == "grid":
         require(all(pools), "data.sampling = 'grid' needs data.simulated_fields with simulated data")
-        return Dataset(sampling.grid_sampler(everything, config, seed), patches)
+        zoom = statistics.median(field.zoom for field in everything)
+        return Dataset(sampling.grid_sampler(everything, config, seed), patches, zoom)
+    zooms = [field.zoom * min(config.grain_sizes_px[1] / field.grain_size_px, 1) for field in everything]
     drawers = [_drawer(split.source, pool, config, model) for split, pool in zip(splits, pools, strict=True)]
-    return Dataset(sampling.mixed_sampler(drawers, config, seed), patches if all(pools) else None)
+    window = sampling.mixed_sampler(drawers, config, seed)
+    return Dataset(window, patches if all(pools) else None, statistics.median(zooms or [1.0]))
 
 
 def _split(source: str, config: DataConfig) -> Split:

@@ -15,3 +15,7 @@ def close_grains(maps, edge_threshold, mask=None):
         (edge_strength(maps) < 255 * edge_threshold) & (maps[2] > -5 if len(maps) > 1 else True)
     )[0]
     return watershed(maps[0], seeds, mask=inside)
+
+
+def confidence(maps, labels):
+    return None

@@ -47,6 +47,8 @@ def pair_up(folder: Path) -> tuple[list[LabelledSample], list[str]]:
     pairs, problems = [], []
     for sample in find_samples([images]):
         place = sample.location.absolute().relative_to(images.absolute())
+        if _key(place) not in label_paths and _key(place.parent) in label_paths:  # a folder of one frame
+            place = place.parent
         found = label_paths.pop(_key(place), [])
         if len(found) == 1:
             pairs.append(LabelledSample(sample.name, "/".join(place.parts[:-1]), sample, found[0]))

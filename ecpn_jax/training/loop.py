@@ -24,7 +24,7 @@ from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
 from ecpn_jax.training import run_folder
 from ecpn_jax.training.checkpoints import Checkpoints
 from ecpn_jax.training.feeding import batches
-from ecpn_jax.training.keeping import keep_if_best
+from ecpn_jax.training.keeping import as_weights, keep_if_best
 from ecpn_jax.training.logs import Log
 from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
 from ecpn_jax.training.settings import TrainConfig, starts_from_weights
@@ -80,6 +80,7 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
     schedule = warm_restarts(config.optimizer, steps, config.epochs)
     optimizer, mesh = make_optimizer(config.optimizer, schedule), Mesh(np.array(jax.devices()), "data")
     train_step, (everywhere, by_row) = jit_train_step(config, optimizer, mesh), shardings(mesh)
+    held_out = [field for split in splits for field in split.validation]
     with contextlib.ExitStack() as stack:
         checkpoints = stack.enter_context(contextlib.closing(Checkpoints(run / run_folder.CHECKPOINTS)))
         step, state = checkpoints.latest_step, _first_state(config, optimizer, checkpoints, everywhere)
@@ -104,7 +105,7 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
                     step, means | {"learning_rate": float(schedule(step - 1)), "patches_per_s": speed}
                 )
             if log and due:
-                keep_if_best(run, state, config, [f for split in splits for f in split.validation], log)
+                keep_if_best(run, as_weights(state, config, dataset.zoom), held_out, config.dtype, log)
             if due or stop:
                 checkpoints.save(step, state)
             if stop:

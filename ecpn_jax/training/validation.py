@@ -1,11 +1,11 @@
 """Scores on held-out fields, which choose the checkpoint and its edge threshold."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ecpn_jax.data.cache import load_resized
 from ecpn_jax.data.sources import Field
 from ecpn_jax.inference.closing import close_grains, edge_strength
 from ecpn_jax.inference.network import tile_network
@@ -13,7 +13,6 @@ from ecpn_jax.inference.scales import predict_maps
 from ecpn_jax.metrics.edges import outline_band, outlines, pixelwise_counts, score_pixelwise
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.resizing import resized
-from ecpn_jax.training.settings import TrainConfig
 from ecpn_jax.weights import Weights
 
 # The likeliest first, as it wins ties.
@@ -30,19 +29,20 @@ class Validation(NamedTuple):
     picture: np.ndarray
 
 
-def validate(weights: Weights, fields: Sequence[Field], config: TrainConfig) -> Validation:
+def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validation:
     """Segment the middle of each field as `ecpn segment` would, at several thresholds."""
-    network = tile_network(weights, config.dtype)
+    network = tile_network(weights, dtype)
     grains, edge_counts, pixels, pictures = [], [], 0, []
     for field in fields[:: -(-len(fields) // _MOST_FIELDS)]:
-        stack, truth = load_resized(field, config.data)
-        stack, labels = stack.map(_middle), _middle(truth.labels)
+        stack, truth = field.load()
+        middle = functools.partial(_middle, side_px=round(_LONGEST_SIDE_PX / min(weights.zoom or 1, 1)))
+        stack, labels = stack.map(middle), middle(truth.labels)
         maps = predict_maps(network, weights, stack)
         found = [close_grains(maps, threshold, stack.mask) for threshold in _THRESHOLDS]
         grains.append(
             [[scores["pq"], scores["f1"]] for scores in (score_instances(labels, f) for f in found)]
         )
-        true_edges = outline_band(labels) if truth.edges is None else _middle(truth.edges)
+        true_edges = outline_band(labels) if truth.edges is None else middle(truth.edges)
         edge_counts.append(pixelwise_counts(true_edges, edge_strength(maps), known=labels >= 0))
         pixels += int((labels >= 0).sum())
         if len(pictures) < _PICTURES:
@@ -54,7 +54,7 @@ def validate(weights: Weights, fields: Sequence[Field], config: TrainConfig) -> 
     return Validation(scores, _THRESHOLDS[best], np.hstack(pictures))
 
 
-def _middle(image: np.ndarray, side_px: int = _LONGEST_SIDE_PX) -> np.ndarray:
+def _middle(image: np.ndarray, side_px: int) -> np.ndarray:
     top, left = (max(side - side_px, 0) // 2 for side in image.shape[:2])
     return image[top : top + side_px, left : left + side_px]
 

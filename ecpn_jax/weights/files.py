@@ -30,6 +30,7 @@ class Weights:
       variables: `params` and `batch_stats`, for `ECPN(config).apply`.
       edge_threshold: the edge probability that parts two grains.
       tile_px: the side of the tiles that it is run on.
+      zoom: by which images are scaled for it. None for a model that finds each grain's scale itself.
       notes: facts about the training, such as `step`.
     """
 
@@ -37,10 +38,12 @@ class Weights:
     variables: Variables
     edge_threshold: float = 0.5
     tile_px: int = 256
+    zoom: float | None = None
     notes: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require(0 < self.edge_threshold < 1, "edge_threshold must lie between 0 and 1")
+        require(self.config.grain_outputs if self.zoom is None else self.zoom > 0, "zoom must be above 0")
         require(self.tile_px >= 128 and self.tile_px % 32 == 0, "tile_px must be 128, 160, 192, ...")
 
 

@@ -1,0 +1,46 @@
+"""ECPN as a segmenter."""
+
+import functools
+from dataclasses import dataclass
+from typing import Literal
+
+from ecpn_jax.config import require
+from ecpn_jax.inference.closing import close_grains, confidence, edge_strength
+from ecpn_jax.inference.network import Network, tile_network
+from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.stack import Segmentation, Segmenter, Stack
+from ecpn_jax.weights import Weights, load_weights
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How ECPN is run.
+
+    Attributes:
+      weights: "default", a weights file or a training run's folder.
+      grain_size_px: work only at the scale that suits grains of this diameter.
+      edge_threshold: the mean edge probability that parts two grains; by default the weights' own.
+      dtype: of the activations. "auto" is bfloat16 where the hardware has it.
+    """
+
+    weights: str = "default"
+    grain_size_px: float | None = None
+    edge_threshold: float | None = None
+    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+
+    def __post_init__(self) -> None:
+        require(self.grain_size_px is None or self.grain_size_px >= 2, "grain_size_px must be 2 or more")
+        require(
+            self.edge_threshold is None or 0 < self.edge_threshold < 1, "edge_threshold must be in (0, 1)"
+        )
+
+
+def build(settings: Settings) -> Segmenter:
+    weights = load_weights(settings.weights)
+    return functools.partial(_segment, tile_network(weights, settings.dtype), weights, settings)
+
+
+def _segment(network: Network, weights: Weights, settings: Settings, stack: Stack) -> Segmentation:
+    maps = predict_maps(network, weights, stack, settings.grain_size_px)
+    labels = close_grains(maps, settings.edge_threshold or weights.edge_threshold, stack.mask)
+    return Segmentation(labels, edge_strength(maps), confidence(maps, labels))

@@ -1,0 +1,116 @@
+import shutil
+import tracemalloc
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from skimage.segmentation import find_boundaries
+
+from ecpn_jax import EcpnError
+from ecpn_jax.data.canvas import DRAWN_EDGE
+from ecpn_jax.data.dataset import prepare, split_sources
+from ecpn_jax.data.sampling import grid_corners
+from ecpn_jax.data.settings import DataConfig
+from ecpn_jax.io.labelled import read_truth
+from ecpn_jax.metrics.instances import score_instances
+from ecpn_jax.models import PRESETS
+from ecpn_jax.simulation import fabric
+
+LABELS = fabric(0, shape=(96, 128), rock="quartzite", grain_size_px=36)
+LINES = find_boundaries(LABELS)
+
+
+def labelled_folder(folder, names):
+    for shade, name in enumerate(names):
+        for part in ("images", "labels"):
+            (folder / part / name).parent.mkdir(parents=True, exist_ok=True)
+        photo = np.dstack([np.full_like(LABELS, shade), *np.indices(LABELS.shape)])
+        Image.fromarray(photo.astype("u1")).save(folder / f"images/{name}.png")
+        tifffile.imwrite(folder / f"labels/{name}.tif", LABELS)
+    return folder
+
+
+def dataset(folder, **settings):
+    config = DataConfig(**{"sources": (str(folder),), "patch_px": 32, **settings})
+    return prepare(split_sources(config), folder / "cache", config, PRESETS["small"], seed=0)
+
+
+@pytest.mark.parametrize(
+    "stored", [LINES, LINES * np.uint8(255), ~LINES * np.uint8(255), LINES * np.uint8(1)]
+)
+def test_edge_maps_are_known_for_what_they_are(tmp_path, stored):
+    Image.fromarray(stored).save(tmp_path / "map.png")
+    np.testing.assert_array_equal(read_truth(tmp_path / "map.png").edges, LINES)
+
+
+@pytest.mark.parametrize(
+    "stored", [LABELS, np.where(LINES, 2, LABELS % 4 > 0), 255 * (~LINES & (LABELS % 3 == 0))]
+)
+def test_masks_are_grains(tmp_path, stored):
+    Image.fromarray(stored.astype("u1")).save(tmp_path / "mask.png")
+    truth = read_truth(tmp_path / "mask.png")
+    assert truth.edges is None
+    assert score_instances(LABELS, truth.labels)["precision"] == 1
+
+
+def test_unlabelled_pixels_and_drawn_edges_reach_the_windows(tmp_path):
+    labelled_folder(tmp_path, ["a"])
+    tifffile.imwrite(tmp_path / "labels/a.tif", np.where(np.arange(128) < 64, LINES, -1).astype("i2"))
+    data = dataset(tmp_path, sampling="grid")
+    assert {DRAWN_EDGE, -1} < set(np.unique([data.window(n).labels for n in range(data.patches)]))
+
+
+def test_every_bad_pair_is_named_at_once(tmp_path):
+    labelled_folder(tmp_path, ["good", "small", "broken", "bare", "orphan", "twice"])
+    tifffile.imwrite(tmp_path / "labels/small.tif", LABELS[:50])
+    (tmp_path / "images/broken.png").write_bytes((tmp_path / "images/good.png").read_bytes()[:99])
+    (tmp_path / "labels/bare.tif").unlink()
+    (tmp_path / "images/orphan.png").unlink()
+    shutil.copy(tmp_path / "labels/twice.tif", tmp_path / "labels/twice_mask.tif")
+    (tmp_path / "labels/good.tif").rename(tmp_path / "labels/Good_mask.TIF")
+    with pytest.raises(EcpnError, match="5 problem") as error:
+        dataset(tmp_path)
+    assert all(name in str(error.value) for name in ("small.tif", "broken.png", "bare", "orphan", "twice"))
+
+
+def test_the_papers_patch_count():
+    assert len(grid_corners((1536, 2048), 512)) == 35
+
+
+def test_an_epoch_shows_each_training_patch_once_and_no_held_out_section(tmp_path):
+    names = [f"section{section}/field{section}{field}" for section in range(5) for field in "ab"]
+    data = dataset(labelled_folder(tmp_path, names), sampling="grid", split_by="folder", resize_width_px=64)
+    corners = [tuple(data.window(n).frames[0, 0, :3]) for n in range(data.patches)]
+    assert len(set(corners)) == len(corners) == 8 * len(grid_corners((48, 64), 32))
+    assert len({shade // 2 for shade, *_ in corners}) == 4
+    assert data.zoom == 0.5
+
+
+def test_windows_depend_on_their_number_alone(tmp_path):
+    sources = (str(labelled_folder(tmp_path, "ab")), "simulated")
+    first, second = (dataset(tmp_path, sources=sources, validation_share=0) for _ in range(2))
+    backwards = [second.window(n) for n in reversed(range(6))][::-1]
+    np.testing.assert_equal([first.window(n) for n in range(6)], backwards)
+    assert {window.frames[..., 3:].any() for window in backwards} == {False, True}
+
+
+def test_memory_does_not_grow_with_the_data(tmp_path):
+    peaks = []
+    for count in (4, 4, 40):
+        folder = labelled_folder(tmp_path / str(len(peaks)), map(str, range(count)))
+        tracemalloc.start()
+        data = dataset(folder)
+        assert all(data.window(n).labels.shape == (48, 48) for n in range(40))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 2 * peaks[1]
+
+
+def test_tfds_gives_the_folders_windows(tmp_path):
+    pytest.importorskip("tensorflow_datasets")
+    from ecpn_jax.data.tfds import build
+
+    folder = labelled_folder(tmp_path / "labelled", "abc")
+    direct, converted = dataset(folder), dataset(build(folder, tmp_path / "tfds"))
+    np.testing.assert_equal(*([data.window(n) for n in range(8)] for data in (direct, converted)))

@@ -1,0 +1,160 @@
+"""Whole runs of a tiny model, through the command line."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from PIL import Image
+
+import ecpn_jax
+from ecpn_jax.simulation import simulate
+from ecpn_jax.training.loop import train
+from ecpn_jax.training.settings import load_config
+from ecpn_jax.weights import load_weights
+
+pytestmark = pytest.mark.xdist_group("runs")
+
+TINY = """
+init = "random"
+steps = 84
+checkpoint_every = 40
+batch_size = 4
+dtype = "float32"
+model = { stages = 2, max_blocks = 1, side_features = 4 }
+data = { patch_px = 32, grain_sizes_px = [8, 16, 32] }
+optimizer = { learning_rate = 0.01 }
+"""
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("training")
+    (home / "tiny.toml").write_text(TINY)
+    for seed in range(5):
+        section = simulate(seed, shape=(64, 64), rock="loose_sand", grain_size_px=22, angles_deg=())
+        for part, array in (("images", section.stack.plane), ("labels", section.labels.astype("u1"))):
+            (home / "data" / part).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(array).save(home / "data" / part / f"sand{seed}.png")
+    return home
+
+
+def start(home, run, *, launcher=("-m", "ecpn_jax"), xla_flags=""):
+    command = [sys.executable, *launcher, "train", "--config", "tiny.toml", "--data", "data", "-o", run]
+    env = os.environ | {"XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {xla_flags}"}
+    return subprocess.Popen(
+        command, cwd=home, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def finish(process, status=0):
+    output = process.communicate(timeout=400)[0]
+    assert process.returncode == status, output
+    return output
+
+
+def signal_once(process, happened, number):
+    while not happened():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.005)
+    process.send_signal(number)
+
+
+def logged(run):
+    lines = (run / "metrics.jsonl").read_text().split("\n")[:-1]
+    return [json.loads(line) for line in lines]
+
+
+def losses(run):
+    return {entry["step"]: entry["loss"] for entry in logged(run) if "loss" in entry}
+
+
+def saved_config(run, *overrides):
+    return load_config(run / "config.toml", [f"data.sources=['{run.parent / 'data'}']", *overrides])
+
+
+@pytest.fixture(scope="module")
+def run(home):
+    assert "best on 1 held-out" in finish(start(home, "run"))
+    return home / "run"
+
+
+def copy_short_of_its_end(run, name):
+    copy = Path(shutil.copytree(run, run.with_name(name)))
+    shutil.rmtree(copy / "checkpoints/84")
+    return copy
+
+
+def test_a_run_learns_and_keeps_its_best_weights(run):
+    assert losses(run)[80] < 0.8 * losses(run)[10]
+    scores = {entry["step"]: entry["validation_pq"] for entry in logged(run) if "validation_pq" in entry}
+    assert list(scores) == [40, 80, 84]
+    assert scores[load_weights(run).notes["step"]] == max(scores.values())
+    assert all(any((run / folder).iterdir()) for folder in ("tensorboard", "predictions"))
+    assert ecpn_jax.segment(run.parent / "data/images/sand0.png", weights=run).labels.shape == (64, 64)
+
+
+def test_a_run_killed_and_then_stopped_ends_bit_for_bit_the_same(home, run):
+    again = home / "again"
+    process = start(home, "again")
+    signal_once(process, (again / "checkpoints/40").exists, signal.SIGKILL)
+    finish(process, -signal.SIGKILL)
+    assert not (again / "checkpoints/84").exists()
+
+    (again / "metrics.jsonl").unlink()
+    process = start(home, "again")
+    signal_once(process, lambda: (again / "metrics.jsonl").exists() and losses(again), signal.SIGTERM)
+    assert "The same command resumes" in finish(process, 130)
+
+    finish(start(home, "again"))
+    assert losses(again)[84] == losses(run)[84]
+    np.testing.assert_equal(load_weights(again).variables, load_weights(run).variables)
+
+
+def test_four_devices_go_on_from_one_with_the_same_loss(home, run):
+    four = copy_short_of_its_end(run, "four")
+    finish(start(home, "four", xla_flags="--xla_force_host_platform_device_count=4"))
+    assert losses(four)[84] == pytest.approx(losses(run)[84], abs=1e-4)
+    assert [entry["step"] for entry in logged(four)] == [entry["step"] for entry in logged(run)]
+
+
+def test_two_processes_go_on_from_one_with_the_same_loss_and_hand_back(home, run):
+    two = copy_short_of_its_end(run, "two")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    script = str(Path(__file__).with_name("one_of_two_hosts.py"))
+    for process in [start(home, "two", launcher=(script, port, number)) for number in "01"]:
+        finish(process)
+    assert losses(two)[84] == pytest.approx(losses(run)[84], abs=1e-4)
+    assert train(saved_config(two), two).step == 84
+
+
+def test_other_settings_data_or_files_are_never_overwritten(home, run):
+    with pytest.raises(ecpn_jax.EcpnError, match="seed was 0, not 1"):
+        train(saved_config(run, "seed=1"), run)
+    changed = Path(shutil.copytree(home / "data", home / "changed"))
+    shutil.copy(changed / "labels/sand0.png", changed / "labels/sand1.png")
+    with pytest.raises(ecpn_jax.EcpnError, match="other data"):
+        train(saved_config(run, f"data.sources=['{changed}']"), run)
+    with pytest.raises(ecpn_jax.EcpnError, match="holds files but no training run"):
+        train(saved_config(run), changed)
+
+
+def test_a_non_finite_loss_keeps_the_last_good_checkpoint(run, monkeypatch):
+    def poisoned(state, _):
+        return jax.tree.map(lambda x: x * np.nan, state), {"loss": np.nan}
+
+    broken = copy_short_of_its_end(run, "broken")
+    monkeypatch.setattr("ecpn_jax.training.loop.jit_train_step", lambda *_: poisoned)
+    with pytest.raises(ecpn_jax.EcpnError, match="not finite by step 84; the checkpoint of step 80 is kept"):
+        train(saved_config(broken), broken)
+    assert [path.name for path in (broken / "checkpoints").glob("[0-9]*")] == ["80"]
+    assert (broken / "weights.safetensors").read_bytes() == (run / "weights.safetensors").read_bytes()
