@@ -13,7 +13,7 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import masks
-from ecpn_jax.io.labelled import LabelKind, find_labelled, read_truth, refuse
+from ecpn_jax.io.labelled import find_labelled, read_truth, refuse
 from ecpn_jax.io.predictions import Prediction, files_below, find_predictions, guess_kind, read_prediction
 from ecpn_jax.io.records import result_folders
 from ecpn_jax.io.samples import Sample
@@ -21,6 +21,7 @@ from ecpn_jax.metrics import Tally, pool_scores, precision_recall, tally_image
 from ecpn_jax.metrics.edges import check_tolerance
 from ecpn_jax.results.scores import Evaluation, Group
 from ecpn_jax.stack import Segmenter
+from ecpn_jax.truth import LabelKind
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.data.canvas import Canvas, median_diameter_px, rescaled, to_canvas
+from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.data.sources import Example, Field
 from ecpn_jax.models import ModelConfig
 
 _LEVELS_PER_OCTAVE = 2

@@ -6,11 +6,11 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from scipy import ndimage
 
-from ecpn_jax.data.sources import Example
-from ecpn_jax.io.labelled import Truth
+from ecpn_jax.data.fields import Example
 from ecpn_jax.models import ModelConfig
 from ecpn_jax.models.inputs import model_frames
 from ecpn_jax.resizing import resized, resized_labels
+from ecpn_jax.truth import Truth
 
 # Label values below `UNLABELLED`. A grain's border with `UNLABELLED` is an edge; one with these is not.
 OUTSIDE, DRAWN_EDGE = -2, -3

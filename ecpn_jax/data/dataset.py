@@ -11,8 +11,10 @@ from typing import NamedTuple
 from ecpn_jax.config import require
 from ecpn_jax.data import sampling
 from ecpn_jax.data.cache import CachedField, cached
+from ecpn_jax.data.fields import Field, split_fields
+from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.data.sources import SIMULATED, Field, folder_fields, simulated_field, split_fields
+from ecpn_jax.data.simulated import SIMULATED, simulated_field
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.labelled import refuse
 from ecpn_jax.models import ModelConfig

@@ -9,7 +9,7 @@ import numpy as np
 from ecpn_jax.data.cache import CachedField
 from ecpn_jax.data.canvas import Canvas, cut, pasted, to_canvas
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.data.sources import simulated_example
+from ecpn_jax.data.simulated import simulated_example
 from ecpn_jax.models import ModelConfig
 
 Window = Canvas[np.ndarray]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ecpn_jax.config import require
-from ecpn_jax.io.labelled import LabelKind
+from ecpn_jax.truth import LabelKind
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import lax
 
 from ecpn_jax.data.canvas import DRAWN_EDGE, OUTSIDE
-from ecpn_jax.io.labelled import UNLABELLED
 from ecpn_jax.models.ecpn import REFERENCE_DIAMETER_PX
+from ecpn_jax.truth import UNLABELLED
 
 # DEPTH reaches 1 at this share of a grain's diameter from its outline, or at this distance if that is less.
 _FULL_DEPTH_SHARE, _FULL_DEPTH_PX = 0.3, 12.0

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ecpn_jax.config import require
-from ecpn_jax.data.sources import Example, Field, folder_fields
+from ecpn_jax.data.fields import Example, Field
+from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.labelled import LabelKind, Truth, refuse
+from ecpn_jax.io.labelled import refuse
 from ecpn_jax.stack import Stack
+from ecpn_jax.truth import LabelKind, Truth
 
 try:
     import tensorflow_datasets as tfds

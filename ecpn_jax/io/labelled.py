@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -12,9 +12,7 @@ from ecpn_jax.io import masks
 from ecpn_jax.io.records import Record, read_record, result_folders
 from ecpn_jax.io.samples import Sample, find_samples
 from ecpn_jax.io.sheets import comparable
-
-LabelKind = Literal["auto", "grains", "edges"]
-UNLABELLED = -1
+from ecpn_jax.truth import UNLABELLED, LabelKind, Truth
 
 _WIDEST_LINE_PX = 9
 
@@ -26,13 +24,6 @@ class LabelledSample(NamedTuple):
     category: str
     sample: Sample
     label_path: Path
-
-
-class Truth(NamedTuple):
-    """(H, W) int32 labels, 0 for no grain and -1 where unlabelled, and the lines of an edge map, if any."""
-
-    labels: np.ndarray
-    edges: np.ndarray | None = None
 
 
 def pair_up(folder: Path) -> tuple[list[LabelledSample], list[str]]:

@@ -15,9 +15,10 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images, masks
 from ecpn_jax.io.grouping import natural_order
-from ecpn_jax.io.labelled import LabelKind, read_truth, refuse
+from ecpn_jax.io.labelled import read_truth, refuse
 from ecpn_jax.io.records import LABELS
 from ecpn_jax.io.sheets import comparable
+from ecpn_jax.truth import LabelKind
 
 _EDGES = "edges.png"
 _ENDINGS = re.compile(r"([_ .-](cp|seg|masks?|labels?|pred|predictions?|edges?))+$")
@@ -55,13 +56,13 @@ def find_predictions(folder: Path, places: Sequence[str]) -> list[Path]:
         name = _names((place if results else place.with_suffix("")).as_posix())[0]
         saved[name if name in claims else _ENDINGS.sub("", name)].append(path)
     found, problems = [], []
-    for whole, *shorter in names:
+    for sample, (whole, *shorter) in zip(places, names, strict=True):
         own = [whole, *(name for name in shorter if claims[name] == 1)]
         paths = next((saved[name] for name in own if name in saved), [])
         found += paths[:1]
         if len(paths) != 1:
             what = f"several predictions ({', '.join(map(str, paths))})" if paths else "no prediction"
-            problems.append(f"{folder}: has {what} for '{whole}'")
+            problems.append(f"{folder}: has {what} for '{sample}'")
     refuse(problems)
     return found
 
@@ -116,7 +117,8 @@ def _is_soft_edge_map(values: np.ndarray) -> bool:
     areas = np.bincount(label(values.astype(np.int64), connectivity=2).ravel())[1:]
     specks = areas[areas <= _SPECK_PIXELS]
     is_speckled = len(specks) > 2 * len(np.unique(values)) and specks.sum() > 0.005 * values.size
-    return is_speckled or ndimage.minimum_filter(values > 0, 3).sum() < 0.02 * np.count_nonzero(values)
+    is_thin = ndimage.minimum_filter(values > 0, 3).sum() < 0.02 * np.count_nonzero(values)
+    return bool(is_speckled or is_thin)
 
 
 def _read_edge_map(path: Path) -> np.ndarray:

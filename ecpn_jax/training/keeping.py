@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jax
 
-from ecpn_jax.data.sources import Field
+from ecpn_jax.data.fields import Field
 from ecpn_jax.training.logs import Log
 from ecpn_jax.training.settings import TrainConfig
 from ecpn_jax.training.step import TrainState

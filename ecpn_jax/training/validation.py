@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecpn_jax.data.sources import Field
+from ecpn_jax.data.fields import Field
 from ecpn_jax.inference.closing import close_grains, edge_strength
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.scales import predict_maps

@@ -1,4 +1,4 @@
-"""usage: one_of_two_hosts.py PORT PROCESS ARGUMENTS... Runs `ecpn ARGUMENTS` in a cluster on loopback alone."""
+"""usage: one_of_two_hosts.py PORT PROCESS ARGUMENTS... Runs `ecpn ARGUMENTS` in a loopback cluster."""
 
 import functools
 import sys

@@ -7,7 +7,7 @@ import pytest
 from jax.sharding import AbstractMesh
 
 from ecpn_jax.data.canvas import Canvas, to_canvas
-from ecpn_jax.data.sources import simulated_example
+from ecpn_jax.data.simulated import simulated_example
 from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
 from ecpn_jax.training.settings import load_config, preset_names
 from ecpn_jax.training.step import jit_train_step, new_state, random_variables, train_step

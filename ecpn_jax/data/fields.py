@@ -1,0 +1,34 @@
+"""Labelled fields of view, each read only when it is asked for, and their split."""
+
+import hashlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ecpn_jax.data.settings import DataConfig
+from ecpn_jax.stack import Stack
+from ecpn_jax.truth import Truth
+
+
+class Example(NamedTuple):
+    stack: Stack
+    truth: Truth
+
+
+class Field(NamedTuple):
+    """One field of view. `digest` changes when its content does, and `load` may raise `EcpnError`."""
+
+    name: str
+    folder: str
+    digest: str
+    load: Callable[[], Example]
+
+
+def split_fields(fields: list[Field], config: DataConfig) -> tuple[list[Field], list[Field]]:
+    """Training and validation fields. The split depends on names alone, so every seed has the same one."""
+
+    def group(field: Field) -> str:
+        return field.folder if config.split_by == "folder" else field.name
+
+    groups = sorted(set(map(group, fields)), key=lambda name: hashlib.sha256(name.encode()).digest())
+    held_out = set(groups[: int(config.validation_share * len(groups) + 1e-9)])
+    return [f for f in fields if group(f) not in held_out], [f for f in fields if group(f) in held_out]
