@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ecpn_jax.config import updated
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
@@ -31,7 +29,7 @@ _NOT_FROM_A_RUN = "measured"
 
 @dataclass(frozen=True)
 class Options:
-    """What is not given here stays as a sample's earlier results had it.
+    """When results are corrected or measured again, what is not given here stays as it was.
 
     Attributes:
       conventions: fields of `Conventions`.
@@ -75,25 +73,31 @@ def output_around(files: Sequence[LabelFile]) -> Path:
 
 def _measure(file: LabelFile, folder: Path, options: Options, *, alone: bool) -> Record:
     earlier, path = _earlier_results(file, folder)
-    conventions = updated(Conventions(**earlier.conventions if earlier else {}), options.conventions)
-    sample = _given_image(file, options, alone=alone)
-    scale = _given_scale(file, options, earlier.sources if earlier else sample.files if sample else ())
-    if earlier and not sample:
-        draft = _rescaled(earlier, scale)
-        same_terms = (
-            draft.pixel_size_mm == earlier.pixel_size_mm and asdict(conventions) == earlier.conventions
-        )
-        if not same_terms or earlier.folder != folder.resolve() or not earlier.fingerprint:
-            draft = replace(draft, folder=folder, fingerprint=_NOT_FROM_A_RUN)
-        elif earlier.accounts_for(path) and is_complete(earlier):
-            return earlier
-        layers = _with_earlier_layers(path, earlier, options.kind)
+    sample = None if earlier and earlier.frames else _given_image(file, options, alone=alone)
+    scale = _given_scale(
+        file, options, [*(earlier.sources if earlier else ()), *(sample.files if sample else ())]
+    )
+    if earlier is None:
+        draft, layers = _afresh(file, folder, sample, scale, options.kind)
+        return write_folder(draft, layers, updated(Conventions(), options.conventions), drawn_in=path)
+
+    conventions = updated(Conventions(**earlier.conventions), options.conventions)
+    draft = replace(_rescaled(earlier, scale), corrected=earlier.corrected or not earlier.accounts_for(path))
+    terms = (folder.resolve(), draft.pixel_size_mm, asdict(conventions))
+    if (
+        sample
+        or not earlier.fingerprint
+        or terms != (earlier.folder, earlier.pixel_size_mm, earlier.conventions)
+    ):
+        draft = replace(draft, folder=folder, fingerprint=_NOT_FROM_A_RUN)
+    elif earlier.accounts_for(path) and is_complete(earlier):
+        return earlier
+    if sample:
+        scale = Scale(draft.pixel_size_mm, draft.scale_source) if draft.pixel_size_mm else None
+        draft, layers = _on_image(path, draft, sample, scale, options.kind)
     else:
-        draft, layers = _afresh(LabelFile(file.name, path), folder, sample, scale, options.kind)
-    corrected = earlier is not None and (earlier.corrected or not earlier.accounts_for(path))
-    if layers.mask is not None:
-        np.multiply(layers.labels, layers.mask, out=layers.labels)
-    return write_folder(replace(draft, corrected=corrected), layers, conventions, drawn_in=path)
+        layers = _with_earlier_layers(path, earlier, options.kind)
+    return write_folder(draft, layers, conventions, drawn_in=path)
 
 
 def _earlier_results(file: LabelFile, folder: Path) -> tuple[Record | None, Path]:

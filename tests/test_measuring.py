@@ -147,6 +147,15 @@ def test_outlines_from_elsewhere_need_their_image(segmented):
     assert summary("new")["traced"]["sample_area_px2"] == "10800"
 
 
+def test_an_image_can_be_added_to_results_later(labels, pebbles):
+    tifffile.imwrite("a.tif", labels)
+    Image.fromarray(pebbles(6)).save("photo.png")
+    ecpn("measure a.tif -o out --pixel-size 2mm")
+    assert ecpn("measure out --image photo.png").exit_code == 0
+    assert summary()["a"]["pixel_size_mm"] == "2"
+    assert find_labelled(Path("out"))[0].sample.files[0].name == "photo.png"
+
+
 def test_files_of_one_name_are_kept_apart(labels):
     for site in ("north", "south"):
         Path(site).mkdir()

@@ -85,6 +85,7 @@ def _closed(ring: np.ndarray, world_transform: WorldTransform | None) -> list[li
     if world_transform:
         matrix = np.reshape(world_transform, (2, 3))
         ring = (ring @ matrix[:, :2].T + matrix[:, 2]).round(3 - int(np.log10(np.abs(matrix[:, :2]).max())))
+        ring = ring[:: 1 if np.linalg.det(matrix[:, :2]) > 0 else -1]  # outer rings run anticlockwise
     points = ring.tolist()
     return [*points, points[0]]
 

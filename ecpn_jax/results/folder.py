@@ -49,10 +49,13 @@ def write_folder(
     """Complete a record with the statistics of the labels, and write everything.
 
     Args:
-      drawn_in: the file that the labels were read from. It is never written.
+      drawn_in: the file that the labels were read from. It is never written. What it has outside the mask is
+        no grain.
     """
     earlier = read_record(draft.folder)
     _require_ours(draft, earlier, drawn_in)
+    if drawn_in and layers.mask is not None:
+        np.multiply(layers.labels, layers.mask, out=layers.labels)
     grains, statistics = _measure(draft, layers, conventions)
     kept = drawn_in.name if drawn_in and drawn_in.resolve().parent == draft.folder.resolve() else None
     writers = _editable_writers(draft, layers.labels)
