@@ -4,27 +4,27 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from classical.colour import to_lab
 from classical.tiles import Array, neighbours, tiled, trimmed
 
 _HALO_PX = 24
 # The weight of each of `outline_cues`, by logistic regression: on gravel photos, and on thin sections.
 _PHOTO_WEIGHTS = np.array([1.55, 1.3, 0.5, 2.55, -2.35, -1.35], np.float32)
 _STACK_WEIGHTS = np.array([2.65, 1.7, 1.05, -0.6, -2.2, -1.1], np.float32)
-_NOISE = np.array([0.5, 0.1, 0.05, 0.15, 0.15, 1.0], np.float32)  # a cue's mean counts as no less
+_NOISE = np.array([0.5, 0.1, 0.05, 0.15, 0.15, 1.0], np.float32)  # the least that counts as typical
 
 
-def outline_evidence(frames: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
-    """Roughly the log-odds that each pixel of (F, 3, H, W) sRGB frames lies on an outline. (H, W) float32.
+def outline_evidence(labs: list[np.ndarray], mask: np.ndarray) -> np.ndarray:
+    """Roughly the log-odds that each pixel lies on an outline, from each frame's (3, H, W) L*a*b*. (H, W).
 
-    It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its mean over the
-    image, so exposure and contrast matter little.
+    It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its typical level near
+    gaps within the mask, so exposure, contrast and bare ground matter little.
     """
-    cues = outline_cues(to_lab(frames[0]))
-    for frame in frames[1:]:
-        np.hypot(cues, outline_cues(to_lab(frame)), out=cues)
-    typical = cues.mean(axis=(1, 2)) if mask is None else cues[:, mask].mean(axis=1)
-    weights = _PHOTO_WEIGHTS if len(frames) == 1 else _STACK_WEIGHTS
+    cues = outline_cues(labs[0])
+    for lab in labs[1:]:
+        np.hypot(cues, outline_cues(lab), out=cues)
+    near_gaps = (cues[4] + 1e-6) * mask
+    typical = 0.88 * np.array([(cue * near_gaps).sum() for cue in cues]) / near_gaps.sum()
+    weights = _PHOTO_WEIGHTS if len(labs) == 1 else _STACK_WEIGHTS
     return _weigh(cues, weights=weights, typical=np.maximum(typical, _NOISE))
 
 

@@ -79,8 +79,10 @@ def gl_slic(
     del features
 
     factor = working_factor(grain_size_px, shape)
-    small = find_cues(shrink(frames, factor), mask=shrink_mask(mask, factor), plane_light=plane_light)
-    cues = small.resized(shape)
+    small_frames, small_mask = shrink(frames, factor), shrink_mask(mask, factor)
+    cues = find_cues(small_frames, grain_size_px / factor, mask=small_mask, plane_light=plane_light).resized(
+        shape
+    )
     labels = superpixels
     if merging != "none":
         borders, colours = region_borders(superpixels, cues.outline), mean_colours(superpixels, frames)

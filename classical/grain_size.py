@@ -41,7 +41,7 @@ def contrast_scale(frames: np.ndarray, *, mask: np.ndarray | None = None) -> flo
             steps = steps[ndimage.minimum_filter(mask, 5)]
         if steps.size < _SMALLEST_LEVEL_PX**2:
             break
-        contrasts.append(float(steps.mean()))
+        contrasts.append(float(np.sqrt(np.mean(steps**2))))
         labs = [shrink(lab, 2) for lab in labs]
     if max(contrasts, default=0) < _FAINTEST_STEP:  # blank or tiny: take it for one grain
         return max(1, max(frames.shape[2:]) / _SIZE_PER_CONTRAST_SCALE[1])

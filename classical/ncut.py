@@ -85,7 +85,7 @@ def normalized_cut(
     if graph == "pixels":
         factor = max(factor, _pixel_graph_factor(area_px, grain_size_px))
     frames, small_mask = shrink(frames, factor), shrink_mask(mask, factor)
-    cues = find_cues(frames, mask=small_mask, plane_light=plane_light)
+    cues = find_cues(frames, grain_size_px / factor, mask=small_mask, plane_light=plane_light)
     nodes = superpixels = basins(cues.outline, mask=small_mask)
     if graph == "pixels":
         nodes = np.cumsum(superpixels > 0, dtype=np.int32).reshape(nodes.shape) * (superpixels > 0)

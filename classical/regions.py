@@ -64,6 +64,12 @@ def region_moments(labels: np.ndarray) -> np.ndarray:
     return sum_by(values, means * lengths)[:, 1:]
 
 
+def ellipse_fill(moments: np.ndarray) -> np.ndarray:
+    """Each region's area over that of the ellipse with its (6, N) moments: 1 for an ellipse, else less."""
+    y, x, yy, xx, xy = moments[1:] / moments[0]
+    return moments[0] / (4 * np.pi * np.sqrt((yy - y**2 + 1 / 12) * (xx - x**2 + 1 / 12) - (xy - x * y) ** 2))
+
+
 def region_means(labels: np.ndarray, planes: Iterable[np.ndarray]) -> np.ndarray:
     """For labels 1 to N, the mean of each of C (H, W) planes. (C, N)."""
     first_pixels, values, lengths = _runs(labels, _run_starts(labels))

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 from scipy.special import expit
 
-from classical.colour import to_lab
+from classical.colour import joined, to_lab
 from classical.edges import outline_evidence
 from classical.graphs import Graph, sum_by
-from classical.regions import region_means, region_moments, relabel
+from classical.ground import epoxy_share, find_backdrop
+from classical.regions import ellipse_fill, region_means, region_moments, relabel
 from classical.scaling import resize
 from classical.trees import Tree
 
@@ -22,7 +24,7 @@ _WEIGHTS = {
     "shape": (1.05, 1.3),
     "shape x size": (1.1, 0.85),
     "size squared": (-1.1, -1.05),
-    "epoxy": (-3.8, -6.05),
+    "ground": (-3.8, -6.05),
 }
 _LEAST_LIKENESS = 0.22
 _AREA_EXPONENT = 0.7  # at 0, fair fragments would beat a good grain; at 1, a fair clump would beat its grains
@@ -33,34 +35,34 @@ class Cues(NamedTuple):
 
     Attributes:
       outline: (H, W) float32 outline strength, from 0 to 1.
-      epoxy: (H, W) float32, from `epoxy_share`.
+      ground: (H, W) float32, from 0 to 1: how much a pixel looks like backdrop or dyed epoxy.
       from_stack: whether there were several frames.
     """
 
     outline: np.ndarray
-    epoxy: np.ndarray
+    ground: np.ndarray
     from_stack: bool
 
     def resized(self, shape: tuple[int, ...]) -> "Cues":
-        return Cues(resize(self.outline, shape), resize(self.epoxy, shape), self.from_stack)
+        return Cues(resize(self.outline, shape), resize(self.ground, shape), self.from_stack)
 
 
-def find_cues(frames: np.ndarray, *, mask: np.ndarray | None = None, plane_light: bool = True) -> Cues:
+def find_cues(
+    frames: np.ndarray, grain_size_px: float, *, mask: np.ndarray | None = None, plane_light: bool = True
+) -> Cues:
     """The cues of (F, 3, H, W) sRGB frames at the working scale. Only a plane-light frame shows epoxy."""
-    outline = expit(outline_evidence(frames, mask=mask))
-    epoxy = epoxy_share(frames[0], mask=mask) if plane_light else np.zeros_like(outline)
-    return Cues(outline, epoxy, len(frames) > 1)
-
-
-def epoxy_share(rgb: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
-    """How much each pixel of a (3, H, W) plane-light frame looks like dyed epoxy, from 0 to 1.
-
-    That is how much bluer it is than the brightest part of the frame, which cancels the lamp's colour.
-    """
-    lightness, _, yellowness = to_lab(rgb)
-    inside = np.s_[::3, ::3] if mask is None else mask
-    white = np.median(yellowness[inside][lightness[inside] >= np.quantile(lightness[inside], 0.7)])
-    return np.clip((white - yellowness - 10) / 25, 0, 1)
+    if mask is None:
+        mask = np.ones(frames.shape[2:], bool)
+    elif (inner := ndimage.binary_erosion(mask, border_value=1)).any():
+        # What the mask hides, often black, must not draw an outline along it.
+        y, x = ndimage.distance_transform_edt(~inner, return_distances=False, return_indices=True)
+        frames = frames[..., y, x]
+    labs = [to_lab(frame) for frame in frames]
+    outline = expit(outline_evidence(labs, mask))
+    ground = find_backdrop(joined(labs), outline, mask, grain_size_px).astype(np.float32)
+    if plane_light:
+        np.maximum(ground, epoxy_share(labs[0], mask), out=ground)
+    return Cues(outline, ground, len(frames) > 1)
 
 
 def select_grains(
@@ -71,11 +73,11 @@ def select_grains(
     The tree's nodes are the (H, W) superpixels, numbered from 1, and `borders` is from `region_borders`.
     """
     moments = region_moments(superpixels)
-    means = region_means(superpixels, (cues.outline, cues.epoxy))
+    means = region_means(superpixels, (cues.outline, cues.ground))
     totals = tree.totals(np.vstack([moments, means * moments[0]]))
     areas, (length, outline) = totals[0], tree.rims(borders)
-    rim, (inside, epoxy) = outline / np.maximum(length, 1), totals[6:] / areas
-    likeness = grain_likeness(totals[:6], rim, inside, epoxy, grain_size_px, from_stack=cues.from_stack)
+    rim, (inside, ground) = outline / np.maximum(length, 1), totals[6:] / areas
+    likeness = grain_likeness(totals[:6], rim, inside, ground, grain_size_px, from_stack=cues.from_stack)
     chosen = tree.best_parts((likeness - _LEAST_LIKENESS) * areas**_AREA_EXPONENT)
     return relabel(superpixels, fill_holes(tree.labels(chosen), borders, moments[0]))
 
@@ -84,24 +86,22 @@ def grain_likeness(
     moments: np.ndarray,
     rim: np.ndarray,
     inside: np.ndarray,
-    epoxy: np.ndarray,
+    ground: np.ndarray,
     grain_size_px: float,
     *,
     from_stack: bool,
 ) -> np.ndarray:
     """How much each of P parts looks like one whole grain, from 0 to 1.
 
-    A grain has a plain inside and is not epoxy. A small one needs a strong outline, a large one a good shape.
+    A grain has a plain inside and is not ground. A small one needs a strong outline, a large one a good shape.
 
     Args:
       moments: (6, P), as from `region_moments`.
       rim, inside: (P,) the mean outline strength around each part, and within it.
-      epoxy: (P,) its mean of `epoxy_share`.
+      ground: (P,) its mean of `Cues.ground`.
     """
-    areas, (y, x, yy, xx, xy) = moments[0], moments[1:] / moments[0]
-    ellipses = 4 * np.pi * np.sqrt((yy - y**2 + 1 / 12) * (xx - x**2 + 1 / 12) - (xy - x * y) ** 2)
-    shape = -np.log(1.01 - areas / ellipses)  # nothing fills the ellipse of its moments as an ellipse does
-    size = np.clip(np.log(np.sqrt(areas) / grain_size_px), -2.5, 0.5)
+    shape = -np.log(1.01 - ellipse_fill(moments))
+    size = np.clip(np.log(np.sqrt(moments[0]) / grain_size_px), -2.5, 0.5)
     terms = {
         "constant": 1,
         "rim": rim,
@@ -111,7 +111,7 @@ def grain_likeness(
         "shape": shape,
         "shape x size": shape * size,
         "size squared": size**2,
-        "epoxy": epoxy,
+        "ground": ground,
     }
     return expit(sum(_WEIGHTS[name][from_stack] * term for name, term in terms.items()))
 
