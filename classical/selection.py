@@ -93,7 +93,7 @@ def grain_likeness(
 ) -> np.ndarray:
     """How much each of P parts looks like one whole grain, from 0 to 1.
 
-    A grain has a plain inside and is not ground. A small one needs a strong outline, a large one a good shape.
+    A grain is plain inside, and not ground. A small one needs a strong outline, a large one a good shape.
 
     Args:
       moments: (6, P), as from `region_moments`.

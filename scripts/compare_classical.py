@@ -5,6 +5,7 @@ usage: python -m scripts.compare_classical [WORD ...]
 With words, only the rows whose names hold one of them are run.
 """
 
+import functools
 import sys
 from collections.abc import Callable, Iterable
 
@@ -83,16 +84,19 @@ def grain_methods() -> dict[str, Method]:
 
 
 def superpixel_methods() -> dict[str, Method]:
+    """Ours are asked for as many superpixels as scikit-image really makes."""
+
+    @functools.cache
+    def reference(stack: Stack) -> np.ndarray:
+        return segmentation.slic(stack.frames[0], N_SUPERPIXELS)
+
     def slic(n_frames: int, texture_weight: float) -> Method:
         return lambda stack: classical.slic(
-            np.stack(stack.frames[:n_frames]), N_SUPERPIXELS, texture_weight=texture_weight
+            np.stack(stack.frames[:n_frames]), reference(stack).max(), texture_weight=texture_weight
         )
 
     return {
-        # scikit-image loses clusters as it connects them, so it is asked for more.
-        "scikit-image, plane light": lambda stack: segmentation.slic(
-            stack.frames[0], round(1.3 * N_SUPERPIXELS)
-        ),
+        "scikit-image, plane light": reference,
         "`slic`, plane light": slic(1, 0),
         "`slic`, plane light, texture": slic(1, 3),
         "`slic`, both frames": slic(2, 0),
