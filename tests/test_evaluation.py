@@ -150,7 +150,7 @@ def test_missing_and_ambiguous_predictions_are_all_named(data, tmp_path):
     for name in ("a.png", "b.png", "b_mask.png"):  # two samples are called a
         Image.new("L", (128, 96)).save(tmp_path / name)
     with pytest.raises(
-        EcpnError, match=r"(?s)3 problem.*no prediction for '=granite_a'.*several predictions"
+        EcpnError, match=r"(?s)3 problem.*no prediction for '=granite/a'.*several predictions"
     ):
         evaluate(data, tmp_path)
 

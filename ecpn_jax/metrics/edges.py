@@ -107,6 +107,7 @@ def score_matched(counts: np.ndarray, *, thresholds: np.ndarray = THRESHOLDS) ->
     between = np.linspace(thresholds[0], thresholds[-1], 99 * (len(thresholds) - 1) + 1)
     fine_f = _f(np.interp(between, thresholds, precision), np.interp(between, thresholds, recall))
     reached = counts[..., 1].sum(axis=0) > 0  # precision is undefined where nothing is found
+    reached[: recall.argmax()] = False  # at low thresholds wide edges merge, and the curve doubles back
     recalls, first = np.unique(recall[reached], return_index=True)
     area = 0.0
     if len(recalls) > 1:

@@ -60,7 +60,7 @@ def tally_image(
         band, lines = map(_full_strength, _band_and_lines(labels))
     else:
         raise ValueError("there is nothing to score without labels or edges")
-    regions = {}
+    regions: dict[str, float] = {}
     if labels is not None:
         regions |= _prefixed("grain", score_instances(truth, labels, partial=partial))
         regions |= _prefixed("superpixel", score_superpixels(np.where(known, truth, -1), labels))

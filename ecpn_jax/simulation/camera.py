@@ -2,7 +2,8 @@
 
 import functools
 import io
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image
@@ -96,5 +97,10 @@ def _blurred(image: np.ndarray, sigma_px: float, shift_px: np.ndarray) -> np.nda
     weights[weights < 0.01 * weights.max(axis=1, keepdims=True)] = 0
     down, across = (weights / weights.sum(axis=1, keepdims=True)).tolist()
     padded = np.pad(image, 2, mode="edge")
-    rows = sum(weight * padded[tap : tap + height] for tap, weight in enumerate(down) if weight)
-    return sum(weight * rows[:, tap : tap + width] for tap, weight in enumerate(across) if weight)
+    rows = _added(weight * padded[tap : tap + height] for tap, weight in enumerate(down) if weight)
+    return _added(weight * rows[:, tap : tap + width] for tap, weight in enumerate(across) if weight)
+
+
+def _added(terms: Iterable[np.ndarray]) -> np.ndarray:
+    """The sum, made in the first term's memory."""
+    return functools.reduce(operator.iadd, terms)

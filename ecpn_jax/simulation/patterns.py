@@ -28,7 +28,7 @@ def cut(rng: np.random.Generator, tile: np.ndarray, shape: tuple[int, int]) -> n
     """A random (H, W) window of an endlessly repeated tile. It may be a view, not to be written to."""
     spare = (TILE_PX - shape[0], TILE_PX - shape[1])
     if min(spare) < TILE_PX // 8:
-        rolled = np.roll(tile, rng.integers(TILE_PX, size=2), axis=(0, 1))
+        rolled = np.roll(tile, rng.integers(TILE_PX, size=2).tolist(), axis=(0, 1))
         return np.tile(rolled, -(-np.array(shape) // TILE_PX))[: shape[0], : shape[1]]
     top, left = (int(rng.random() * (room + 1)) for room in spare)
     return tile[top : top + shape[0], left : left + shape[1]][:: 1 if top % 2 else -1]
@@ -83,10 +83,10 @@ def crack_tile(spacing_px: int) -> tuple[np.ndarray, np.ndarray]:
     weights = np.zeros((TILE_PX, TILE_PX), np.float32)
     for weight in np.linspace(1, 0.25, int(0.6 * (TILE_PX / spacing_px) ** 2)):
         steps = int(spacing_px * (rng.uniform(2.5, 9) * weight + 0.8))
-        heading = rng.normal(0, 0.35) if rng.random() < 0.5 else rng.uniform(0, np.pi)
+        start = rng.normal(0, 0.35) if rng.random() < 0.5 else rng.uniform(0, np.pi)
         kinks = rng.normal(0, 0.4, steps) * (rng.random(steps) < 1.5 / spacing_px)
         turns = rng.normal(0, 0.15 / spacing_px**0.5, steps) + kinks
-        heading = heading + turns.cumsum() + rng.normal(0, 0.2, steps)
+        heading = start + turns.cumsum() + rng.normal(0, 0.2, steps)
         path = rng.uniform(0, TILE_PX, (2, 1)) + np.stack([np.sin(heading), np.cos(heading)]).cumsum(axis=1)
         rows, columns = path.astype(int) % TILE_PX
         met = np.flatnonzero(weights[rows, columns])  # a young crack soon ends at an older one

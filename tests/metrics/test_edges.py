@@ -102,6 +102,12 @@ def test_pixelwise_scores_equal_a_plain_loop():
     )
 
 
+def test_average_precision_leaves_out_the_branch_that_doubles_back():
+    counts = np.array([[[50, 500, 50, 100], [80, 100, 80, 100], [20, 20, 20, 100]]])
+    scores = metrics.score_matched(counts, thresholds=np.array([0.25, 0.5, 0.75]))
+    assert scores["ap"] == pytest.approx(0.6 * 0.9, abs=0.011)
+
+
 def test_blank_maps_score_zero():
     blank = np.zeros((40, 40), bool)
     assert matched_f(column(5), blank) == matched_f(blank, column(5)) == matched_f(blank, blank) == 0
