@@ -58,7 +58,7 @@ def read_geojson(path: Path, world_transform: WorldTransform | None = None) -> D
         grains = [(_name(feature), list(_pieces(feature))) for feature in features]
         image = header.get("image", {})
         shape = (int(image["height"]), int(image["width"])) if image else None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise EcpnError(f"{path}: is not valid GeoJSON: {error}") from None
     grains = [grain for grain in grains if grain[1]]
     if features and not grains:

@@ -98,7 +98,7 @@ def _brightest(frames: Sequence[np.ndarray], least_width: int) -> Image.Image:
 def _outlines(labels: np.ndarray, counted: np.ndarray) -> Image.Image:
     """Lines inside each grain's border: wide enough to see in the whole picture, but not to hide it."""
     border = _border(labels, 1, shared=max(labels.shape) <= _THIN_LINES_UP_TO_PX)
-    room = _MOST_LINE_SHARE * border.size / max(np.count_nonzero(border), 1)
+    room = _MOST_LINE_SHARE * border.size / max(int(np.count_nonzero(border)), 1)
     for depth in range(2, int(min(max(labels.shape) / _SIDE_PER_LINE_PX, room, _WIDEST_LINE_PX)) + 1):
         border |= _border(labels, depth, shared=False)
     colours = border.view(np.uint8).copy()
