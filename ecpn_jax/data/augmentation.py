@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import random
 
 from ecpn_jax.config import require
@@ -43,11 +44,17 @@ def augment(
     key: jax.Array, window: Canvas[jax.Array], patch_px: int, config: AugmentConfig, model: ModelConfig
 ) -> Canvas[jax.Array]:
     """A patch from the middle of one window, its frames as (F, H, W, 3) float32 in [0, 1]."""
-    warp_key, frames_key, colour_key = random.split(key, 3)
-    patch = warp(window, _draw_motion(warp_key, config), patch_px)
+    # Each call of the generator is slow to compile, so one call draws everything.
+    dice = random.uniform(key, (28 + patch_px**2,))
+    motion_dice, frame_dice, colour_dice, tone_dice, noise = jnp.split(dice, [4, 7, 25, 28])
+    patch = warp(window, _motion(motion_dice, config), patch_px)
     present = patch.frames.reshape(-1, model.frames * 3).max(axis=0).reshape(-1, 3).max(axis=1) > 0
-    picks = _draw_picks(frames_key, present, model) if config.drop_frames else jnp.diag(present)
-    frames = _recolour(colour_key, patch.frames / 255, picks.astype(jnp.float32), config.colour, model)
+    picks = _picks(frame_dice, present, model) if config.drop_frames else jnp.diag(present)
+    frames = jnp.clip(patch.frames @ _mixing(2 * colour_dice - 1, picks, config.colour, model) / 255, 0, 1)
+    frames = _retouched(
+        frames, 2 * tone_dice - 1, 2 * noise.reshape(patch_px, patch_px, 1) - 1, config.colour
+    )
+    frames *= jnp.repeat(picks.any(axis=1), 3)
     return patch._replace(frames=jnp.moveaxis(frames.reshape(patch_px, patch_px, -1, 3), 2, 0))
 
 
@@ -69,8 +76,8 @@ def warp(window: Canvas[jax.Array], motion: jax.Array, side: int) -> Canvas[jax.
     return Canvas(frames, window.labels[nearest], window.diameters_px[nearest].astype(jnp.float32) * zoom)
 
 
-def _draw_motion(key: jax.Array, config: AugmentConfig) -> jax.Array:
-    free, turn, flip, zoom = random.uniform(key, (4,))
+def _motion(dice: jax.Array, config: AugmentConfig) -> jax.Array:
+    free, turn, flip, zoom = dice
     free = free < config.warp_share
     angle = jnp.pi / 2 * jnp.where(free, 4 * turn, jnp.floor(4 * turn))
     rotation = jnp.array([[jnp.cos(angle), -jnp.sin(angle)], [jnp.sin(angle), jnp.cos(angle)]])
@@ -78,36 +85,37 @@ def _draw_motion(key: jax.Array, config: AugmentConfig) -> jax.Array:
     return motion * jnp.array([1, jnp.where(flip < 0.5, -1, 1)])
 
 
-def _draw_picks(key: jax.Array, present: jax.Array, model: ModelConfig) -> jax.Array:
+def _choice(die: jax.Array, shares: tuple[float, ...]) -> jax.Array:
+    return (die > np.cumsum(shares[:-1])).sum()
+
+
+def _picks(dice: jax.Array, present: jax.Array, model: ModelConfig) -> jax.Array:
     """(F, F) bool: which frame of the window, if any, each frame of the patch shows."""
-    light_key, count_key, start_key = random.split(key, 3)
     angles = len(model.angles_deg)
-    count = random.choice(count_key, jnp.array([1, 2, angles]), p=jnp.array(_ANGLE_SHARES))
-    crossed = (random.randint(start_key, (), 0, angles) + jnp.arange(angles) * count // angles) % angles
+    count = jnp.array([1, 2, angles])[_choice(dice[0], _ANGLE_SHARES)]
+    crossed = ((dice[1] * angles).astype(int) + jnp.arange(angles) * count // angles) % angles
     if not model.plane_light:
         return crossed[:, None] == jnp.arange(angles)
-    light = random.choice(light_key, 4, p=jnp.array(_LIGHT_SHARES))
-    light = jnp.where(present[0] & present[1], light, 0)
+    light = jnp.where(present[0] & present[1], _choice(dice[2], _LIGHT_SHARES), 0)
     plane = jnp.array([0, 0, -1, crossed[0] + 1])[light]
     shown = jnp.concatenate([plane[None], jnp.where(light % 2 == 0, crossed + 1, -1)])
     return (shown[:, None] == jnp.arange(model.frames)) & present
 
 
-def _recolour(
-    key: jax.Array, frames: jax.Array, picks: jax.Array, strength: float, model: ModelConfig
-) -> jax.Array:
-    """Pick and tint (H, W, F * 3) frames in one matrix product, then bend their tones."""
-    tint_key, tone_key, noise_key = random.split(key, 3)
-    tint = strength * random.normal(tint_key, (4, 3))
-    saturation, plane_gain, crossed_gain, bend, haze, noise, grey = random.uniform(tone_key, (7,), minval=-1)
+def _mixing(dice: jax.Array, picks: jax.Array, strength: float, model: ModelConfig) -> jax.Array:
+    """The (F * 3, F * 3) matrix that picks frames and changes their colours. `dice` are in (-1, 1)."""
+    hues, (saturation, grey), exposures = dice[:9].reshape(3, 3), dice[9:11], dice[11:13]
     saturation = jnp.where(jnp.abs(grey) < _GREY_SHARE * strength, 0, 1 + 0.5 * strength * saturation)
-    colours = saturation * jnp.eye(3) + (1 - saturation) * (1 / 3 + 0.06 * (tint[:3] - tint[:3].mean(0)))
-    colours = (colours + 0.12 * saturation * (tint[:3] - tint[:3].mean(0))) * jnp.exp(
-        0.06 * saturation * tint[3]
-    )
-    is_plane = jnp.arange(model.frames) < model.plane_light
-    gains = jnp.exp(strength * jnp.where(is_plane, 0.35 * plane_gain - 0.05, 0.55 * crossed_gain))
-    frames = jnp.clip(frames @ jnp.kron(picks.T * gains, colours), 0, 1)
-    frames += strength * (0.5 * bend * frames + 0.15 * jnp.maximum(haze, 0) ** 2) * (1 - frames)
-    frames += strength * 0.04 * noise**4 * random.uniform(noise_key, (*frames.shape[:2], 1), minval=-1)
-    return jnp.clip(frames, 0, 1) * jnp.repeat(picks.max(axis=1), 3)
+    colours = 1 / 3 + saturation * (jnp.eye(3) - 1 / 3 + 0.2 * strength * (hues - hues.mean(axis=0)))
+    # Plane light and crossed polars each have an exposure and a white balance of their own.
+    balances = jnp.array([[0.08, 0.08, 0.08], [0.2, 0.1, 0.2]]) * jnp.stack([dice[13:16], dice[15:18]])
+    exposures = jnp.array([0.32, 0.55]) * exposures - jnp.array([0.12, 0])  # plane light is soon burnt out
+    gains = jnp.exp(strength * (exposures[:, None] + (saturation > 0) * balances))
+    kinds = (np.arange(model.frames) >= model.plane_light).astype(int)
+    return jnp.kron(picks.T.astype(jnp.float32), colours) * gains[kinds].ravel()
+
+
+def _retouched(frames: jax.Array, dice: jax.Array, noise: jax.Array, strength: float) -> jax.Array:
+    bend, haze, graininess = dice
+    frames += strength * (0.5 * bend * frames + 0.2 * jnp.maximum(haze, 0) ** 2) * (1 - frames)
+    return jnp.clip(frames + strength * 0.04 * graininess**4 * noise, 0, 1)

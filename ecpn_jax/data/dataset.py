@@ -97,7 +97,7 @@ def _split(source: str, config: DataConfig) -> Split:
             math.ceil(config.validation_share) * _SIMULATED_VALIDATION_FIELDS,
         )
         training, validation = (
-            [simulated_field((series, n), 2 * config.patch_px) for n in range(count)]
+            [simulated_field((series, n), 2 * config.patch_px, config.rocks) for n in range(count)]
             for series, count in enumerate(counts, 1)
         )
         return Split(source, training, validation, [])

@@ -9,7 +9,7 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.io.labelled import LabelledSample, pair_up, read_truth
-from ecpn_jax.io.records import checksum
+from ecpn_jax.io.records import checksum, read_record
 from ecpn_jax.metrics.overlaps import renumbered
 from ecpn_jax.reading import read_sample
 from ecpn_jax.truth import UNLABELLED, LabelKind, Truth
@@ -29,7 +29,8 @@ def _digest(pair: LabelledSample) -> str:
 
 
 def _load(pair: LabelledSample, kind: LabelKind) -> Example:
-    stack = read_sample(pair.sample).stack
+    record = read_record(pair.label_path.parent)
+    stack = read_sample(pair.sample, align=not record or record.settings.get("align", True)).stack
     labels, edges = read_truth(pair.label_path, kind, shape=stack.shape)
     sizes = [" x ".join(map(str, shape[::-1])) for shape in (labels.shape, stack.shape)]
     require(sizes[0] == sizes[1], f"{pair.label_path}: is {sizes[0]} pixels, but its image is {sizes[1]}")

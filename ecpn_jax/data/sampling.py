@@ -63,7 +63,9 @@ def draw_from_fields(
 
 
 def draw_simulated(rng: np.random.Generator, config: DataConfig, model: ModelConfig) -> Window:
-    return to_canvas(simulated_example(rng, config.window_px, _grain_size_px(rng, config)), model)
+    return to_canvas(
+        simulated_example(rng, config.window_px, _grain_size_px(rng, config), rocks=config.rocks), model
+    )
 
 
 def _grain_size_px(rng: np.random.Generator, config: DataConfig) -> float:

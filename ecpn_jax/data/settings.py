@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ecpn_jax.config import require
+from ecpn_jax.simulation import ROCKS
 from ecpn_jax.truth import LabelKind
 
 
@@ -24,6 +25,7 @@ class DataConfig:
       grain_sizes_px: the least, likeliest and greatest median grain diameter that fields are shrunk to.
       paste_share: the share of random patches onto which more of the field's grains are pasted.
       simulated_fields: how many sections "simulated" stands for; by default a new one for every patch.
+      rocks: which rocks are simulated; by default all alike. Repeat a name to see it more often.
     """
 
     sources: tuple[str, ...] = ()
@@ -37,6 +39,7 @@ class DataConfig:
     grain_sizes_px: tuple[float, float, float] = (8.0, 56.0, 160.0)
     paste_share: float = 0.25
     simulated_fields: int | None = None
+    rocks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require(0 <= self.validation_share < 1, "data.validation_share must be from 0 to below 1")
@@ -47,6 +50,7 @@ class DataConfig:
         least, likeliest, greatest = self.grain_sizes_px
         require(1 <= least < likeliest < greatest, "data.grain_sizes_px must be three rising sizes")
         require(min(self.shares or [1]) > 0, "data.shares must be above 0")
+        require(set(self.rocks) <= set(ROCKS), f"data.rocks must be among {', '.join(ROCKS)}")
         for name in ("resize_width_px", "simulated_fields"):
             require(getattr(self, name) is None or getattr(self, name) > 0, f"data.{name} must be above 0")
 

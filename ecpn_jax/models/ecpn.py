@@ -1,7 +1,7 @@
 """The Extinction Consistency Perception Network (doi 10.1007/s40747-023-01208-y)."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import chex
 import flax.linen as nn
@@ -130,3 +130,6 @@ class ECPN(nn.Module):
     def example_input(self) -> jax.Array:
         """The smallest input, for `init`."""
         return jnp.zeros((1, self.config.frames, self.config.stride, self.config.stride, 3))
+
+    def variable_shapes(self) -> dict[str, Any]:
+        return dict(jax.eval_shape(lambda: self.init(jax.random.key(0), self.example_input())))

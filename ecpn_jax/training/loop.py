@@ -21,6 +21,7 @@ from rich.progress import track
 from ecpn_jax.compilation import keep_compiled_programs, keep_freed_memory
 from ecpn_jax.config import require
 from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
+from ecpn_jax.models import ECPN
 from ecpn_jax.training import run_folder
 from ecpn_jax.training.checkpoints import Checkpoints
 from ecpn_jax.training.feeding import batches
@@ -34,7 +35,6 @@ from ecpn_jax.training.step import (
     initial_variables,
     jit_train_step,
     new_state,
-    random_variables,
     shardings,
 )
 from ecpn_jax.training.stopping import stop_requests
@@ -120,11 +120,11 @@ def _first_state(
     checkpoints: Checkpoints,
     sharding: NamedSharding,
 ) -> TrainState:
+    start = jax.jit(
+        functools.partial(new_state, optimizer=optimizer, seed=config.seed), out_shardings=sharding
+    )
     if checkpoints.latest_step:
-        return checkpoints.restore(
-            jax.eval_shape(lambda: new_state(random_variables(config), optimizer)), sharding
-        )
-    start = jax.jit(functools.partial(new_state, optimizer=optimizer), out_shardings=sharding)
+        return checkpoints.restore(jax.eval_shape(start, ECPN(config.model).variable_shapes()), sharding)
     return start(jax.device_get(initial_variables(config)))
 
 

@@ -26,6 +26,7 @@ Metrics = dict[str, jax.Array]
 
 class TrainState(NamedTuple):
     step: jax.Array
+    seed: jax.Array
     params: Any
     batch_stats: Any
     optimizer_state: optax.OptState
@@ -35,28 +36,24 @@ class TrainState(NamedTuple):
         return {"params": self.params, "batch_stats": self.batch_stats}
 
 
-def random_variables(config: TrainConfig) -> Variables:
-    model = ECPN(config.model)
-    key = jax.random.key(config.seed, impl="rbg")  # the default generator takes far longer to compile
-    return jax.jit(model.init)(key, model.example_input())
-
-
 def initial_variables(config: TrainConfig) -> Variables:
     """What `config.init` asks for."""
     if starts_from_weights(config.init):
         return load_weights(config.init).variables
     kind, _, folder = config.init.partition(":")
     timm = read_timm(Path(folder) if folder else None) if kind == "imagenet" else None
-    variables = random_variables(config)
+    model = ECPN(config.model)
+    key = jax.random.key(config.seed, impl="rbg")  # the default generator takes far longer to compile
+    variables = dict(jax.jit(model.init)(key, model.example_input()))
     if timm is not None:
         encoder = port_encoder(timm, {name: tree["encoder"] for name, tree in variables.items()})
         variables = {name: tree | {"encoder": encoder[name]} for name, tree in variables.items()}
     return variables
 
 
-def new_state(variables: Variables, optimizer: optax.GradientTransformation) -> TrainState:
+def new_state(variables: Variables, optimizer: optax.GradientTransformation, *, seed: int) -> TrainState:
     params = variables["params"]
-    return TrainState(jnp.zeros((), jnp.int32), params, variables["batch_stats"], optimizer.init(params))
+    return TrainState(jnp.int32(0), jnp.int32(seed), params, variables["batch_stats"], optimizer.init(params))
 
 
 def train_step(
@@ -68,7 +65,7 @@ def train_step(
 ) -> tuple[TrainState, Metrics]:
     """Augment a batch of uint8 windows, draw its targets, and take one step."""
     model = ECPN(config.model, activation_dtype(config.dtype), config.remat)
-    keys = jax.random.split(jax.random.fold_in(jax.random.key(config.seed), state.step), config.batch_size)
+    keys = jax.random.split(jax.random.fold_in(jax.random.key(state.seed), state.step), config.batch_size)
 
     def loss_of(
         params: Any, batch_stats: Any, frames: jax.Array, targets: Targets
@@ -101,7 +98,7 @@ def train_step(
     (grads, batch_stats), metrics = jax.lax.scan(add_part, start, parts, unroll=config.accumulate == 1)
     updates, optimizer_state = optimizer.update(grads, state.optimizer_state, state.params)
     state = TrainState(
-        state.step + 1, optax.apply_updates(state.params, updates), batch_stats, optimizer_state
+        state.step + 1, state.seed, optax.apply_updates(state.params, updates), batch_stats, optimizer_state
     )
     return state, jax.tree.map(jnp.mean, metrics) | {"gradient_norm": optax.tree.norm(grads)}
 

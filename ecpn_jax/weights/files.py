@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 import safetensors.numpy
 from flax.traverse_util import flatten_dict, unflatten_dict
@@ -82,10 +81,7 @@ def load_weights(name_or_path: str | Path = "default") -> Weights:
 
 
 def _require_fit(arrays: dict[str, np.ndarray], config: ModelConfig) -> None:
-    model = ECPN(config)
-    wanted = flatten_dict(
-        jax.eval_shape(lambda: model.init(jax.random.key(0), model.example_input())), sep="/"
-    )
+    wanted = flatten_dict(ECPN(config).variable_shapes(), sep="/")
     for name in sorted(wanted.keys() | arrays.keys()):
         stored, needed = (table[name].shape if name in table else "nothing" for table in (arrays, wanted))
         require(stored == needed, f"the weights do not fit their model: {name} holds {stored}, not {needed}")

@@ -77,7 +77,7 @@ def _agreement_with_cpu() -> Row:
 
 def _drawn_variables(model: ECPN) -> Any:
     rng = np.random.default_rng(0)
-    shapes = jax.eval_shape(lambda: model.init(jax.random.key(0), model.example_input()))
+    shapes = model.variable_shapes()
     return jax.tree.map(
         lambda x: rng.normal(x.ndim == 1, np.prod(x.shape[:-1]) ** -0.5 * (x.ndim > 1), x.shape).astype("f4"),
         shapes,

@@ -18,7 +18,7 @@ def test_the_loss_equals_a_float64_loop(with_distance):
         right = 1 / (1 + np.exp(-logit if edge else logit))
         total -= ((1 - share if edge else share) + with_distance / max(distance, 1)) * np.log(right)
     loss = jax.jit(compound_loss)(LOGITS, EDGE, DISTANCE if with_distance else None, labelled=LABELLED)
-    assert loss == pytest.approx(total / LABELLED.sum(), rel=1e-5)
+    assert float(loss) == pytest.approx(total / LABELLED.sum(), rel=1e-5)
 
 
 def test_unlabelled_pixels_get_no_gradient():
