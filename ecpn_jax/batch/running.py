@@ -66,7 +66,7 @@ def _is_done(task: Task, options: Options) -> bool:
     return is_up_to_date(task.job)
 
 
-def _runs_that_fit_together(tasks: Sequence[Task]) -> list[Sequence[Task]]:
+def _runs_that_fit_together(tasks: Sequence[Task]) -> list[list[Task]]:
     def is_large(task: Task) -> bool:
         return sum(math.prod(frame.part.shape) for frame in task.job.sample.frames) > _MOST_OVERLAPPED_PIXELS
 
@@ -124,6 +124,6 @@ def _failure(task: Task, error: Exception) -> Outcome:
     message = str(error)
     if not isinstance(error, EcpnError):
         cause = "not enough memory" if isinstance(error, MemoryError) else type(error).__name__
-        message = f"{sample.files[0]}: {cause}: {message.partition(chr(10))[0]}"
+        message = f"{sample.files[0]}: {cause}: {message}".splitlines()[0]
     note_failure(task.job.out, sample.name, message)
     return Outcome(sample.name, "failed", error=message)

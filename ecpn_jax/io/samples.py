@@ -70,7 +70,7 @@ def find_samples(
     if not folders:
         raise EcpnError(f"{', '.join(map(str, roots))}: no JPEG, PNG, BMP or TIFF images found")
     picked = {root for root in roots if root.is_file()}
-    samples = []
+    samples: list[Sample] = []
     for folder, files in folders.items():
         files.sort(key=natural_order)
         samples += _samples_in(folder, files, given, separate, whole_folder=picked.isdisjoint(files))
@@ -183,7 +183,7 @@ def _frames_in(
         given = [role for role in given if role.light == named.light] or None
     parts = list_parts(path, expected=len(given) if given else None)
     labelled = roles_in_labels([part.label for part in parts])
-    if len(parts) == 1 and not (given and len(given) == 1 and not named):
+    if len(parts) == 1 and (named or not given or len(given) > 1):
         roles = [named or (labelled[0] if labelled else Role())]
     elif given and len(given) == len(parts):
         roles = given

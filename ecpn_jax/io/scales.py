@@ -1,4 +1,4 @@
-"""The size of a pixel: as typed, from a table, or from a file's metadata."""
+"""The size of a pixel: as typed, or from a table."""
 
 import math
 import re
@@ -83,7 +83,8 @@ class PixelSizes:
     def row_of(self, name: str, files: Sequence[Path]) -> str | None:
         """The table's entry for a sample. One that spells out more of the path comes first."""
         paths = [path.absolute() for path in files]
-        places = [*paths, *(path.with_suffix("") for path in paths), *(p.parent for p in paths[1:2])]
+        folder = [paths[0].parent] if len(paths) > 1 else []  # frames may be listed by their folder
+        places = [*paths, *(path.with_suffix("") for path in paths), *folder]
         depth = max((len(place.parts) for place in places), default=0)
         endings = [Path(*place.parts[-count:]) for count in range(depth, 0, -1) for place in places]
         keys = (_row_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :]))

@@ -41,7 +41,7 @@ def list_parts(tiff: TiffFile, expected: int | None) -> list[Part]:
 def read_parts(tiff: TiffFile, parts: Sequence[Part]) -> Iterator[Picture]:
     @functools.lru_cache(maxsize=1)  # many frames may be channels of one page
     def read_page(series_index: int, page_index: int) -> np.ndarray:
-        series = tiff.series[series_index]
+        series: Any = tiff.series[series_index]
         if _is_channels_last(series):
             return series.asarray()
         page = series[page_index]
@@ -73,7 +73,7 @@ def _require_whole(tiff: TiffFile) -> None:
             for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)
         ):
             raise ValueError("the file is truncated")
-    file.seek(tiff.pages.next_page_offset)
+    file.seek(tiff.pages.next_page_offset or 0)
     (next_page,) = struct.unpack(tiff.tiff.offsetformat, file.read(tiff.tiff.offsetsize))
     if next_page or not tiff.pages or any(page is None for series in tiff.series for page in series):
         raise ValueError("the file is truncated")
@@ -131,7 +131,7 @@ def _page_labels(tiff: TiffFile, index: int, count: int) -> list[str]:
     candidates.append([imagej_labels] if isinstance(imagej_labels, str) else imagej_labels)
     candidates.append([series.name] * count)
     if count <= 3 * _MOST_CHANNELS:
-        tags = [page.aspage().tags for page in series]
+        tags = [page.aspage().tags for page in series if page is not None]
         candidates.append([str(page.valueof("PageName", "")) for page in tags])
         descriptions = [str(page.valueof("ImageDescription", "")) for page in tags]
         candidates.append([text for text in descriptions if len(text) < 80])

@@ -50,7 +50,7 @@ class PatchGrid:
     def can_judge(self, image: np.ndarray) -> bool:
         """Whether the image, as it lies, and the template both have boundaries in enough patches."""
         inside, fields = self._look(image, Motion())
-        return np.count_nonzero(_weights(self.fields[inside], fields)) >= 2 * _FEWEST_VOTES
+        return int(np.count_nonzero(_weights(self.fields[inside], fields))) >= 2 * _FEWEST_VOTES
 
     def vote(self, image: np.ndarray, guess: Motion) -> Vote:
         inside, fields = self._look(image, guess)

@@ -1,7 +1,5 @@
 """First guesses: try each turn on thumbnails of the boundaries, and every shift at once by FFT."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import fft, ndimage
 
@@ -27,7 +25,7 @@ def moved(field: np.ndarray, motion: Motion, shape: tuple[int, ...]) -> np.ndarr
     return sampled * np.complex64(motion.turn.conjugate() / motion.turn)
 
 
-def best_guess(template: np.ndarray, field: np.ndarray, angles_deg: Sequence[float]) -> Motion:
+def best_guess(template: np.ndarray, field: np.ndarray, angles_deg: np.ndarray) -> Motion:
     """The turn among these, with any shift, that best lays the field over the template."""
     padded = [fft.next_fast_len(size + max(template.shape) // 2) for size in template.shape]
     spectrum = fft.fft2(template, padded)

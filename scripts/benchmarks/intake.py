@@ -115,7 +115,7 @@ def write_slide(path: Path) -> None:
     with tifffile.TiffWriter(path, bigtiff=True) as file:
         for frame in sample.frames:
             tile = read_image(frame.path)[0]
-            page_name = (285, "s", 0, frame.path.stem)
+            page_name = (285, "s", 0, frame.path.stem, True)
             file.write(np.tile(tile, (3, 4, 1)), tile=(512, 512), compression="jpeg", extratags=[page_name])
 
 
