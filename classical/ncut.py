@@ -117,6 +117,6 @@ def _pixel_graph_factor(area_px: int, grain_size_px: float) -> float:
     if factor > max(1, grain_size_px / _SMALLEST_GRAIN_PX):
         raise GraphTooLargeError(
             f"the pixel graph takes at most {_MOST_PIXEL_NODES:,} pixels, and at that size these grains "
-            f"would span {grain_size_px / factor:.0f} px, under {_SMALLEST_GRAIN_PX}; use the graph of regions"
+            f"would span under {_SMALLEST_GRAIN_PX} px; use the graph of regions"
         )
     return factor

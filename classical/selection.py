@@ -27,6 +27,7 @@ _WEIGHTS = {
     "ground": (-3.8, -6.05),
 }
 _LEAST_LIKENESS = 0.22
+_FAINTEST_OUTLINE = 0.33
 _AREA_EXPONENT = 0.7  # at 0, fair fragments would beat a good grain; at 1, a fair clump would beat its grains
 
 
@@ -79,7 +80,8 @@ def select_grains(
     rim, (inside, ground) = outline / np.maximum(length, 1), totals[6:] / areas
     likeness = grain_likeness(totals[:6], rim, inside, ground, grain_size_px, from_stack=cues.from_stack)
     chosen = tree.best_parts((likeness - _LEAST_LIKENESS) * areas**_AREA_EXPONENT)
-    return relabel(superpixels, fill_holes(tree.labels(chosen), borders, moments[0]))
+    grains = join_unparted(tree.labels(chosen), borders)
+    return relabel(superpixels, fill_holes(grains, borders, moments[0]))
 
 
 def grain_likeness(
@@ -114,6 +116,16 @@ def grain_likeness(
         "ground": ground,
     }
     return expit(sum(_WEIGHTS[name][from_stack] * term for name, term in terms.items()))
+
+
+def join_unparted(grains: np.ndarray, borders: Graph) -> np.ndarray:
+    """Join grains that no outline parts: the pieces of a large, clear grain can each look like one.
+
+    Takes and returns each node's grain, (N,), numbered from 1 with 0 for none.
+    """
+    touching = borders.contract(grains)
+    length, outline = touching.weights
+    return touching.select((touching.first > 0) & (outline < _FAINTEST_OUTLINE * length)).components()[grains]
 
 
 def fill_holes(grains: np.ndarray, borders: Graph, areas: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ _RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))  
 _PCA_SAMPLES = 2**16
 
 
-def glbp(lightness: Array, *, mask: np.ndarray | None = None) -> Array:
+def glbp(lightness: Array, *, mask: Array | None = None) -> Array:
     """The GLBP feature of an (H, W) image of L*: (H, W) float32 with zero mean and unit variance."""
     return first_component(_patterns_of_means(lightness), mask=mask)
 
@@ -38,19 +38,20 @@ def local_binary_patterns(planes: Array) -> Array:
     return _patterns(planes)
 
 
-def first_component(planes: Array, *, mask: np.ndarray | None = None) -> Array:
+def first_component(planes: Array, *, mask: Array | None = None) -> Array:
     """The first principal component of (C, H, W) planes, with unit variance; 0 if they are constant.
 
     The axis is fitted to evenly spread pixels of the mask, and points towards the planes' sum.
     """
     xp = planes.__array_namespace__()
     pixels = planes.reshape(len(planes), -1)
-    count = pixels.shape[1] if mask is None else np.count_nonzero(mask)
-    picks = np.linspace(0, count - 1, min(count, _PCA_SAMPLES)).astype(int)
-    samples = pixels[:, picks if mask is None else np.flatnonzero(mask)[picks]].astype(np.float32)
-    mean = samples.mean(axis=1)
+    picks = np.linspace(0, pixels.shape[1] - 1, min(pixels.shape[1], _PCA_SAMPLES)).astype(int)
+    weights = (xp.ones(len(picks)) if mask is None else mask.ravel()[picks]).astype(np.float32)
+    weights /= xp.maximum(weights.sum(), 1)
+    samples = pixels[:, picks].astype(np.float32)
+    mean = (samples * weights).sum(axis=1)
     centred = samples - mean[:, None]
-    variances, axes = xp.linalg.eigh(xp.einsum("ip,jp->ij", centred, centred) / len(picks))
+    variances, axes = xp.linalg.eigh(xp.einsum("ip,jp->ij", centred * weights, centred))
     scale = xp.where(variances[-1] > 1e-6, 1 / xp.sqrt(xp.maximum(variances[-1], 1e-6)), 0)
     axis = axes[:, -1] * xp.where(axes[:, -1].sum() < 0, -scale, scale)
     return _project(planes, axis=axis, mean=mean)

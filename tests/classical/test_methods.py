@@ -60,8 +60,13 @@ def test_seeds_move_off_an_edge():
 
 def test_clusters_under_jit_and_vmap_are_those_of_tiles(pebbles):
     images = np.stack([pebbles[0][:80, :96], pebbles[0][80:160, :96]])
-    found = jax.jit(jax.vmap(lambda image: slic_clusters(image, 60, texture_weight=1)))(jnp.asarray(images))
-    assert np.mean(found == np.stack([slic_clusters(image, 60, texture_weight=1) for image in images])) > 0.97
+    masks = images[..., 0] > 45
+
+    def clusters(image, mask):
+        return slic_clusters(image, 60, mask=mask, texture_weight=1)
+
+    found = jax.jit(jax.vmap(clusters))(images, masks)
+    assert np.mean(found == np.stack(list(map(clusters, images, masks)))) > 0.97
 
 
 @both_methods

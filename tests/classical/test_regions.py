@@ -5,7 +5,7 @@ from skimage import measure, segmentation
 from classical.graphs import Graph
 from classical.merging import merge_breadth_first, merge_tree
 from classical.regions import basins, connect, region_borders, region_means, region_moments
-from classical.selection import fill_holes
+from classical.selection import fill_holes, join_unparted
 
 
 def patchwork(seed):
@@ -111,6 +111,11 @@ def test_best_first_joins_like_colours_before_unlike():
 
 def test_a_flat_area_merges_in_few_rounds():
     assert len(merge_tree(chain(2000), np.ones(2000), np.zeros((1, 2000))).generations) < 40
+
+
+def test_grains_with_no_outline_between_them_are_joined():
+    borders = chain(4)._replace(weights=np.array([[10, 10, 10], [0, 1, 9.0]]))
+    assert join_unparted(np.array([0, 1, 2, 3]), borders).tolist() == [0, 1, 1, 2]
 
 
 def test_holes_are_filled_but_not_the_ground_around_a_grain():
