@@ -12,6 +12,7 @@ _SIGMA_PER_WAVELENGTH = 0.56  # a bandwidth of one octave
 _HALO_PX = 40  # three sigmas of the widest filter
 _RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))  # anticlockwise from the right
 _PCA_SAMPLES = 2**16
+_LEAST_VARIANCE = 0.01  # of integer codes; less is rounding error
 
 
 def glbp(lightness: Array, *, mask: Array | None = None) -> Array:
@@ -52,7 +53,7 @@ def first_component(planes: Array, *, mask: Array | None = None) -> Array:
     mean = (samples * weights).sum(axis=1)
     centred = samples - mean[:, None]
     variances, axes = xp.linalg.eigh(xp.einsum("ip,jp->ij", centred * weights, centred))
-    scale = xp.where(variances[-1] > 1e-6, 1 / xp.sqrt(xp.maximum(variances[-1], 1e-6)), 0)
+    scale = xp.where(variances[-1] > _LEAST_VARIANCE, xp.maximum(variances[-1], _LEAST_VARIANCE) ** -0.5, 0)
     axis = axes[:, -1] * xp.where(axes[:, -1].sum() < 0, -scale, scale)
     return _project(planes, axis=axis, mean=mean)
 
