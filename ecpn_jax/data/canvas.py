@@ -9,7 +9,7 @@ from scipy import ndimage
 from ecpn_jax.data.fields import Example
 from ecpn_jax.models import ModelConfig
 from ecpn_jax.models.inputs import model_frames
-from ecpn_jax.resizing import resized, resized_labels
+from ecpn_jax.resizing import resized, resized_labels, zoomed_shape
 from ecpn_jax.truth import Truth
 
 # Label values below `UNLABELLED`. A grain's border with `UNLABELLED` is an edge; one with these is not.
@@ -28,7 +28,7 @@ class Canvas(NamedTuple, Generic[Array]):
 
 
 def rescaled(example: Example, zoom: float) -> Example:
-    shape = (max(1, round(zoom * example.stack.shape[0])), max(1, round(zoom * example.stack.shape[1])))
+    shape = zoomed_shape(example.stack.shape, zoom)
     if shape == example.stack.shape:
         return example
     labels, edges = example.truth

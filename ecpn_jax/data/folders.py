@@ -12,6 +12,7 @@ from ecpn_jax.io.labelled import LabelledSample, pair_up, read_truth
 from ecpn_jax.io.records import checksum, read_record
 from ecpn_jax.metrics.overlaps import renumbered
 from ecpn_jax.reading import read_sample
+from ecpn_jax.results.folder import MASK
 from ecpn_jax.truth import UNLABELLED, LabelKind, Truth
 
 
@@ -29,8 +30,9 @@ def _digest(pair: LabelledSample) -> str:
 
 
 def _load(pair: LabelledSample, kind: LabelKind) -> Example:
-    record = read_record(pair.label_path.parent)
-    stack = read_sample(pair.sample, align=not record or record.settings.get("align", True)).stack
+    record = read_record(pair.label_path.parent)  # results say how their images were read
+    mask = record.folder / MASK if record and (record.folder / MASK).exists() else None
+    stack = read_sample(pair.sample, mask=mask, align=not record or record.settings.get("align", True)).stack
     labels, edges = read_truth(pair.label_path, kind, shape=stack.shape)
     sizes = [" x ".join(map(str, shape[::-1])) for shape in (labels.shape, stack.shape)]
     require(sizes[0] == sizes[1], f"{pair.label_path}: is {sizes[0]} pixels, but its image is {sizes[1]}")

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-_STRIP_PIXELS = 1 << 21
+from ecpn_jax.strips import strips
+
 _BATCH_RUNS = 1 << 16
 
 
@@ -33,12 +34,6 @@ class Runs(NamedTuple):
     def raster_position(self, row: np.ndarray, column: np.ndarray) -> np.ndarray:
         """One integer for (grain, row, column) that sorts as the runs do, with a margin round each grain."""
         return (self.grain * (self.row.max() + 3) + row) * (self.stop.max() + 3) + column
-
-
-def strips(shape: tuple[int, ...]) -> Iterator[slice]:
-    """Rows in slices small enough for temporary arrays not to matter."""
-    rows = max(1, _STRIP_PIXELS // shape[1])
-    return (slice(top, top + rows) for top in range(0, shape[0], rows))
 
 
 def run_batches(labels: np.ndarray) -> Iterator[Runs]:

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from ecpn_jax.grains.runs import strips
+from ecpn_jax.strips import strips
 
 GRID_NODES = 400
 _COARSE_MASK_PIXELS = 250_000

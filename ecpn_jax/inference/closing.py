@@ -1,21 +1,127 @@
-"""Provisional."""
+"""From the model's maps to closed grains: seeds grow up to the edges, and weak contacts are dissolved.
+
+Seeds are numbered over the whole image before anything is done in blocks, so blocks leave no seams.
+"""
+
+import itertools
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, sparse
 from skimage.segmentation import watershed
 
+from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, level_of
+from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
+from ecpn_jax.strips import strips
 
-def edge_strength(maps):
-    return (255 / (1 + np.exp(-maps[0] / 12))).astype(np.uint8)
+_LEAST_INSIDE, _SEED_DEPTH = 0.42, 0.45
+_FEWEST_SEED_PIXELS = 4
+# A seed narrower than this share of the grain that the model expects there is a ripple, not a grain.
+_NARROWEST_SEED = 0.12
+_SHORTEST_CONTACT_PX = 4
+_BLOCK_PX, _HALO_PX = 2048, 192
 
 
-def close_grains(maps, edge_threshold, mask=None):
-    inside = maps[1] > 0 if len(maps) > 1 else np.ones(maps.shape[1:], bool)
-    seeds = ndimage.label(
-        (edge_strength(maps) < 255 * edge_threshold) & (maps[2] > -5 if len(maps) > 1 else True)
-    )[0]
-    return watershed(maps[0], seeds, mask=inside)
+def edge_strength(maps: np.ndarray) -> np.ndarray:
+    """(H, W) uint8 edge probability."""
+    return np.rint(255 * PROBABILITIES).astype(np.uint8)[maps[EDGE]]
 
 
-def confidence(maps, labels):
-    return None
+def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | None = None) -> np.ndarray:
+    """(H, W) int32 grains numbered 1..N. With the edge output alone, every region is a grain."""
+    inside = maps[INSIDE] > level_of(_LEAST_INSIDE) if len(maps) > 1 else np.ones(maps.shape[1:], bool)
+    if mask is not None:
+        inside &= mask
+    labels = _seeds(maps, inside, edge_threshold)
+    for block, core in _blocks(labels.shape):
+        labels[block][core] = _grown(labels[block], maps[EDGE][block], inside[block])[core]
+    _renumber(labels, _joined(labels, maps[EDGE], edge_threshold))
+    for block, _ in _blocks(labels.shape):
+        _fill_holes(labels[block], None if mask is None else mask[block])
+    return labels
+
+
+def confidence(maps: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(N,) each grain's mean probability of being inside a grain, or else of being no edge."""
+    levels, table = (maps[INSIDE], PROBABILITIES) if len(maps) > 1 else (maps[EDGE], 1 - PROBABILITIES)
+    return _areas_and_means(labels, levels, table)[1][1:]
+
+
+def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.ndarray:
+    has_depth = len(maps) > 1
+    cores = maps[DEPTH] > level_of(_SEED_DEPTH) if has_depth else maps[EDGE] <= level_of(edge_threshold)
+    cores &= inside
+    seeds = ndimage.label(cores)[0]
+    areas, sizes = _areas_and_means(seeds, maps[SIZE if has_depth else EDGE], np.log(DIAMETERS_PX))
+    kept = areas >= np.maximum(
+        _FEWEST_SEED_PIXELS, has_depth * np.pi / 4 * (_NARROWEST_SEED * np.exp(sizes)) ** 2
+    )
+    kept[0] = False
+    _renumber(seeds, kept.cumsum() * kept)
+    return seeds
+
+
+def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[tuple[slice, ...], tuple[slice, ...]]]:
+    """Each block with its halo, and the block proper within that."""
+    for corner in itertools.product(*(range(0, side, _BLOCK_PX) for side in shape)):
+        block = tuple(slice(max(start - _HALO_PX, 0), start + _BLOCK_PX + _HALO_PX) for start in corner)
+        yield block, tuple(slice(min(start, _HALO_PX), min(start, _HALO_PX) + _BLOCK_PX) for start in corner)
+
+
+def _grown(seeds: np.ndarray, edges: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """A watershed from the seeds' rims alone, as their insides would only crowd its queue."""
+    seeded = np.pad(seeds > 0, 1, constant_values=True)
+    within = seeded[1:-1, 1:-1] & seeded[:-2, 1:-1] & seeded[2:, 1:-1] & seeded[1:-1, :-2] & seeded[1:-1, 2:]
+    return np.where(within, seeds, watershed(edges, seeds, mask=inside & ~within))
+
+
+def _sides(image: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [(image[:-1], image[1:]), (image[:, :-1], image[:, 1:])]
+
+
+def _joined(labels: np.ndarray, edges: np.ndarray, edge_threshold: float) -> np.ndarray:
+    """New numbers by label, the same for grains whose contact has too low a mean edge probability."""
+    found = []
+    for rows in strips(labels.shape):
+        taller = slice(rows.start, rows.stop + 1)
+        for (one, other), (here, there) in zip(_sides(labels[taller]), _sides(edges[taller]), strict=True):
+            at = np.nonzero((one != other)[: rows.stop - rows.start])
+            low, high = np.sort([one[at], other[at]], axis=0).astype(np.int64)
+            found.append(np.stack([low << 32 | high, np.maximum(here[at], there[at])])[:, low > 0])
+    keys, levels = np.concatenate(found, axis=1)
+    pairs, contact, lengths_px = np.unique(keys, return_inverse=True, return_counts=True)
+    weak = np.bincount(contact, PROBABILITIES[levels]) < edge_threshold * lengths_px
+    links = np.divmod(pairs[weak & (lengths_px >= _SHORTEST_CONTACT_PX)], 1 << 32)
+    graph = sparse.coo_array((np.ones(len(links[0])), links), shape=(labels.max() + 1,) * 2)
+    return sparse.csgraph.connected_components(graph, directed=False)[1]
+
+
+def _fill_holes(labels: np.ndarray, mask: np.ndarray | None) -> None:
+    """A gap that one grain encloses, such as an inclusion, is part of it."""
+    gaps, count = ndimage.label(labels == 0)
+    lowest, highest = np.full(count + 1, np.iinfo(np.int32).max), np.zeros(count + 1, np.int64)
+    for (gap, next_gap), (grain, next_grain) in zip(_sides(gaps), _sides(labels), strict=True):
+        at = np.nonzero(gap != next_gap)
+        np.minimum.at(lowest, gap[at] + next_gap[at], grain[at] + next_grain[at])
+        np.maximum.at(highest, gap[at] + next_gap[at], grain[at] + next_grain[at])
+    filling = np.where(lowest == highest, highest, 0).astype(np.int32)
+    filling[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])] = 0
+    if mask is not None:
+        filling[gaps[~mask]] = 0
+    labels += filling[gaps]
+
+
+def _areas_and_means(
+    labels: np.ndarray, levels: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By label, 0 included: the area, and the mean of `table[levels]`."""
+    areas, sums = np.zeros((2, labels.max() + 1))
+    for rows in strips(labels.shape):
+        areas += np.bincount(labels[rows].ravel(), minlength=len(areas))
+        sums += np.bincount(labels[rows].ravel(), table[levels[rows]].ravel(), len(areas))
+    return areas, sums / areas.clip(1)
+
+
+def _renumber(labels: np.ndarray, numbers: np.ndarray) -> None:
+    for rows in strips(labels.shape):
+        labels[rows] = numbers.astype(np.int32)[labels[rows]]

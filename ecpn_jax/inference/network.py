@@ -1,18 +1,15 @@
 """The model as one compiled function of one tile."""
 
 import functools
-from collections.abc import Callable
 
 import jax
 import numpy as np
 
 from ecpn_jax.compilation import activation_dtype
+from ecpn_jax.inference.tiling import Network
 from ecpn_jax.models import ECPN, ModelConfig
 from ecpn_jax.weights import Weights
 from ecpn_jax.weights.files import Variables
-
-# (F, tile, tile, 3) uint8 frames to (C, tile, tile) float32 logits, which may still be on their way.
-Network = Callable[[np.ndarray], jax.Array]
 
 
 def tile_network(weights: Weights, dtype: str = "auto") -> Network:

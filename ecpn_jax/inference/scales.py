@@ -1,7 +1,70 @@
-"""Provisional."""
+"""Each grain at the scale that suits it.
 
-from ecpn_jax.inference.tiling import predict_tiles
+The model knows grains of some 10 to 150 px. It runs on the image at 1/16, 1/8 ... of its size, in that order.
+Where a coarse pass has found a large grain, its answer is kept; elsewhere the finer pass takes over.
+"""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from ecpn_jax.inference.maps import DIAMETERS_PX, LEVELS_PER_LOGIT, PROBABILITIES
+from ecpn_jax.inference.tiling import Network, predict_tiles
+from ecpn_jax.models.ecpn import INSIDE, SIZE
+from ecpn_jax.resizing import resized, zoomed_shape
+from ecpn_jax.stack import Stack
+from ecpn_jax.weights import Weights
+
+_BEST_DIAMETER_PX = 56.0
+_GREATEST_ZOOM = 2.0
+_MOST_HALVINGS, _SMALLEST_SIDE_PX = 4, 75
+# The coarser answer's share rises from 0 to 1 between these diameters at the finer scale, and these INSIDEs.
+_HANDOVER_PX, _HANDOVER_INSIDE = (60, 170), (0.15, 0.65)
 
 
-def predict_maps(network, weights, stack, grain_size_px=None):
-    return predict_tiles(network, weights, stack)
+def predict_maps(
+    network: Network, weights: Weights, stack: Stack, grain_size_px: float | None = None
+) -> np.ndarray:
+    """(C, H, W) uint8 maps on the stack's grid. A grain size, or weights of one scale, fix the zoom."""
+    predict = functools.partial(predict_tiles, network, weights.config, weights.tile_px)
+    zoom = min(_BEST_DIAMETER_PX / grain_size_px, _GREATEST_ZOOM) if grain_size_px else weights.zoom
+    if zoom is None:
+        return _coarse_to_fine(predict, stack, _MOST_HALVINGS)
+    scaled = _zoomed(stack, zoom)
+    maps = predict(scaled, scaled.mask)
+    return np.stack([_on_grid(maps, channel, stack.shape) for channel in range(len(maps))])
+
+
+def _coarse_to_fine(predict: Callable[..., np.ndarray], stack: Stack, halvings: int) -> np.ndarray:
+    if not halvings or min(stack.shape) < 2 * _SMALLEST_SIDE_PX:
+        return predict(stack, stack.mask)
+    coarse = _coarse_to_fine(predict, _zoomed(stack, 0.5), halvings - 1)
+    kept = resized(_kept_share(coarse), stack.shape)
+    maps = predict(stack, kept < 255 if stack.mask is None else (kept < 255) & stack.mask)
+    for channel, fine in enumerate(maps):
+        layers = (_on_grid(coarse, channel, stack.shape), fine, kept)
+        maps[channel] = Image.composite(*map(Image.fromarray, layers))
+    return maps
+
+
+def _kept_share(coarse: np.ndarray) -> np.ndarray:
+    """(H, W) uint8, 255 on and just around grains that would be too large at twice the scale."""
+    by_size = np.interp(np.log(2 * DIAMETERS_PX), np.log(_HANDOVER_PX), (0, 1))
+    by_inside = np.interp(PROBABILITIES, _HANDOVER_INSIDE, (0, 1))
+    share = np.rint(255 * np.outer(by_size, by_inside)).astype(np.uint8)[coarse[SIZE], coarse[INSIDE]]
+    return ndimage.uniform_filter(ndimage.maximum_filter(share, 5), 3)
+
+
+def _zoomed(stack: Stack, zoom: float) -> Stack:
+    return stack.map(functools.partial(resized, shape=zoomed_shape(stack.shape, zoom)))
+
+
+def _on_grid(maps: np.ndarray, channel: int, shape: tuple[int, int]) -> np.ndarray:
+    levels = maps[channel]
+    if channel == SIZE:
+        shift = round(LEVELS_PER_LOGIT * np.log2(max(shape) / max(levels.shape)))
+        levels = (np.arange(256) + shift).clip(0, 255).astype(np.uint8)[levels]
+    return resized(levels, shape)

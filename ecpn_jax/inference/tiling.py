@@ -7,20 +7,19 @@ from collections import deque
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ecpn_jax.inference.network import Network
+from ecpn_jax.inference.maps import LEVELS_PER_LOGIT, ZERO_LEVEL
+from ecpn_jax.models import ModelConfig
 from ecpn_jax.models.inputs import model_frames
 from ecpn_jax.stack import Stack
-from ecpn_jax.weights import Weights
 
-# Maps hold logits as int8 in steps of one over this, so that a whole slide's fit in memory.
-STEPS_PER_LOGIT = 12
+# (F, tile, tile, 3) uint8 frames to (C, tile, tile) logits, which may still be on their way.
+Network = Callable[[np.ndarray], ArrayLike]
 
-_LARGEST_STEP = 120
+_LARGEST_LOGIT = 10
 _OVERLAP_PX = 32
 _TILES_IN_FLIGHT = 2
-
-Region = tuple[slice, slice]
 
 
 def spans(length: int, tile_px: int) -> list[tuple[slice, np.ndarray]]:
@@ -33,7 +32,7 @@ def spans(length: int, tile_px: int) -> list[tuple[slice, np.ndarray]]:
     ]
     from_border = np.minimum(np.arange(tile_px), np.arange(tile_px)[::-1]) + 0.5
     ramp, total = (
-        (np.minimum(from_border, 2 * _OVERLAP_PX) ** 2).astype(np.float32),
+        np.minimum(from_border, 2 * _OVERLAP_PX).astype(np.float32) ** 2,
         np.zeros(length, np.float32),
     )
     for place in places:
@@ -42,31 +41,27 @@ def spans(length: int, tile_px: int) -> list[tuple[slice, np.ndarray]]:
 
 
 def predict_tiles(
-    network: Network, weights: Weights, stack: Stack, wanted: Callable[[Region], bool] = lambda _: True
+    network: Network, config: ModelConfig, tile_px: int, stack: Stack, wanted: np.ndarray | None = None
 ) -> np.ndarray:
-    """(C, H, W) int8 logits. They hold only where every tile that covers the pixel is `wanted`."""
-    tile_px = weights.tile_px
-    maps = np.zeros((weights.config.outputs, *stack.shape), np.int8)
-    before = [max(tile_px - side, 0) // 2 for side in stack.shape]
-    padding = [
-        (0, 0),
-        *((n, max(tile_px - side, 0) - n) for n, side in zip(before, stack.shape, strict=True)),
-        (0, 0),
-    ]
-    pending = deque[tuple]()
+    """(C, H, W) uint8 maps. They hold where the (H, W) `wanted` is true; other tiles are skipped."""
+    maps = np.full((config.outputs, *stack.shape), ZERO_LEVEL, np.uint8)
+    spare = [max(tile_px - side, 0) for side in stack.shape]
+    padding = [(0, 0), *((pixels // 2, pixels - pixels // 2) for pixels in spare), (0, 0)]
+    unpadded = [slice(before, tile_px - after) for before, after in padding[1:3]]
+    pending = deque[tuple[ArrayLike, tuple[slice, slice], np.ndarray]]()
 
-    def add(logits: np.ndarray, region: Region, weight: np.ndarray) -> None:
-        logits = np.asarray(logits)[
-            :, before[0] : before[0] + len(weight), before[1] : before[1] + weight.shape[1]
-        ]
-        steps = np.clip(logits * STEPS_PER_LOGIT, -_LARGEST_STEP, _LARGEST_STEP) * weight
-        maps[:, *region] += np.rint(steps).astype(np.int8)
+    def add(logits: ArrayLike, region: tuple[slice, slice], weights: np.ndarray) -> None:
+        levels = np.asarray(logits)[:, *unpadded].clip(-_LARGEST_LOGIT, _LARGEST_LOGIT) * (
+            LEVELS_PER_LOGIT * weights
+        )
+        maps[:, *region] += np.rint(levels).astype(np.int8).view(np.uint8)
 
     for (rows, down), (columns, across) in itertools.product(*(spans(side, tile_px) for side in stack.shape)):
-        region = rows, columns
-        if wanted(region):
-            frames = model_frames(stack.map(operator.itemgetter(region)), weights.config)
-            pending.append((network(np.pad(frames, padding, "symmetric")), region, np.outer(down, across)))
+        if wanted is None or wanted[rows, columns].any():
+            frames = model_frames(stack.map(operator.itemgetter((rows, columns))), config)
+            pending.append(
+                (network(np.pad(frames, padding, "symmetric")), (rows, columns), np.outer(down, across))
+            )
             if len(pending) > _TILES_IN_FLIGHT:
                 add(*pending.popleft())
     while pending:

@@ -12,8 +12,9 @@ from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import tiff
-from ecpn_jax.io.pixels import Picture, strips, to_picture, upright
+from ecpn_jax.io.pixels import Picture, to_picture, upright
 from ecpn_jax.io.tiff import Part
+from ecpn_jax.strips import strips
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".btf"})
 MOST_FRAME_PIXELS = 1_000_000_000

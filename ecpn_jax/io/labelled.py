@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import masks
+from ecpn_jax.io.label_files import image_name
 from ecpn_jax.io.records import Record, read_record, result_folders
 from ecpn_jax.io.samples import Sample, find_samples
 from ecpn_jax.io.sheets import comparable
@@ -105,4 +106,4 @@ def _subfolder(folder: Path, name: str) -> Path:
 
 
 def _key(place: Path) -> str:
-    return comparable(place.as_posix()).removesuffix("_masks").removesuffix("_mask")
+    return comparable(image_name(place.as_posix()))

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from PIL import Image
 
+from ecpn_jax.strips import strips
+
 ColourModel = Literal["RGB", "CMYK", "YCbCr", "inverted"]
 
-_STRIP_PIXELS = 1 << 21
 # EXIF and TIFF orientation -> swap the axes, then step through rows and columns.
 _ORIENTATIONS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
 _ORIENTATIONS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
@@ -26,12 +27,6 @@ class Picture(NamedTuple):
     rgb: np.ndarray
     mask: np.ndarray | None
     white_level: float | None
-
-
-def strips(shape: tuple[int, ...]) -> list[slice]:
-    """Runs of rows small enough that working on one takes no memory to speak of."""
-    rows = max(1, _STRIP_PIXELS // shape[1])
-    return [slice(top, min(top + rows, shape[0])) for top in range(0, shape[0], rows)]
 
 
 def upright(stored: np.ndarray, orientation: int) -> np.ndarray:

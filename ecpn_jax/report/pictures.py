@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ecpn_jax.extinction import max_image
-from ecpn_jax.grains.runs import strips
+from ecpn_jax.strips import strips
 
 PREVIEWS = "previews"
 

@@ -6,8 +6,9 @@ from typing import Literal
 
 from ecpn_jax.config import require
 from ecpn_jax.inference.closing import close_grains, confidence, edge_strength
-from ecpn_jax.inference.network import Network, tile_network
+from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.inference.tiling import Network
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
 from ecpn_jax.weights import Weights, load_weights
 

@@ -118,10 +118,10 @@ def _training(preset: str, batch_size: int, patch_px: int, dtype: str) -> Row:
         for _ in range(steps):
             asked, batch = time.perf_counter(), next(coming)
             waiting += time.perf_counter() - asked
-            state, metrics = jax.block_until_ready(step(state, batch))
+            state, _ = jax.block_until_ready(step(state, batch))
         seconds = (time.perf_counter() - start) / steps
         coming.close()
-    note = f"{_rates(step, batch_size, seconds)}; waits {waiting / steps / seconds:.1%} for input; loss {metrics['loss']:.2f}"
+    note = f"{_rates(step, batch_size, seconds)}; waits {waiting / steps / seconds:.1%} for input"
     row = Row(
         f"{preset}, train step with input, {batch_size} x {patch_px} px, {dtype}", seconds, first, note=note
     )
@@ -145,7 +145,8 @@ def _rates(compiled: Any, batch_size: int, seconds: float) -> str:
     if jax.default_backend() == "cpu":
         return rates
     cost = compiled.cost_analysis()
-    return f"{rates}, {cost['flops'] / seconds / 1e12:.1f} TFLOP/s, {cost['bytes accessed'] / seconds / 1e9:.0f} GB/s"
+    flops, traffic = cost["flops"] / seconds, cost["bytes accessed"] / seconds
+    return f"{rates}, {flops / 1e12:.1f} TFLOP/s, {traffic / 1e9:.0f} GB/s"
 
 
 def _timm_seconds(batch_size: int, side_px: int, dtype: str, *, train: bool, compiled: bool = False) -> float:

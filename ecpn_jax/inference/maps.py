@@ -1,0 +1,19 @@
+"""The model's outputs as (C, H, W) uint8 images, so that a whole slide's fit in memory."""
+
+import numpy as np
+from scipy import special
+
+from ecpn_jax.models.ecpn import REFERENCE_DIAMETER_PX
+
+# A level is ZERO_LEVEL + LEVELS_PER_LOGIT * logit. The SIZE output counts octaves in place of logits.
+ZERO_LEVEL, LEVELS_PER_LOGIT = 128, 12
+
+# Tables by level.
+LOGITS = (np.arange(256, dtype=np.float32) - ZERO_LEVEL) / LEVELS_PER_LOGIT
+PROBABILITIES = special.expit(LOGITS)
+DIAMETERS_PX = REFERENCE_DIAMETER_PX * 2**LOGITS
+
+
+def level_of(probability: float) -> int:
+    """The highest level that does not exceed the probability."""
+    return int(PROBABILITIES.searchsorted(probability, "right")) - 1
