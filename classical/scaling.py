@@ -39,21 +39,21 @@ def enlarge_labels(labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Labels on a finer grid, without stairs: each pixel takes the label of most bilinear weight."""
     if labels.shape == shape:
         return labels
-    y, x = (
-        (np.arange(size) + 0.5) * small / size + 0.5 for small, size in zip(labels.shape, shape, strict=True)
-    )
-    row, column = y.astype(int), x.astype(int)
+    row, down = _between_pixels(labels.shape[0], shape[0])
+    column, right = _between_pixels(labels.shape[1], shape[1])
     padded = np.pad(labels, 1, "edge")
-    corners = [padded[:-1, :-1], padded[:-1, 1:], padded[1:, :-1], padded[1:, 1:]]
-    mixed = (corners[0] != corners[1]) | (corners[0] != corners[2]) | (corners[0] != corners[3])
+    corners = np.stack([padded[:-1, :-1], padded[:-1, 1:], padded[1:, :-1], padded[1:, 1:]])
+    mixed = np.ptp(corners, axis=0) > 0
     large = corners[0].take(column, axis=1).take(row, axis=0)
     i, j = np.nonzero(mixed.take(column, axis=1).take(row, axis=0))
-    down, right = (y % 1).astype(np.float32)[i], (x % 1).astype(np.float32)[j]
-    weights = [(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right]
-    cell = row[i] * mixed.shape[1] + column[j]
-    choices = np.stack([corner.take(cell) for corner in corners])
-    votes = [
-        sum(w * (other == choice) for w, other in zip(weights, choices, strict=True)) for choice in choices
-    ]
-    large[i, j] = choices[np.argmax(votes, axis=0), np.arange(len(i))]
+    weights = np.einsum("yp,xp->yxp", down[:, i], right[:, j]).reshape(4, -1)
+    choices = corners[:, row[i], column[j]]
+    votes = np.einsum("cop,op->cp", choices[:, None] == choices, weights)
+    large[i, j] = choices[votes.argmax(axis=0), np.arange(len(i))]
     return large
+
+
+def _between_pixels(coarse: int, fine: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each fine pixel, the first coarse one past it, and (2, fine) the weights of the two around it."""
+    share, index = np.modf((np.arange(fine) + 0.5) * coarse / fine + 0.5)
+    return index.astype(int), np.stack([1 - share, share]).astype(np.float32)
