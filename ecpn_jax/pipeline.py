@@ -18,6 +18,7 @@ from ecpn_jax.grains import measure_grains
 from ecpn_jax.io.names import Role, parse_roles
 from ecpn_jax.io.samples import find_samples
 from ecpn_jax.io.scales import PixelSizes, Scale, parse_length_mm
+from ecpn_jax.io.weights_paths import weights_path
 from ecpn_jax.reading import Mask, Reading, masked, read_arrays, read_sample
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
 
@@ -74,11 +75,11 @@ class Method:
         return self._fixed_options() | {"grain_size_px": size_mm / pixel_size_mm}
 
     def weights_file(self) -> Path | None:
-        if self.name != "ecpn":
-            return None
-        from ecpn_jax.weights.paths import weights_path
-
-        return weights_path(str(self._fixed_options().get("weights", "default")))
+        return (
+            weights_path(str(self._fixed_options().get("weights", "default")))
+            if self.name == "ecpn"
+            else None
+        )
 
     def _fixed_options(self) -> dict[str, Any]:
         given = {"weights": self.weights and str(self.weights), "grain_size_px": self._grain_size_px()}

@@ -10,8 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ecpn_jax.io.weights_paths import DEFAULT_PATH
 from ecpn_jax.weights import load_weights, save_weights
-from ecpn_jax.weights.paths import DEFAULT_PATH
 
 
 def main(data: Path, folder: Path) -> None:

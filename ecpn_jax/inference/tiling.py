@@ -48,6 +48,7 @@ def predict_tiles(
     spare = [max(tile_px - side, 0) for side in stack.shape]
     padding = [(0, 0), *((pixels // 2, pixels - pixels // 2) for pixels in spare), (0, 0)]
     unpadded = [slice(before, tile_px - after) for before, after in padding[1:3]]
+    used_frames = 1 if config.plane_light and not stack.crossed else config.frames
     pending = deque[tuple[ArrayLike, tuple[slice, slice], np.ndarray]]()
 
     def add(logits: ArrayLike, region: tuple[slice, slice], weights: np.ndarray) -> None:
@@ -58,7 +59,7 @@ def predict_tiles(
 
     for (rows, down), (columns, across) in itertools.product(*(spans(side, tile_px) for side in stack.shape)):
         if wanted is None or wanted[rows, columns].any():
-            frames = model_frames(stack.map(operator.itemgetter((rows, columns))), config)
+            frames = model_frames(stack.map(operator.itemgetter((rows, columns))), config)[:used_frames]
             pending.append(
                 (network(np.pad(frames, padding, "symmetric")), (rows, columns), np.outer(down, across))
             )

@@ -95,6 +95,8 @@ class Output(NamedTuple):
 class ECPN(nn.Module):
     """(B, config.frames, H, W, 3) frames in [0, 1] to logits. An absent frame is black.
 
+    A model with plane light also takes that frame alone, (B, 1, H, W, 3), which is quicker.
+
     Attributes:
       config: the architecture.
       dtype: of the activations.
@@ -108,11 +110,15 @@ class ECPN(nn.Module):
     @nn.compact
     def __call__(self, frames: jax.Array, *, train: bool = False) -> Output:
         config = self.config
-        chex.assert_shape(frames, (None, config.frames, None, None, 3))
+        chex.assert_shape(
+            frames, (None, {config.frames, 1 if config.plane_light else config.frames}, None, None, 3)
+        )
         for side in frames.shape[2:4]:
             chex.assert_is_divisible(side, config.stride)
         frames = frames.astype(self.dtype)
         crossed = frames[:, int(config.plane_light) :]
+        if not crossed.size:  # one black pixel stands for black frames
+            crossed = jnp.zeros((len(frames), len(config.angles_deg), 1, 1, 3), self.dtype)
         images = [2 * frames[:, 0] - 1] if config.plane_light else []
         if "maec" in config.front:
             images.append(MAEC(config.offsets, name="maec")(crossed, train=train).astype(self.dtype))
@@ -122,7 +128,7 @@ class ECPN(nn.Module):
             images.append(2 * crossed.max(axis=1) - 1)
 
         encoder = EfficientNetV2(config.stage_table, self.remat, name="encoder")
-        taps = encoder(jnp.concatenate(images, axis=-1), train=train)
+        taps = encoder(jnp.concatenate(jnp.broadcast_arrays(*images), axis=-1), train=train)
         maps = BiDecoder(config.decoder, name="decoder")(taps, train=train)
         head = FusionHead(config.outputs, config.side_features, name="head")
         return Output(*head(maps, train=train))

@@ -21,7 +21,7 @@ class Settings:
       weights: "default", a weights file or a training run's folder.
       grain_size_px: work only at the scale that suits grains of this diameter.
       edge_threshold: the mean edge probability that parts two grains; by default the weights' own.
-      dtype: of the activations. "auto" is bfloat16 where the hardware has it.
+      dtype: of the activations. "auto" is float32 on CPU and bfloat16 on accelerators.
     """
 
     weights: str = "default"

@@ -12,8 +12,8 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from ecpn_jax.config import require, updated
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.weights_paths import DEFAULT_PATH, weights_path
 from ecpn_jax.models import ECPN, ModelConfig
-from ecpn_jax.weights.paths import DEFAULT_PATH, weights_path
 
 FORMAT_VERSION = 1
 

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 import ecpn_jax
+from ecpn_jax.inference.network import tile_network
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.labelled import find_labelled, read_truth
 from ecpn_jax.metrics import score_instances
 from ecpn_jax.resizing import resized, resized_labels
 from ecpn_jax.simulation import simulate
+from ecpn_jax.weights import load_weights
 
 pytestmark = pytest.mark.xdist_group("shipped")
 
@@ -63,3 +65,10 @@ def test_the_demo_writes_everything_and_can_run_again(tmp_path):
         assert expected in done.stdout
     written = {path.name for path in (tmp_path / "ecpn-demo").rglob("*")}
     assert {"labels.tif", "edges.png", "overlay.jpg", "grains.csv", "summary.csv", "report.html"} < written
+
+
+def test_a_photo_alone_equals_one_with_black_crossed_frames():
+    frames = np.zeros((4, 256, 256, 3), np.uint8)
+    frames[0] = simulate(1, shape=(256, 256), angles_deg=()).stack.plane
+    network = tile_network(load_weights())
+    np.testing.assert_allclose(network(frames[:1]), network(frames), atol=1e-3)

@@ -18,7 +18,7 @@ def test_weights_add_up_to_one_at_any_length():
 @pytest.mark.parametrize("shape", [(1, 1), (31, 300), (128, 128), (333, 401)])
 def test_tiles_of_one_shape_rebuild_a_pointwise_function(shape):
     def network(frames):
-        assert frames.shape == (4, 128, 128, 3)
+        assert frames.shape == (1, 128, 128, 3)
         return np.stack([frames[0, ..., 0] / 16 - 8] * 4)
 
     photo = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype="u1")

@@ -6,9 +6,9 @@ import pytest
 import safetensors.numpy
 
 from ecpn_jax import EcpnError
+from ecpn_jax.io.weights_paths import DEFAULT_PATH
 from ecpn_jax.models import PRESETS
 from ecpn_jax.weights import files, load_weights, save_weights
-from ecpn_jax.weights.paths import DEFAULT_PATH
 
 
 def test_the_shipped_weights_fit_the_small_model_and_survive_saving(tmp_path):

@@ -1,10 +1,10 @@
-"""Where named weights are."""
+"""Where named weights are. Planning a batch asks this without loading JAX."""
 
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
 
-DEFAULT_PATH = Path(__file__).with_name("default.safetensors")
+DEFAULT_PATH = Path(__file__).parents[1] / "weights" / "default.safetensors"
 NAME_IN_RUN = "weights.safetensors"
 
 
