@@ -1,10 +1,16 @@
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 os.environ["JAX_PLATFORMS"] = "cpu"
+if (
+    "PYTEST_XDIST_WORKER" not in os.environ
+):  # workers and commands share this cache, and leave the user's alone
+    _cache = tempfile.TemporaryDirectory()
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _cache.name
 
 
 @pytest.fixture(scope="session")
