@@ -1,5 +1,7 @@
 """To a smaller working size, and back."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
@@ -44,16 +46,20 @@ def enlarge_labels(labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     padded = np.pad(labels, 1, "edge")
     corners = np.stack([padded[:-1, :-1], padded[:-1, 1:], padded[1:, :-1], padded[1:, 1:]])
     mixed = np.ptp(corners, axis=0) > 0
-    large = corners[0].take(column, axis=1).take(row, axis=0)
-    i, j = np.nonzero(mixed.take(column, axis=1).take(row, axis=0))
+    large, doubtful = (plane.take(column, axis=1).take(row, axis=0) for plane in (corners[0], mixed))
+    i, j = np.nonzero(doubtful)
     weights = np.einsum("yp,xp->yxp", down[:, i], right[:, j]).reshape(4, -1)
-    choices = corners[:, row[i], column[j]]
-    votes = np.einsum("cop,op->cp", choices[:, None] == choices, weights)
-    large[i, j] = choices[votes.argmax(axis=0), np.arange(len(i))]
+    large[doubtful] = _most_voted(corners[:, row[i], column[j]], weights)
     return large
 
 
-def _between_pixels(coarse: int, fine: int) -> tuple[np.ndarray, np.ndarray]:
+def _most_voted(choices: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """In each column of (4, N) choices, the value of most summed weight."""
+    best: np.ndarray = np.einsum("cop,op->cp", choices[:, None] == choices, weights).argmax(axis=0)
+    return np.choose(best, choices)
+
+
+def _between_pixels(coarse: int, fine: int) -> tuple[Any, Any]:  # mypy stalls on narrower types
     """For each fine pixel, the first coarse one past it, and (2, fine) the weights of the two around it."""
     share, index = np.modf((np.arange(fine) + 0.5) * coarse / fine + 0.5)
     return index.astype(int), np.stack([1 - share, share]).astype(np.float32)
