@@ -60,8 +60,8 @@ def mean_chord(strength: np.ndarray, *, mask: np.ndarray | None = None) -> float
         return max(strength.shape)
     high = strength > max(threshold_otsu(strength[mask]), 1e-3)
     low, high = mask & ~high, mask & high
-    rises = np.count_nonzero(low[:-1] & high[1:]) + np.count_nonzero(low[:, :-1] & high[:, 1:])
-    return float(min(2 * np.count_nonzero(mask) / max(rises, 1), max(strength.shape)))
+    rises = int(np.count_nonzero(low[:-1] & high[1:]) + np.count_nonzero(low[:, :-1] & high[:, 1:]))
+    return min(2 * int(mask.sum()) / max(rises, 1), max(strength.shape))
 
 
 def grain_count(area_px: float, grain_size_px: float) -> int:

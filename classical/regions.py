@@ -25,7 +25,8 @@ def connect(labels: np.ndarray, *, smallest_px: float = 0) -> np.ndarray:
         borders = stacked.select(~same)
         right = np.flatnonzero(first_pixels % labels.shape[1])
         beside = (right - 1, right, np.ones(len(right)))
-        borders = Graph(*map(np.concatenate, zip(borders[:3], beside, strict=True)), len(values))
+        first, second, weights = map(np.concatenate, zip(borders[:3], beside, strict=True))
+        borders = Graph(first, second, weights, len(values))
         if not values.all():
             borders = borders.select((values[borders.first] != 0) & (values[borders.second] != 0))
         pieces = absorb_small(borders.contract(pieces), sum_by(pieces, lengths), smallest_px)[pieces]
@@ -38,7 +39,8 @@ def connect(labels: np.ndarray, *, smallest_px: float = 0) -> np.ndarray:
 def basins(relief: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
     """Watershed superpixels: pixels of (H, W) `relief` that drain to the same low point, numbered from 1."""
     padded = np.pad(relief if mask is None else np.where(mask, relief, np.inf), 1, constant_values=np.inf)
-    at, lowest, step = neighbours(padded), np.inf, np.int32(0)
+    at, lowest = neighbours(padded), np.inf
+    step: np.ndarray = np.zeros((), np.int32)
     for dy, dx in ((1, 0), (0, 1), (0, 0), (0, -1), (-1, 0)):  # ties go to the earlier pixel, so flats drain
         step = np.where(at[dy, dx] <= lowest, np.int32(dy * relief.shape[1] + dx), step)
         lowest = np.minimum(at[dy, dx], lowest)
@@ -113,4 +115,4 @@ def _stacked_runs(starts: np.ndarray) -> Graph:
     overlaps = np.flatnonzero(above | below)  # each begins where either run does
     upper = np.cumsum(above[overlaps], dtype=np.int32) - 1
     lower = np.cumsum(below[overlaps], dtype=np.int32) + (np.count_nonzero(starts[0]) - 1)
-    return Graph(upper, lower, np.diff(overlaps, append=above.size), np.count_nonzero(starts))
+    return Graph(upper, lower, np.diff(overlaps, append=above.size), int(np.count_nonzero(starts)))
