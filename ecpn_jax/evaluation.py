@@ -1,7 +1,6 @@
 """A method, or saved predictions, scored against a labelled set one image at a time."""
 
 import functools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,10 +12,12 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import masks
+from ecpn_jax.io.images import size_text
 from ecpn_jax.io.labelled import find_labelled, read_truth, refuse
 from ecpn_jax.io.predictions import Prediction, files_below, find_predictions, guess_kind, read_prediction
 from ecpn_jax.io.records import result_folders
 from ecpn_jax.io.samples import Sample
+from ecpn_jax.io.walking import image_name
 from ecpn_jax.metrics import Tally, pool_scores, precision_recall, tally_image
 from ecpn_jax.metrics.edges import check_tolerance
 from ecpn_jax.results.scores import Evaluation, Group
@@ -108,7 +109,7 @@ def _labelled_cases(data: Path) -> list[Case]:
 def _bare_cases(data: Path) -> list[Case]:
     folder = next((path for path in data.glob("*/") if path.name.lower() == "labels"), data)
     cases = [
-        Case(re.sub(r"(?i)_masks?$", "", path.relative_to(folder).with_suffix("").as_posix()), path)
+        Case(image_name(path.relative_to(folder).with_suffix("").as_posix()), path)
         for path in files_below(folder, masks.SUFFIXES)
     ]
     require(bool(cases), f"{folder}: holds no label files")
@@ -122,7 +123,7 @@ def _check(cases: list[Case], kind: LabelKind) -> None:
     problems = [case.sample.problem for case in cases if case.sample and case.sample.problem]
     for case in cases:
         try:
-            if not _is_drawing(case.label_path):
+            if not masks.is_drawing(case.label_path):
                 read_truth(case.label_path, kind)
         except EcpnError as error:
             problems.append(str(error))
@@ -144,16 +145,11 @@ def _saved(cases: list[Case], folder: Path, kind: LabelKind) -> Predictor:
 
     def predict(case: Case) -> tuple[Path, Prediction]:
         path, shape = paths[case.place], None
-        if _is_drawing(path) and not _is_drawing(case.label_path):
+        if masks.is_drawing(path) and not masks.is_drawing(case.label_path):
             shape = read_truth(case.label_path).labels.shape
         return path, read_prediction(path, kind, shape)
 
     return predict
-
-
-def _is_drawing(path: Path) -> bool:
-    """GeoJSON and ROIs may not say how large their image is."""
-    return path.suffix.lower() in masks.OUTLINE_SUFFIXES
 
 
 def _tally(case: Case, predict: Predictor, protocol: Protocol) -> Tally:
@@ -161,7 +157,7 @@ def _tally(case: Case, predict: Predictor, protocol: Protocol) -> Tally:
     shapes = [layer.shape for layer in prediction if layer is not None]
     truth = read_truth(case.label_path, protocol.truth_kind, shape=shapes[0])
     for shape in shapes:
-        size, true_size = (f"{width} x {height}" for height, width in (shape, truth.labels.shape))
+        size, true_size = size_text(shape), size_text(truth.labels.shape)
         require(size == true_size, f"{source}: is {size} pixels, but {case.label_path} is {true_size}")
     return tally_image(
         truth.labels,

@@ -10,19 +10,19 @@ from typing import Any
 from ecpn_jax.config import updated
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
-from ecpn_jax.io.calibration import read_scale, read_world_transform
-from ecpn_jax.io.geojson import read_epsg
+from ecpn_jax.io.calibration import read_epsg, read_scale, read_world_transform
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.label_files import LabelFile, image_beside, image_name
+from ecpn_jax.io.label_files import LabelFile, image_beside
 from ecpn_jax.io.masks import Kind, read_labels
 from ecpn_jax.io.records import Record, checksum, read_record
 from ecpn_jax.io.samples import Sample, find_samples
 from ecpn_jax.io.scales import PixelSizes, Scale
 from ecpn_jax.io.sheets import comparable
+from ecpn_jax.io.walking import image_name
 from ecpn_jax.report.pictures import find_previews
-from ecpn_jax.results import join_results, note_failure, open_output
+from ecpn_jax.results import forget_failures, join_results, note_failure, open_output
 from ecpn_jax.results.folder import Layers, is_complete, pictured, read_confidence, read_mask, write_folder
-from ecpn_jax.results.output import forget_failures, sample_folder
+from ecpn_jax.results.output import sample_folder
 
 _NOT_FROM_A_RUN = "measured"
 
@@ -176,14 +176,6 @@ def _on_image(
     reading = read_sample(sample, scale=scale)
     stack = reading.stack
     labels = read_labels(path, kind=kind, shape=stack.shape, world_transform=reading.world_transform)
-    draft = replace(
-        draft,
-        shape=stack.shape,
-        frames=sample.frames,
-        sources=draft.sources | {file.resolve(): checksum(file) for file in sample.files},
-        pixel_size_mm=reading.pixel_size_mm,
-        scale_source=reading.scale_source,
-        world_transform=reading.world_transform,
-        epsg=read_epsg(sample.frames[0].path),
-    )
+    sources = draft.sources | {file.resolve(): checksum(file) for file in sample.files}
+    draft = replace(draft, frames=sample.frames, sources=sources, **reading.geometry())
     return draft, Layers(labels, stack.mask, frames=pictured(stack))

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +16,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import measure_grains
 from ecpn_jax.io.names import Role, parse_roles
 from ecpn_jax.io.samples import find_samples
-from ecpn_jax.io.scales import PixelSizes, Scale, parse_length_mm
+from ecpn_jax.io.scales import PixelSizes, Scale, parse_length_mm, parse_length_px
 from ecpn_jax.io.weights_paths import weights_path
 from ecpn_jax.reading import Mask, Reading, masked, read_arrays, read_sample
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
@@ -86,8 +85,7 @@ class Method:
         return dict(self.settings) | {key: value for key, value in given.items() if value is not None}
 
     def _grain_size_px(self) -> float | None:
-        number = re.fullmatch(r"\s*(-?\d+[.,]?\d*)\s*(px|pixels?)?\s*", str(self.grain_size).lower())
-        size_px = float(number[1].replace(",", ".")) if number else None
+        size_px = parse_length_px(str(self.grain_size), bare=True)
         require(
             size_px is None or size_px >= 2,
             f"grain size '{self.grain_size}' must be at least 2 pixels, or have a unit, as in 0.3mm",

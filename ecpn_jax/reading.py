@@ -5,12 +5,13 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.calibration import WorldTransform, read_scale, read_world_transform
-from ecpn_jax.io.images import read_image, read_parts, require_within_limits
+from ecpn_jax.io.calibration import WorldTransform, read_epsg, read_scale, read_world_transform
+from ecpn_jax.io.images import read_image, read_parts, require_within_limits, size_text
 from ecpn_jax.io.names import Role, reading_order
 from ecpn_jax.io.pixels import Picture, level_exposures, to_picture
 from ecpn_jax.io.samples import Sample
@@ -32,7 +33,7 @@ class Reading:
       pixel_size_mm: None when there is no scale.
       scale_source: where the scale came from.
       alignment_residual_px: the worst frame's median miss; None with nothing to align.
-      world_transform: the place on the map, from a GeoTIFF.
+      world_transform, epsg: the place on the map and its coordinate system, from a GeoTIFF.
     """
 
     stack: Stack
@@ -40,6 +41,12 @@ class Reading:
     scale_source: str = "none"
     alignment_residual_px: float | None = None
     world_transform: WorldTransform | None = None
+    epsg: int | None = None
+
+    def geometry(self) -> dict[str, Any]:
+        """All but the pixels, under the names that a sample's `Record` has for them."""
+        fields = dataclasses.fields(self)[1:]
+        return {"shape": self.stack.shape, **{field.name: getattr(self, field.name) for field in fields}}
 
 
 def read_sample(
@@ -69,7 +76,8 @@ def read_sample(
             f"{stray.path}: this frame ({stray.role}) does not align with the rest of '{sample.name}'; "
             "pass --separate if they show different fields, or --no-align if they already lie on one grid"
         ) from None
-    return Reading(stack, *scale, residual_px, read_world_transform(sample.frames[0].path))
+    grid = sample.frames[0].path
+    return Reading(stack, *scale, residual_px, read_world_transform(grid), read_epsg(grid))
 
 
 def read_arrays(
@@ -111,8 +119,9 @@ def _both(keep: np.ndarray, other: np.ndarray | None) -> np.ndarray:
 def _kept_by(mask: Mask, shape: tuple[int, ...]) -> np.ndarray:
     source, keep = (mask, _read_mask(mask)) if isinstance(mask, Path) else ("mask", mask.astype(bool))
     if keep.shape != shape:
-        mask_size, size = (" x ".join(map(str, sides[::-1])) for sides in (keep.shape, shape))
-        raise EcpnError(f"{source}: the mask is {mask_size} pixels, but the image is {size}")
+        raise EcpnError(
+            f"{source}: the mask is {size_text(keep.shape)} pixels, but the image is {size_text(shape)}"
+        )
     if not keep.any():
         raise EcpnError(f"{source}: the mask leaves nothing; it should be white over what to measure")
     return keep

@@ -76,6 +76,8 @@ def test_measuring_our_own_files_gives_the_same_tables(segmented, name):
     [
         ("out/a/grains.geojson", "measure out"),
         ("out/a/grains.geojson", "measure out/a/labels.tif"),
+        ("out/a/a.geojson", "measure out"),
+        ("out/a/a.png.geojson", "measure out"),
         ("out/a/fixed.geojson", "measure out/a/fixed.geojson"),
         ("a.png.geojson", "measure a.png.geojson -o out"),
     ],
@@ -96,6 +98,23 @@ def test_a_correction_reaches_the_tables_survives_segment_and_trains(segmented, 
     (pair,) = find_labelled(Path("out"))
     assert pair.sample.files[0].name == "a.png"
     assert read_truth(pair.label_path).labels.max() == 5
+
+
+def test_corrections_under_an_editors_own_name_follow_one_another(segmented):
+    for source, target, grains in (("grains", "a", "5"), ("a", "a", "4"), ("grains", "grains", "3")):
+        save_without_last_grain(f"out/a/{source}.geojson", f"out/a/{target}.geojson")
+        ecpn("report out")
+        assert "edits not measured" in summary()["a"]["flags"]
+        for _ in range(2):
+            assert ecpn("measure out").exit_code == 0
+            assert summary()["a"]["grains"] == grains
+            assert "edits not measured" not in summary()["a"]["flags"]
+    assert len(list(Path("out/a").glob("a.earlier-*.geojson"))) == 1
+
+
+def test_a_cutoff_in_millimetres_without_a_scale_is_refused_before_segmenting(pebbles):
+    Image.fromarray(pebbles(6)).save("a.png")
+    assert "needs a scale" in ecpn("segment a.png --cutoff 4mm --dry-run").stderr
 
 
 def test_a_grain_that_was_cut_in_two_but_kept_its_label_is_pointed_out(segmented):

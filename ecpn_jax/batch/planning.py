@@ -16,7 +16,7 @@ from ecpn_jax.grains import Conventions
 from ecpn_jax.io.samples import Sample, find_samples
 from ecpn_jax.io.scales import PixelSizes, Scale
 from ecpn_jax.io.sheets import comparable
-from ecpn_jax.io.walking import mask_files, masked_name
+from ecpn_jax.io.walking import image_name, mask_files
 from ecpn_jax.pipeline import Angles, Method
 from ecpn_jax.reading import scale_in_metadata
 from ecpn_jax.results import Job
@@ -81,6 +81,7 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
         job = Job(out, dataclasses.replace(sample, name=name), {}, options.conventions, inputs)
         try:
             scale = _scale_of(sample, sizes, row_uses)
+            options.conventions.cutoff(scale.pixel_size_mm)  # refuses millimetres without a scale
             return Task(dataclasses.replace(job, settings=_settings(options, scale)), scale, mask)
         except EcpnError as error:
             return Task(job, problem=str(error))
@@ -116,7 +117,7 @@ def _settings(options: Options, scale: Scale) -> dict[str, Any]:
 def _masks_of(samples: Sequence[Sample], given: Path | None, files: Sequence[Path]) -> list[Path | None]:
     if given is None or not given.is_dir():
         return [given] * len(samples)
-    by_name = {comparable(masked_name(path)): path for path in files}
+    by_name = {comparable(image_name(path.stem)): path for path in files}
     masks = [
         by_name.get(comparable(sample.name)) or by_name.get(comparable(sample.location.name))
         for sample in samples

@@ -9,12 +9,19 @@ from typing import Literal, NamedTuple
 
 from ecpn_jax.batch.planning import Options, Plan, Task, plan_batch
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.layout import RECORD
 from ecpn_jax.io.maps import MAP_NAMES, MAX_IMAGE, encode_maps
-from ecpn_jax.io.records import RECORD, Record
+from ecpn_jax.io.records import Record
 from ecpn_jax.reading import Reading, read_sample
-from ecpn_jax.results import is_up_to_date, join_results, note_failure, open_output, write_sample
+from ecpn_jax.results import (
+    forget_failures,
+    is_up_to_date,
+    join_results,
+    note_failure,
+    open_output,
+    write_sample,
+)
 from ecpn_jax.results.files import write_whole
-from ecpn_jax.results.output import forget_failures
 from ecpn_jax.stack import Segmentation
 
 # Over all its frames. A larger sample has the memory to itself.
@@ -103,15 +110,7 @@ def _write(task: Task, reading: Reading, segmentation: Segmentation, options: Op
         folder = task.job.folder
         for name in MAP_NAMES if (folder / RECORD).exists() else ():
             (folder / name).unlink(missing_ok=True)
-        record = write_sample(
-            task.job,
-            segmentation,
-            reading.stack,
-            pixel_size_mm=reading.pixel_size_mm,
-            scale_source=reading.scale_source,
-            alignment_residual_px=reading.alignment_residual_px,
-            world_transform=reading.world_transform,
-        )
+        record = write_sample(task.job, segmentation, reading)
         for name, content in encode_maps(reading.stack) if options.maps else ():
             write_whole(folder / name, content)
     except Exception as error:

@@ -10,7 +10,7 @@ import numpy as np
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.grouping import span
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.names import parse_name
+from ecpn_jax.io.names import example_roles, parse_name
 from ecpn_jax.io.samples import Frame, Sample
 from ecpn_jax.registration import aligned_stack
 from ecpn_jax.registration.warping import reduce
@@ -29,7 +29,7 @@ def refuse_unnamed_frames(samples: Sequence[Sample]) -> None:
     for frames in list(_counted_series(samples))[:_SERIES_LOOKED_AT]:
         other = frames[1 if len(frames) < 5 else 2]  # in a long series, neighbours look too much alike
         if _show_one_field_in_different_light(frames[0], other):
-            example = ",".join(["ppl", *(str(15 * step) for step in range(len(frames) - 1))])
+            example = example_roles(len(frames))
             raise EcpnError(
                 f"{span([frame.path for frame in frames])} show one field in different light; "
                 f"say what each is (such as --angles {example}), or pass --separate"

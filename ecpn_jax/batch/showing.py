@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from ecpn_jax.batch.planning import Plan, Task
 from ecpn_jax.batch.running import Outcome, run_batch
-from ecpn_jax.io.records import Record
+from ecpn_jax.results import where_to_look
 
 _MOST_PHOTOS_LISTED = 20
 
@@ -28,7 +28,7 @@ def show_batch(plan: Plan, *, dry_run: bool = False) -> bool:
     if plan.options.shard[1] > 1:
         print(f"{tally}. When all shards are done, run: ecpn report {plan.out}")
     else:
-        print(f"{tally}. See {plan.out / 'report.html'} and {plan.out / 'summary.csv'}")
+        print(f"{tally}. {where_to_look(plan.out)}")
     return not counts["failed"]
 
 
@@ -83,16 +83,7 @@ def _with_progress(plan: Plan) -> Iterator[Outcome]:
             else:
                 progress.advance(bar)
             if outcome.record:
-                print(f"[{number}/{len(plan.tasks)}] {_result_line(outcome.record)}")
+                print(f"[{number}/{len(plan.tasks)}] {outcome.record.describe()}")
             elif outcome.error:
                 print(f"error: {outcome.error}", file=sys.stderr)
             yield outcome
-
-
-def _result_line(record: Record) -> str:
-    facts = [f"{record.summary['grains']} grains"]
-    if record.alignment_residual_px is not None:
-        facts.append(f"frames aligned to {record.alignment_residual_px:.2f} px")
-    if record.corrected:
-        facts.append("your corrected labels were kept")
-    return f"{record.name}: {'; '.join([*facts, *record.summary['flags']])}"

@@ -25,11 +25,12 @@ Saltykov = Annotated[bool | None, Option(help="Also estimate the sizes of the so
 
 def given_conventions(cutoff: str | None, **others: Any) -> dict[str, Any]:
     """The fields of `Conventions` that were set on the command line."""
-    from ecpn_jax.io.scales import parse_length_mm
+    from ecpn_jax.io.scales import parse_length_mm, parse_length_px
 
     given = {name: value for name, value in others.items() if value is not None}
     if cutoff is None:
         return given
-    if pixels := re.fullmatch(r"(\d+(?:[.,]\d+)?) ?(?:px|pixels?)|(0) ?\w*", cutoff.strip().lower()):
-        return given | {"cutoff_px": float((pixels[1] or "0").replace(",", ".")), "cutoff_mm": 0.0}
+    pixels = 0.0 if re.fullmatch(r"0 ?[a-z]*", cutoff.lower()) else parse_length_px(cutoff, bare=False)
+    if pixels is not None:
+        return given | {"cutoff_px": pixels, "cutoff_mm": 0.0}
     return given | {"cutoff_px": 0.0, "cutoff_mm": parse_length_mm(cutoff, what="cut-off")}

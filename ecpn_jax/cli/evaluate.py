@@ -23,7 +23,10 @@ def evaluate(
     predictions: Annotated[
         Path | None, Option(help="Score these instead: results of `ecpn segment`, label images or edge maps.")
     ] = None,
-    method: Annotated[str | None, Option(help="ecpn (the default), gl-slic or ncut.")] = None,
+    method: Annotated[
+        Literal["ecpn", "gl-slic", "ncut"] | None,
+        Option(help="How to find the grains.  [default: ecpn]", case_sensitive=False),
+    ] = None,
     weights: Annotated[str | None, Option(help="A training run or a weights file.")] = None,
     grain_size: Annotated[float | None, Option(help="Typical grain diameter in pixels.")] = None,
     settings: Annotated[list[str] | None, Option("--set", help="A method's setting, as key=value.")] = None,

@@ -40,6 +40,7 @@ def measure(
     from ecpn_jax import measuring
     from ecpn_jax.io.label_files import find_label_files
     from ecpn_jax.io.scales import PixelSizes
+    from ecpn_jax.results import where_to_look
 
     conventions = given_conventions(
         cutoff, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
@@ -54,5 +55,5 @@ def measure(
             print(f"error: {outcome}", file=sys.stderr)
         else:
             print(f"[{number}/{len(files)}] {outcome.describe()}")
-    print(f"See {out / 'report.html'} and {out / 'summary.csv'}")
+    print(where_to_look(out))
     raise Exit(int(failed))

@@ -9,7 +9,7 @@ def report(out: Annotated[Path, Argument(help="An output folder of `segment` or 
 
     Example: ecpn report out
     """
-    from ecpn_jax.results import join_results
+    from ecpn_jax.results import join_results, where_to_look
 
     count = join_results(out)
-    print(f"{count} sample{'s' * (count != 1)}. See {out / 'report.html'} and {out / 'summary.csv'}")
+    print(f"{count} sample{'s' * (count != 1)}. {where_to_look(out)}")

@@ -1,4 +1,4 @@
-"""Feret diameters and convex area, from the convex hull of each grain's pixel centres."""
+"""Feret diameters, convex area and straight sides, from the convex hull of each grain's pixel centres."""
 
 from typing import NamedTuple
 
@@ -6,20 +6,25 @@ import numpy as np
 
 from ecpn_jax.grains.runs import Runs, groups, next_in_group
 
+# Mean losses to the pixel lattice, over discs, ellipses and rectangles at random places and angles.
+_ROUND_ENDS_PX, _SHARP_ENDS_PX, _CORNERS_PX = 0.35, 1.2, 0.8
+
 
 class Hulls(NamedTuple):
-    """(N,) each, in pixels."""
+    """(N,) each, in pixels. `perimeter_shortfall` is what Crofton's formula misses of straight sides."""
 
     feret_min: np.ndarray
     feret_max: np.ndarray
     area: np.ndarray
+    perimeter_shortfall: np.ndarray
 
 
 def measure_hulls(runs: Runs) -> Hulls:
     """The true outline lies between the last pixel centres inside and the first ones outside.
 
     So a width across a hull edge gains the spacing of the pixel lattice's lines along that edge: one pixel
-    along a row, next to nothing at an odd angle. The greatest length gains half a pixel.
+    along a row, next to nothing at an odd angle. The greatest length gains most between corners,
+    which hold few pixel centres.
     """
     grain, x, y = _hull_vertices(runs)
     first, _ = groups(grain)
@@ -39,8 +44,23 @@ def measure_hulls(runs: Runs) -> Hulls:
     np.divide(spanned, np.hypot(dx, dy), out=width, where=lattice_steps > 0)
     width += 0.1 * (dx * dy != 0)  # the least of many ragged widths runs low
 
-    feret_max = np.maximum(np.sqrt(np.maximum.reduceat(to_x**2 + to_y**2, first_pair[first])) + 0.5, 1)
-    return Hulls(np.minimum(np.minimum.reduceat(width, first), feret_max), feret_max, area)
+    angularity = _angularity(np.hypot(dx, dy), first)
+    longest = np.sqrt(np.maximum.reduceat(to_x**2 + to_y**2, first_pair[first]))
+    feret_max = np.maximum(longest + _ROUND_ENDS_PX + angularity * (_SHARP_ENDS_PX - _ROUND_ENDS_PX), 1)
+    shortfall = angularity * (np.add.reduceat(_missed_by_crofton(dx, dy), first) + _CORNERS_PX)
+    return Hulls(np.minimum(np.minimum.reduceat(width, first), feret_max), feret_max, area, shortfall)
+
+
+def _angularity(edge_lengths: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """0 for a smooth curve, whose hull's edges are about half the root of its perimeter; 1 at twice that."""
+    perimeter, squares = (np.add.reduceat(edge_lengths**power, first) for power in (1, 2))
+    return np.interp(squares / np.maximum(perimeter, 1) ** 1.5, (0.6, 1.0), (0, 1))
+
+
+def _missed_by_crofton(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+    """Four directions are exact around a circle, but make a straight edge from 5% short to 3% long."""
+    crossings = np.abs(dx) + np.abs(dy) + (np.abs(dx + dy) + np.abs(dx - dy)) / np.sqrt(2)
+    return np.hypot(dx, dy) - np.pi / 8 * crossings
 
 
 def _hull_vertices(runs: Runs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

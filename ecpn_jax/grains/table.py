@@ -13,6 +13,7 @@ Table = dict[str, np.ndarray]
 
 _LENGTHS = ("equivalent_diameter", "a_axis", "b_axis", "feret_max", "feret_min", "perimeter")
 _LEAST_PIECE_SHARE = 0.1
+_SOLIDITY_OF_RAGGED_AND_CONVEX = (0.85, 0.95)
 
 
 def measure_grains(
@@ -83,6 +84,7 @@ def _measure_batch(runs: Runs) -> Table:
     hulls, rings = measure_hulls(runs), trace_rings(runs)
     largest_ring = np.lexsort((-rings.area, rings.grain))[groups(rings.grain)[0]]
     is_piece = rings.area >= _LEAST_PIECE_SHARE * rings.area[largest_ring][rings.grain]
+    follows_hull = np.interp(area / hulls.area, _SOLIDITY_OF_RAGGED_AND_CONVEX, (0, 1))
     return {
         "label": runs.label,
         "area": area,
@@ -92,7 +94,7 @@ def _measure_batch(runs: Runs) -> Table:
         **_ellipses(runs, area),
         "feret_max": hulls.feret_max,
         "feret_min": hulls.feret_min,
-        "perimeter": _crofton_perimeter(runs, area),
+        "perimeter": _crofton_perimeter(runs, area) + follows_hull * hulls.perimeter_shortfall,
         "solidity": area / hulls.area,
         "roundness": wadell_roundness(rings, largest_ring),
         "pieces": np.bincount(rings.grain[is_piece]),

@@ -9,7 +9,7 @@ from tifffile import RESUNIT, TiffFile
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.images import opened
 from ecpn_jax.io.scales import Scale, unit_mm
-from ecpn_jax.io.tiff import ome_images
+from ecpn_jax.io.tiff import largest_page, ome_images
 
 WorldTransform = tuple[float, float, float, float, float, float]
 """(a, b, c, d, e, f): east = a x + b y + c and north = d x + e y + f, from the image's top left corner."""
@@ -19,6 +19,7 @@ _Sizes = tuple[float, float]
 _SCREEN_AND_PRINT_DPI = (72, 96, 120, 144, 150, 180, 200, 240, 300, 350, 400, 600, 1200)
 _GEO_UNITS_MM = {9001: 1000.0, 9002: 304.8, 9003: 1200_000 / 3937}
 _UTM_CODES = (range(32601, 32761), range(25828, 25839), range(26901, 26924), range(28348, 28359))
+_USER_DEFINED_CRS = 32767
 _WEB_MERCATOR, _EARTH_RADIUS_M = 3857, 6378137
 
 
@@ -48,23 +49,33 @@ def read_world_transform(path: Path) -> WorldTransform | None:
         return _world_transform(file.geotiff_metadata) if isinstance(file, TiffFile) else None
 
 
+def read_epsg(path: Path) -> int | None:
+    """The code of a GeoTIFF's coordinate system."""
+    with opened(path) as file:
+        geo = (file.geotiff_metadata if isinstance(file, TiffFile) else None) or {}
+    code = int(geo.get("ProjectedCSTypeGeoKey", geo.get("GeographicTypeGeoKey", 0)))
+    return code if 0 < code < _USER_DEFINED_CRS else None
+
+
 def _is_dpi(size_mm: float) -> bool:
     return any(math.isclose(size_mm * dpi, 25.4, rel_tol=5e-4) for dpi in _SCREEN_AND_PRINT_DPI)
 
 
 def _ome_sizes(file: TiffFile) -> _Sizes | None:
-    (pixels,) = ome_images(file)[0].iterfind("{*}Pixels")
+    """Of the largest image: scanners store the slide's label and an overview too, each at its own scale."""
+    found = [pixels.attrib for image in ome_images(file) for pixels in image.iterfind("{*}Pixels")]
+    pixels = max(found, key=lambda each: int(each["SizeX"]) * int(each["SizeY"]), default={})
     sizes_mm = [
-        float(pixels.attrib[key]) * (unit_mm(pixels.get(f"{key}Unit", "um")) or 0)
+        float(pixels[key]) * (unit_mm(pixels.get(f"{key}Unit", "um")) or 0)
         for key in ("PhysicalSizeX", "PhysicalSizeY")
-        if key in pixels.attrib
+        if key in pixels
     ]
     # Converters copy a photo's DPI into this field.
     return (sizes_mm[0], sizes_mm[-1]) if sizes_mm and not _is_dpi(sizes_mm[0]) else None
 
 
 def _tag_sizes(file: TiffFile) -> _Sizes | None:
-    page = file.pages.first
+    page = largest_page(file)
     if "XResolution" not in page.tags or not all(page.resolution):
         return None
     across, down = page.resolution if "YResolution" in page.tags else page.resolution[:1] * 2
@@ -72,7 +83,7 @@ def _tag_sizes(file: TiffFile) -> _Sizes | None:
     if unit := unit_mm(str(imagej.get("unit", ""))):
         sizes_mm = unit / across, (unit_mm(str(imagej.get("yunit", ""))) or unit) / down
         return None if unit >= 10 and (_is_dpi(sizes_mm[0]) or across == 1) else sizes_mm
-    unit = {RESUNIT.INCH: 25.4, RESUNIT.CENTIMETER: 10.0}.get(RESUNIT(page.resolutionunit))
+    unit = {RESUNIT.INCH: 25.4, RESUNIT.CENTIMETER: 10.0}.get(page.resolutionunit)
     # Bare tags are believed only when finer than any printer: then a microscope or scanner wrote them.
     return (unit / across, unit / down) if unit and 25.4 * across / unit > 2400.5 else None
 

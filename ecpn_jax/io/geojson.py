@@ -6,14 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import WorldTransform
-from ecpn_jax.io.images import opened
 from ecpn_jax.io.polygons import Drawing, Pieces
 
-_USER_DEFINED_CRS = 32767
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -71,14 +68,6 @@ def read_geojson(path: Path, world_transform: WorldTransform | None = None) -> D
             for name, pieces in grains
         ]
     return Drawing(grains, shape)
-
-
-def read_epsg(path: Path) -> int | None:
-    """The code of a GeoTIFF's coordinate system."""
-    with opened(path) as file:
-        geo = (file.geotiff_metadata if isinstance(file, TiffFile) else None) or {}
-    code = int(geo.get("ProjectedCSTypeGeoKey", geo.get("GeographicTypeGeoKey", 0)))
-    return code if 0 < code < _USER_DEFINED_CRS else None
 
 
 def _closed(ring: np.ndarray, world_transform: WorldTransform | None) -> list[list[float]]:

@@ -37,11 +37,6 @@ class _Series(NamedTuple):
         return set(self.others.values()) <= set(self.planes.values())
 
 
-def natural_order(path: Path) -> list[str | int]:
-    """A sort key that puts frame 2 before frame 10."""
-    return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"(\d+)", str(path).casefold()))]
-
-
 def group_files(names: Mapping[Path, Name], given: Sequence[Role] | None) -> list[Group]:
     """Group one folder's files. `given` holds the roles of files that are only numbered."""
     left = dict(names)

@@ -2,26 +2,40 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
 from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import tiff
-from ecpn_jax.io.pixels import Picture, to_picture, upright
+from ecpn_jax.io.pixels import Picture, to_picture, upright, upright_shape
 from ecpn_jax.io.tiff import Part
 from ecpn_jax.strips import strips
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".btf"})
+PHONE_SUFFIXES = frozenset({".heic", ".heif", ".avif", ".webp"})
 MOST_FRAME_PIXELS = 1_000_000_000
 MOST_SAMPLE_PIXELS = 4_000_000_000
 MOST_FRAMES = 96
 
-Image.MAX_IMAGE_PIXELS = None  # Pillow's limit is below a slide scan; `require_within_limits` replaces it.
+# Most of these begin as a TIFF does, and would be read as their thumbnail.
+_RAW_AND_SCAN_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".rw2", ".czi", ".vsi"})
+# By a file's first two bytes. `Image.open` would refuse a slide scan for its size.
+_READERS: dict[bytes, Callable[[Path], TiffFile | Image.Image]] = {
+    b"II": TiffFile,
+    b"MM": TiffFile,
+    b"\xff\xd8": JpegImageFile,
+    b"\x89P": PngImageFile,
+    b"BM": BmpImageFile,
+}
+
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters of its log is raised
 
 
@@ -37,7 +51,10 @@ def read_image(path: Path | str) -> tuple[np.ndarray, np.ndarray | None]:
 def list_parts(path: Path, *, expected: int | None = None) -> list[Part]:
     """The frames in a file, from its header. `expected` settles whether channels are frames or colours."""
     with opened(path) as file:
-        parts = tiff.list_parts(file, expected) if isinstance(file, TiffFile) else [Part(file.size[::-1])]
+        if isinstance(file, TiffFile):
+            parts = tiff.list_parts(file, expected)
+        else:
+            parts = [Part(upright_shape(file.size[::-1], _orientation(file)))]
     require_within_limits(path, [part.shape for part in parts])
     return parts
 
@@ -49,6 +66,29 @@ def read_parts(path: Path, parts: Sequence[Part]) -> Iterator[Picture]:
             yield from tiff.read_parts(file, parts)
         else:
             yield _decode(file, path)
+
+
+def read_stored(path: Path) -> np.ndarray:
+    """The numbers in one image or `.npy` array, upright but not converted: (H, W) or (H, W, C)."""
+    if path.suffix.lower() == ".npy":
+        try:
+            return np.load(path, allow_pickle=False).squeeze()
+        except (ValueError, EOFError):
+            raise EcpnError(f"{path}: is not a plain array; save it as PNG or TIFF") from None
+    list_parts(path)  # refuses what is too large or truncated
+    with opened(path) as file:
+        if not isinstance(file, TiffFile):
+            return upright(np.array(file), _orientation(file))
+        page, series = file.pages.first, file.series[0]
+        if series.size > page.size:
+            raise EcpnError(f"{path}: holds {series.size // page.size} images where one is needed")
+        stored = page.asarray()
+        return upright(np.moveaxis(stored, 0, -1) if page.axes[0] == "S" else stored, tiff.orientation(page))
+
+
+def size_text(shape: tuple[int, ...]) -> str:
+    """Width by height, for a message."""
+    return " x ".join(map(str, shape[::-1]))
 
 
 def require_within_limits(source: object, shapes: Sequence[tuple[int, int]]) -> None:
@@ -72,18 +112,25 @@ def opened(path: Path) -> Iterator[TiffFile | Image.Image]:
             signature = file.read(2)
         if not signature:
             raise EcpnError(f"{path}: the file is empty")
-        is_tiff = signature in (b"II", b"MM")
-        with TiffFile(path) if is_tiff else Image.open(path, formats=["JPEG", "PNG", "BMP"]) as image:
+        if path.suffix.lower() in PHONE_SUFFIXES | _RAW_AND_SCAN_SUFFIXES:
+            raise EcpnError(f"{path}: {path.suffix} files cannot be read; export them as JPEG or TIFF")
+        if signature not in _READERS:
+            raise EcpnError(f"{path}: not a JPEG, PNG, BMP or TIFF image")
+        with _READERS[signature](path) as image:
             yield image
     except (EcpnError, MemoryError):
         raise
-    except UnidentifiedImageError:
-        raise EcpnError(f"{path}: not a JPEG, PNG, BMP or TIFF image") from None
     except Exception as error:  # decoders raise all kinds on damaged files
         raise EcpnError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
+def _orientation(image: Image.Image) -> int:
+    """From the header alone: a PNG's own `getexif` would decode all of it."""
+    return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+
+
 def _decode(image: Image.Image, path: Path) -> Picture:
+    orientation = _orientation(image)
     if image.format == "PNG" and ";16" in str(image.tile[0].args):  # type: ignore[attr-defined]
         stored = imagecodecs.png_decode(path.read_bytes())  # Pillow would drop the low byte
     else:
@@ -91,6 +138,5 @@ def _decode(image: Image.Image, path: Path) -> Picture:
         stored = np.empty((image.height, image.width, len(mode)), np.uint8)
         for rows in strips(stored.shape):
             stored[rows] = image.crop((0, rows.start, image.width, rows.stop)).convert(mode)
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     image.close()
     return to_picture(upright(stored, orientation))

@@ -1,6 +1,5 @@
 """From the paths given to `ecpn measure` to named label files, and the images that they were drawn on."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,11 +7,10 @@ from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images, masks
-from ecpn_jax.io.grouping import natural_order
-from ecpn_jax.io.records import MARKER, RECORD, result_folders
+from ecpn_jax.io.layout import MARKER, RECORD
+from ecpn_jax.io.records import result_folders
 from ecpn_jax.io.sheets import comparable
-
-_MASK_ENDING = re.compile(r"[_ .-](?:cp_)?(?:masks?|labels?|pred|rois|roiset)$", re.IGNORECASE)
+from ecpn_jax.io.walking import image_name, is_named_as_mask, natural_order
 
 
 class LabelFile(NamedTuple):
@@ -33,17 +31,12 @@ def find_label_files(paths: Iterable[Path]) -> list[LabelFile]:
     return [LabelFile(name, path) for path, name in names.items()]
 
 
-def image_name(name: str) -> str:
-    """`photo` for labels named `photo_mask`."""
-    return _MASK_ENDING.sub("", name)
-
-
 def image_beside(labels: LabelFile) -> Path | None:
     """The image of the same name, next to the labels or in `images` beside their folder."""
     stem, folder = image_name(labels.name), labels.path.absolute().parent
     suffixes = [case(suffix) for suffix in sorted(images.SUFFIXES) for case in (str.lower, str.upper)]
     # Next to a label image, a PNG or TIFF of the very same name may be a second copy of it.
-    is_distinct = stem != labels.name or labels.path.suffix.lower() in masks.OUTLINE_SUFFIXES
+    is_distinct = stem != labels.name or masks.is_drawing(labels.path)
     for place in (folder, folder.parent / "images"):
         for path in (place / f"{stem}{ending}{suffix}" for ending in ("", "_image") for suffix in suffixes):
             if path.is_file() and (is_distinct or place != folder or path.suffix.lower().startswith(".jp")):
@@ -67,8 +60,7 @@ def _label_paths(root: Path) -> Iterator[Path]:
 def _masks_in(folder: Path) -> list[Path]:
     """Where some files are named as masks, the others are their images."""
     files = [path for path in folder.glob("[!.]*") if path.suffix.lower() in masks.SUFFIXES - {".json"}]
-    outlines = [path for path in files if path.suffix.lower() in masks.OUTLINE_SUFFIXES]
-    marked = {path for path in files if _MASK_ENDING.search(path.stem)}.union(outlines)
+    marked = {path for path in files if is_named_as_mask(path) or masks.is_drawing(path)}
     pictured = {comparable(image_name(_name(path))) for path in marked}
     others = [
         p for p in files if comparable(p.stem.removesuffix("_image").removesuffix("_seg")) not in pictured

@@ -24,6 +24,7 @@ def read_manifest(path: Path, images: Sequence[Path]) -> dict[str, dict[Path, li
             "light": r"light|mode",
             "angle": r"angle( ?(deg\w*|°))?",
         },
+        example="file, light and angle",
     )
     if not sheet.rows or not sheet.headings.keys() & {"light", "angle"}:
         raise EcpnError(f"{path}: needs a row for each frame, under the headings file, light and angle")

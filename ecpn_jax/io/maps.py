@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 
+import imagecodecs
 import numpy as np
 import tifffile
 from PIL import Image
@@ -24,7 +25,7 @@ def encode_maps(stack: Stack) -> Iterator[tuple[str, bytes]]:
         brightest = max_image(stack.crossed)
         if stack.mask is not None:
             brightest *= stack.mask[..., np.newaxis]
-        yield MAX_IMAGE, _png(Image.fromarray(brightest))
+        yield MAX_IMAGE, bytes(imagecodecs.png_encode(brightest, level=1))
 
 
 def _extinction_maps(stack: Stack, angles_deg: tuple[float, ...]) -> Iterator[tuple[str, bytes]]:
@@ -43,10 +44,4 @@ def _extinction_maps(stack: Stack, angles_deg: tuple[float, ...]) -> Iterator[tu
         content = io.BytesIO()
         tifffile.imwrite(content, values)
         yield name, content.getvalue()
-    yield EXTINCTION, _png(picture)
-
-
-def _png(image: Image.Image) -> bytes:
-    content = io.BytesIO()
-    image.save(content, "PNG", compress_level=1)
-    return content.getvalue()
+    yield EXTINCTION, bytes(imagecodecs.png_encode(np.asarray(picture), level=1))

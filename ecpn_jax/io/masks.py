@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from PIL import ExifTags
 from tifffile import TiffFile, imwrite
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images
 from ecpn_jax.io.calibration import WorldTransform
 from ecpn_jax.io.geojson import read_geojson
-from ecpn_jax.io.pixels import upright
+from ecpn_jax.io.images import size_text
+from ecpn_jax.io.layout import LABELS
 from ecpn_jax.io.polygons import paint
-from ecpn_jax.io.records import LABELS, read_record
+from ecpn_jax.io.records import read_record
 from ecpn_jax.io.rois import read_rois
 
 Kind = Literal["auto", "instances", "classes", "outlined"]
@@ -50,12 +50,12 @@ def read_labels(
         raise EcpnError(f"{path}: no such file")
     if record := read_record(path.parent):
         shape, world_transform = shape or record.shape, world_transform or record.world_transform
-    if path.suffix.lower() in OUTLINE_SUFFIXES:
+    if is_drawing(path):
         return _read_outlines(path, shape, world_transform)
     values, is_ours = read_values(path)
     np.maximum(values, 0, out=values)
     if shape and values.shape != shape:
-        raise EcpnError(f"{path}: is {_size(values.shape)} pixels, but its image is {_size(shape)}")
+        raise EcpnError(f"{path}: is {size_text(values.shape)} pixels, but its image is {size_text(shape)}")
     if kind == "auto" and (is_ours or (record and path.name == LABELS)):
         return values
     if kind == "auto":
@@ -80,48 +80,43 @@ def write_labels(path: Path, labels: np.ndarray) -> None:
     )
 
 
+def is_drawing(path: Path) -> bool:
+    """GeoJSON or ROIs, which may not say how large their image is."""
+    return path.suffix.lower() in OUTLINE_SUFFIXES
+
+
 def _read_outlines(
     path: Path, shape: tuple[int, int] | None, world_transform: WorldTransform | None
 ) -> np.ndarray:
     drawing = read_geojson(path, world_transform) if "json" in path.suffix.lower() else read_rois(path)
     if shape and drawing.shape and shape != drawing.shape:
         raise EcpnError(
-            f"{path}: was drawn on {_size(drawing.shape)} pixels, but its image is {_size(shape)}"
+            f"{path}: was drawn on {size_text(drawing.shape)} pixels, but its image is {size_text(shape)}"
         )
     shape = shape or drawing.shape
     if shape is None:
-        raise EcpnError(f"{path}: does not say how large its image is; name that image with --image")
+        raise EcpnError(
+            f"{path}: does not say how large its image is; name that image with --image, "
+            "or, if this is a correction, move it into its sample's folder of results"
+        )
     images.require_within_limits(path, [shape])
     corners = np.array([pieces[0][0].min(axis=0) for _, pieces in drawing.grains]).reshape(-1, 2)
     labels = paint(drawing.grains, shape)
     if drawing.grains and (not labels.any() or (corners >= shape[::-1]).any(axis=1).mean() > 0.1):
-        raise EcpnError(f"{path}: its outlines lie outside the image of {_size(shape)} pixels")
+        raise EcpnError(f"{path}: its outlines lie outside the image of {size_text(shape)} pixels")
     return labels
 
 
 def read_values(path: Path) -> tuple[np.ndarray, bool]:
     """(H, W) int32, and whether `write_labels` wrote the file."""
     is_ours = False
-    if path.suffix.lower() == ".npy":
-        try:
-            stored = np.load(path, allow_pickle=False)
-        except (ValueError, EOFError):
-            raise EcpnError(f"{path}: is not a plain array; save the masks as PNG or TIFF") from None
-    else:
+    if path.suffix.lower() != ".npy":
         with images.opened(path) as file:
             if isinstance(file, TiffFile):
-                page, series = file.pages.first, file.series[0]
-                images.require_within_limits(path, [(page.imagelength, page.imagewidth)])
-                if series.size > page.size:
-                    raise EcpnError(f"{path}: holds {series.size // page.size} images where one is needed")
-                stored, is_ours = page.asarray(), page.software == _SOFTWARE
-                stored = np.moveaxis(stored, 0, -1) if page.axes[0] == "S" else stored
-                stored = upright(stored, int(page.tags.valueof("Orientation", 1)))
-            elif file.format in ("JPEG", "MPO"):
+                is_ours = file.pages.first.software == _SOFTWARE
+            elif file.format == "JPEG":
                 raise EcpnError(f"{path}: JPEG blurs labels; save them as PNG or TIFF, or use `ecpn segment`")
-            else:
-                images.require_within_limits(path, [file.size[::-1]])
-                stored = upright(np.array(file), file.getexif().get(ExifTags.Base.Orientation, 1))
+    stored = images.read_stored(path)
     if stored.ndim == 3 and stored.shape[2] <= 4:
         stored = _colours_as_values(stored, path)
     if stored.ndim != 2 or not stored.size or stored.dtype.kind not in "biuf":
@@ -195,7 +190,3 @@ def _grow_into_outlines(values: np.ndarray) -> np.ndarray:
 
     nearest = ndimage.distance_transform_edt(values == 2, return_distances=False, return_indices=True)
     return _regions(values == 1)[tuple(nearest)]
-
-
-def _size(shape: tuple[int, ...]) -> str:
-    return f"{shape[1]} x {shape[0]}"

@@ -130,6 +130,11 @@ def reading_order(roles: Sequence[Role]) -> list[int]:
     return planes[:1] + [index for index in by_angle if roles[index].light == "crossed"]
 
 
+def example_roles(count: int) -> str:
+    """What `--angles` might say of so many frames, for a message."""
+    return ",".join(["ppl", *(str(15 * step) for step in range(count - 1))])
+
+
 def parse_role(text: str) -> Role:
     """`ppl`, `xpl`, `15`, `15deg` or `xpl 15` as a role."""
     angle = _TYPED_ANGLE.search(text)

@@ -35,6 +35,10 @@ def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
     return (stored.swapaxes(0, 1) if swap else stored)[::row_step, ::column_step]
 
 
+def upright_shape(stored: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return stored[::-1] if _ORIENTATIONS.get(orientation, (False,))[0] else stored
+
+
 def to_picture(stored: np.ndarray, *, model: ColourModel = "RGB", bits: int | None = None) -> Picture:
     """Convert (H, W) or (H, W, C) values: grey or the model's colours, then perhaps alpha.
 

@@ -9,19 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 from skimage.measure import label
-from tifffile import TiffFile
 
 from ecpn_jax.config import require
-from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images, masks
-from ecpn_jax.io.grouping import natural_order
 from ecpn_jax.io.labelled import read_truth, refuse
-from ecpn_jax.io.records import LABELS
+from ecpn_jax.io.layout import EDGES, LABELS
 from ecpn_jax.io.sheets import comparable
+from ecpn_jax.io.walking import image_name, natural_order
 from ecpn_jax.truth import LabelKind
 
-_EDGES = "edges.png"
-_ENDINGS = re.compile(r"([_ .-](cp|seg|masks?|labels?|pred|predictions?|edges?))+$")
+_EDGE_MAP_ENDING = re.compile(r"[_ .-](seg|edges?)$")
 _SPECK_PIXELS = 4
 
 
@@ -54,7 +51,7 @@ def find_predictions(folder: Path, places: Sequence[str]) -> list[Path]:
     for path in results or files:
         place = path.relative_to(folder)
         name = _names((place if results else place.with_suffix("")).as_posix())[0]
-        saved[name if name in claims else _ENDINGS.sub("", name)].append(path)
+        saved[name if name in claims else image_name(_EDGE_MAP_ENDING.sub("", name))].append(path)
     found, problems = [], []
     for sample, (whole, *shorter) in zip(places, names, strict=True):
         own = [whole, *(name for name in shorter if claims[name] == 1)]
@@ -70,9 +67,9 @@ def find_predictions(folder: Path, places: Sequence[str]) -> list[Path]:
 def guess_kind(paths: Sequence[Path]) -> LabelKind:
     """Whether a set holds grains or edge maps, by its first image that is not blank."""
     for path in paths:
-        if path.is_dir() or path.suffix.lower() in masks.OUTLINE_SUFFIXES:
+        if path.is_dir() or masks.is_drawing(path):
             return "grains"
-        values = _read_values(path)
+        values = _read_grey(path)
         if values.ndim != 2:  # a colour for each grain
             return "grains"
         if values.min() < values.max():
@@ -83,7 +80,7 @@ def guess_kind(paths: Sequence[Path]) -> LabelKind:
 def read_prediction(path: Path, kind: LabelKind, shape: tuple[int, int] | None = None) -> Prediction:
     """A file or folder that `find_predictions` found. Outlines are drawn on `shape`."""
     if path.is_dir():
-        edges = _read_edge_map(path / _EDGES) if (path / _EDGES).exists() else None
+        edges = _read_edge_map(path / EDGES) if (path / EDGES).exists() else None
         return Prediction(masks.read_labels(path / LABELS, kind="instances"), edges)
     if kind == "edges":
         return Prediction(None, _read_edge_map(path))
@@ -96,16 +93,9 @@ def _names(place: str) -> list[str]:
     return ["_".join(parts[start:]) for start in range(len(parts))]
 
 
-def _read_values(path: Path) -> np.ndarray:
+def _read_grey(path: Path) -> np.ndarray:
     """The numbers as they are stored, (H, W) if the image is grey."""
-    if path.suffix.lower() == ".npy":
-        try:
-            return np.load(path, allow_pickle=False).squeeze()
-        except (ValueError, EOFError):
-            raise EcpnError(f"{path}: is not a plain array; save it as PNG or TIFF") from None
-    images.list_parts(path)  # refuses what is too large
-    with images.opened(path) as file:
-        values = file.asarray().squeeze() if isinstance(file, TiffFile) else np.asarray(file)
+    values = images.read_stored(path)
     is_grey = values.ndim == 3 and values.shape[2] in (3, 4) and (values[..., :3] == values[..., :1]).all()
     return values[..., 0] if is_grey else values
 
@@ -123,7 +113,7 @@ def _is_soft_edge_map(values: np.ndarray) -> bool:
 
 def _read_edge_map(path: Path) -> np.ndarray:
     """(H, W) uint8, bright on edges, from 1, 8 or 16 bits or from probabilities."""
-    values = _read_values(path)
+    values = _read_grey(path)
     require(values.ndim == 2 and values.dtype.kind in "biuf", f"{path}: is not one grey image")
     low, high = values.min(), values.max()
     white = 1 if high <= 1 else 65535 if values.dtype == np.uint16 or high > 255 else 255
@@ -131,4 +121,4 @@ def _read_edge_map(path: Path) -> np.ndarray:
     require(white == 1 or not (values % 1).any(), f"{path}: holds {low:g} to {high:g}, not probabilities")
     edges = (values * np.float32(255 / white) + 0.5).astype(np.uint8)
     is_dark_on_white = np.median(edges) > 200
-    return ~edges if is_dark_on_white and path.name != _EDGES else edges
+    return ~edges if is_dark_on_white and path.name != EDGES else edges

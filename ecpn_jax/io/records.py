@@ -10,15 +10,13 @@ from typing import Any
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import WorldTransform
-from ecpn_jax.io.grouping import natural_order
+from ecpn_jax.io.layout import GEOJSON, LABELS, MAP_GEOJSON, MARKER, RECORD, ROIS
 from ecpn_jax.io.names import Role
 from ecpn_jax.io.samples import Frame, Sample
 from ecpn_jax.io.tiff import Part
+from ecpn_jax.io.walking import natural_order
 
 FORMAT_VERSION = 1
-MARKER, RECORD = "ecpn-results.json", "result.json"
-LABELS, GEOJSON, MAP_GEOJSON, ROIS = "labels.tif", "grains.geojson", "grains_map.geojson", "rois.zip"
-EDITABLE = (LABELS, GEOJSON, MAP_GEOJSON, ROIS)
 
 
 @dataclass(frozen=True)
@@ -62,13 +60,24 @@ class Record:
 
     def describe(self) -> str:
         """One line for the terminal."""
-        count = self.summary["grains"]
-        grains = f"{count} grain{'s' * (count != 1)}{', as corrected' * self.corrected}"
-        return f"{self.name}: {'; '.join([grains, *self.summary['flags']])}"
+        count, unit, weighting = (self.summary[key] for key in ("grains", "unit", "weighting"))
+        facts = [f"{count} grain{'s' * (count != 1)}{', as you corrected them' * self.corrected}"]
+        if d50 := self.summary[f"d50_{weighting}_{unit}"]:
+            facts.append(f"D50 {float(f'{d50:.3g}'):g} {unit} by {weighting}")
+        if self.alignment_residual_px is not None:
+            facts.append(f"frames aligned to {self.alignment_residual_px:.2f} px")
+        return f"{self.name}: {'; '.join([*facts, *self.summary['flags']])}"
+
+    def editable_names(self) -> list[str]:
+        """Our exports, and the names under which ImageJ and QuPath offer to save them."""
+        image = self.frames[0].path if self.frames else self.folder
+        stems = (self.name, image.name, image.stem, image.stem.removesuffix(".ome"))
+        offered = ["RoiSet.zip", *(f"{stem}.geojson" for stem in stems)]
+        return list(dict.fromkeys([LABELS, GEOJSON, MAP_GEOJSON, ROIS, *offered]))
 
     def new_edits(self) -> list[Path]:
-        """The editable files that have changed since the tables were written."""
-        paths = (self.folder / name for name in EDITABLE)
+        """The editable files that have changed or appeared since the tables were written."""
+        paths = (self.folder / name for name in self.editable_names())
         return [path for path in paths if path.exists() and not self.accounts_for(path)]
 
     def accounts_for(self, path: Path) -> bool:

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.grouping import Group, group_files, natural_order
+from ecpn_jax.io.grouping import Group, group_files
 from ecpn_jax.io.images import Part, list_parts, require_within_limits
 from ecpn_jax.io.manifest import MANIFEST_NAME, read_manifest
-from ecpn_jax.io.names import Role, parse_name, parse_roles, reading_order, roles_in_labels
+from ecpn_jax.io.names import Role, example_roles, parse_name, parse_roles, reading_order, roles_in_labels
 from ecpn_jax.io.sheets import comparable
-from ecpn_jax.io.walking import image_files, images_in
+from ecpn_jax.io.walking import image_files, images_in, natural_order
 
 
 class Frame(NamedTuple):
@@ -70,10 +70,12 @@ def find_samples(
     if not folders:
         raise EcpnError(f"{', '.join(map(str, roots))}: no JPEG, PNG, BMP or TIFF images found")
     picked = {root for root in roots if root.is_file()}
+    above_others = {parent for folder in folders for parent in folder.parents}
     samples: list[Sample] = []
     for folder, files in folders.items():
         files.sort(key=natural_order)
-        samples += _samples_in(folder, files, given, separate, whole_folder=picked.isdisjoint(files))
+        whole_folder = picked.isdisjoint(files) and folder not in above_others
+        samples += _samples_in(folder, files, given, separate, whole_folder=whole_folder)
     if given and not any(sample.problem or _fits(given, sample) for sample in samples):
         raise EcpnError(
             f"--angles describes {len(given)} frames, which fits no sample; see --dry-run without it"
@@ -192,7 +194,7 @@ def _frames_in(
     elif given:
         raise EcpnError(f"{path}: holds {len(parts)} frames, but {source} describes {len(given)}")
     else:
-        example = ",".join(["ppl", *(str(15 * i) for i in range(len(parts) - 1))])
+        example = example_roles(len(parts))
         raise EcpnError(
             f"{path}: its {len(parts)} frames are not labelled; say what they are, as in --angles {example}"
         )

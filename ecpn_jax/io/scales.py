@@ -54,6 +54,12 @@ def parse_length_mm(text: str, *, what: str = "pixel size", default_unit: str = 
     return float(f"{size_mm:.12g}")
 
 
+def parse_length_px(text: str, *, bare: bool) -> float | None:
+    """Pixels in `20px`, and in `20` if a `bare` number will do; None for anything else."""
+    number = re.fullmatch(r"(\d+[.,]?\d*)\s*(px|pixels?)?", text.strip().lower())
+    return float(number[1].replace(",", ".")) if number and (bare or number[2]) else None
+
+
 @dataclass(frozen=True)
 class PixelSizes:
     """What `--pixel-size` says: nothing, one size for all, or a table of sizes by name."""
@@ -67,6 +73,8 @@ class PixelSizes:
         if given is None:
             return cls()
         path = Path(str(given))
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+            raise EcpnError(f"{path}: is a workbook; save its sheet as CSV UTF-8, and give that")
         if path.suffix.lower() in (".csv", ".tsv", ".txt") or path.is_file():
             return cls(table=path, by_name_mm=_read_table(path))
         return cls(for_all_mm=parse_length_mm(str(given)))
@@ -77,7 +85,9 @@ class PixelSizes:
             return None if self.for_all_mm is None else Scale(self.for_all_mm, "--pixel-size")
         row = self.row_of(name, files)
         if row is None:
-            raise EcpnError(f"{self.table}: no pixel size for sample '{name}'")
+            garbled = any("\ufffd" in key for key in self.by_name_mm)
+            cause = "; the table's accents cannot be read, so save it as CSV UTF-8" * garbled
+            raise EcpnError(f"{self.table}: no pixel size for sample '{name}'{cause}")
         return Scale(self.by_name_mm[row], self.table.name)
 
     def row_of(self, name: str, files: Sequence[Path]) -> str | None:
@@ -102,6 +112,7 @@ def _read_table(path: Path) -> dict[str, float]:
         path,
         required={"sample": r"(sample|image|photo|file)( ?(name|id))?|name|id", "pixel_size": _SIZE_HEADING},
         optional={"unit": r"units?"},
+        example="sample and pixel_size_mm, the length of one pixel",
     )
     words = re.findall(r"[^\s_()\[\]/.:-]+", sheet.headings["pixel_size"])
     heading_unit = next((word for word in reversed(words) if unit_mm(word)), "")

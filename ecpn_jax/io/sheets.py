@@ -22,7 +22,7 @@ def comparable(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def read_sheet(path: Path, required: Mapping[str, str], optional: Mapping[str, str]) -> Sheet:
+def read_sheet(path: Path, required: Mapping[str, str], optional: Mapping[str, str], example: str) -> Sheet:
     """Read the columns whose headings match the given patterns, skipping titles, comments and empty rows.
 
     Headings are matched whole, in lower case, with spaces for punctuation.
@@ -47,7 +47,7 @@ def read_sheet(path: Path, required: Mapping[str, str], optional: Mapping[str, s
                     )
                 rows[number + reader.line_num] = {key: cells[column] for key, column in columns.items()}
             return Sheet({key: headings[column] for key, column in columns.items()}, rows)
-    raise EcpnError(f"{path}: needs a row of headings with {' and '.join(required)}, saved as CSV in UTF-8")
+    raise EcpnError(f"{path}: needs a row of headings such as {example}; save it as CSV UTF-8")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
 from ecpn_jax.io.names import roles_in_labels
-from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright
+from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright, upright_shape
 
 _MOST_CHANNELS = 96
 _READ_BUFFER_BYTES = 1 << 25
@@ -60,6 +60,15 @@ def read_parts(tiff: TiffFile, parts: Sequence[Part]) -> Iterator[Picture]:
         yield picture
 
 
+def orientation(page: Any) -> int:
+    return int(page.tags.valueof("Orientation", 1))
+
+
+def largest_page(tiff: TiffFile) -> Any:
+    """The first page may be a thumbnail or the slide's label."""
+    return max(tiff.series, key=lambda series: math.prod(_frame_shape(series))).keyframe
+
+
 def ome_images(tiff: TiffFile) -> list[ElementTree.Element]:
     return ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image") if tiff.ome_metadata else []
 
@@ -87,7 +96,8 @@ def _is_channels_last(series: Any) -> bool:
 def _frame_shape(series: Any) -> tuple[int, int]:
     if _is_channels_last(series):
         return series.shape[:2]
-    return series.keyframe.imagelength, series.keyframe.imagewidth
+    page = series.keyframe
+    return upright_shape((page.imagelength, page.imagewidth), orientation(page))
 
 
 def _parts_of_series(tiff: TiffFile, index: int, expected: int | None) -> list[Part]:
@@ -145,7 +155,7 @@ def _has_alpha(page: Any) -> bool:
 
 
 def _interpret(stored: np.ndarray, page: Any) -> Picture:
-    stored = upright(stored, int(page.tags.valueof("Orientation", 1)))
+    stored = upright(stored, orientation(page))
     if page.photometric == PHOTOMETRIC.PALETTE:
         palette = to_picture(page.colormap.T[np.newaxis], bits=16 if page.colormap.max() > 255 else 8).rgb[0]
         return to_picture(palette[stored[..., 0].astype(np.uint16)])

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.images import SUFFIXES
+from ecpn_jax.io.images import PHONE_SUFFIXES, SUFFIXES
+from ecpn_jax.io.layout import LABELS, MARKER, RECORD
 
-_MASK_ENDING = re.compile(r"_(cp_)?masks?$", re.IGNORECASE)
+_MASK_ENDING = re.compile(r"(?i)(?:[_ .-](?:cp_)?(?:masks?|labels?|pred(?:ictions?)?|rois(?:et)?))+$")
 
 
 def image_files(root: Path) -> Iterator[Path]:
@@ -30,13 +31,15 @@ def image_files(root: Path) -> Iterator[Path]:
         subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name.lower() != truth)
         images = images_in(folder)
         stems = {path.stem for path in images}
-        masks = {path for path in images if masked_name(path) != path.stem and masked_name(path) in stems}
+        masks = {path for path in images if is_named_as_mask(path) and image_name(path.stem) in stems}
         yield from (path for path in images if path not in masks)
+        # These cannot be read, but must be reported unless they have been exported.
+        yield from (path for path in images_in(folder, PHONE_SUFFIXES) if path.stem not in stems)
 
 
-def images_in(folder: Path) -> list[Path]:
+def images_in(folder: Path, suffixes: frozenset[str] = SUFFIXES) -> list[Path]:
     """Without those in its subfolders."""
-    paths = (path for path in folder.iterdir() if path.name[0] != "." and path.suffix.lower() in SUFFIXES)
+    paths = (path for path in folder.iterdir() if path.name[0] != "." and path.suffix.lower() in suffixes)
     return [path for path in paths if not path.is_dir()]
 
 
@@ -45,12 +48,21 @@ def mask_files(given: Path) -> list[Path]:
     if not given.exists():
         raise EcpnError(f"{given}: no such file or folder")
     images = images_in(given) if given.is_dir() else [given]
-    return [path for path in images if masked_name(path) != path.stem] or images
+    return [path for path in images if path.stem.lower().endswith(("mask", "masks"))] or images
 
 
-def masked_name(path: Path) -> str:
-    """What a mask belongs to: `a` for both `a.png` and `a_mask.png`."""
-    return _MASK_ENDING.sub("", path.stem)
+def image_name(name: str) -> str:
+    """`photo` for a mask or labels named `photo`, `photo_mask` or `photo_labels`."""
+    return _MASK_ENDING.sub("", name)
+
+
+def is_named_as_mask(path: Path) -> bool:
+    return image_name(path.stem) != path.stem
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A sort key that puts frame 2 before frame 10."""
+    return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"(\d+)", str(path).casefold()))]
 
 
 def _refuse_folder(error: OSError) -> None:
@@ -59,6 +71,4 @@ def _refuse_folder(error: OSError) -> None:
 
 def _is_result(folder: Path) -> bool:
     """Whether this is a sample's folder of results, finished or not."""
-    return (folder / "result.json").exists() and (
-        (folder / "labels.tif").exists() or (folder.parent / "ecpn-results.json").exists()
-    )
+    return (folder / RECORD).exists() and ((folder / LABELS).exists() or (folder.parent / MARKER).exists())

@@ -17,15 +17,25 @@ from ecpn_jax.grains import Conventions, Statistics, measure_grains, summarise, 
 from ecpn_jax.grains.flags import find_flags
 from ecpn_jax.grains.table import Table
 from ecpn_jax.io.geojson import write_geojson
+from ecpn_jax.io.layout import (
+    EDGES,
+    GEOJSON,
+    GRAINS,
+    LABELS,
+    MAP_GEOJSON,
+    MASK,
+    OVERLAY,
+    PERCENTILES,
+    RECORD,
+    ROIS,
+)
 from ecpn_jax.io.masks import read_values, write_labels
-from ecpn_jax.io.records import GEOJSON, LABELS, MAP_GEOJSON, RECORD, ROIS, Record, checksum, read_record
+from ecpn_jax.io.records import Record, checksum, read_record
 from ecpn_jax.io.rois import write_rois
 from ecpn_jax.report import figures, pictures
 from ecpn_jax.results.files import PARTIAL_FILES, replacing, write_csv, write_whole
 from ecpn_jax.results.output import failure_note
 from ecpn_jax.stack import Stack
-
-GRAINS, MASK, EDGES, OVERLAY = "grains.csv", "mask.png", "edges.png", "overlay.jpg"
 
 _ROWS_AT_ONCE = 4096
 
@@ -63,7 +73,7 @@ def write_folder(
     record = dataclasses.replace(
         draft,
         version=__version__,
-        corrected_in=kept if kept in edited & writers.keys() else None,
+        corrected_in=kept if kept in edited.intersection(draft.editable_names()) else None,
         conventions=dataclasses.asdict(conventions),
         summary=statistics.summary,
         plots=statistics.plots,
@@ -72,7 +82,7 @@ def write_folder(
     for leftover in draft.folder.glob(PARTIAL_FILES):
         leftover.unlink()
     with contextlib.ExitStack() as staging:
-        staged = {name: draft.folder / name for name in writers}
+        staged = {name: draft.folder / name for name in (*writers, record.corrected_in) if name}
         for name in writers.keys() - {kept}:
             staged[name] = staging.enter_context(replacing(draft.folder / name))
             writers[name](staged[name])
@@ -182,7 +192,7 @@ def _stage_tables(
 
     rows = statistics.percentiles
     write_csv(staged(GRAINS), grains, _rows(grains))
-    write_csv(staged("percentiles.csv"), rows[0], (row.values() for row in rows))
+    write_csv(staged(PERCENTILES), rows[0], (row.values() for row in rows))
     if mask is not None:
         staged(MASK).write_bytes(_grey_png(mask * np.uint8(255)))
 

@@ -7,19 +7,20 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ecpn_jax import __version__
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
-from ecpn_jax.io.calibration import WorldTransform
-from ecpn_jax.io.geojson import read_epsg
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.records import Record, checksum, read_record
 from ecpn_jax.io.samples import Sample
 from ecpn_jax.results.folder import Layers, is_complete, pictured, read_confidence, write_folder
 from ecpn_jax.results.output import sample_folder
-from ecpn_jax.stack import Segmentation, Stack
+from ecpn_jax.stack import Segmentation
+
+if TYPE_CHECKING:  # `ecpn measure` starts sooner without the code that aligns frames
+    from ecpn_jax.reading import Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,34 +67,21 @@ def is_up_to_date(job: Job) -> bool:
     return record is not None and record.fingerprint == job.fingerprint and is_complete(record)
 
 
-def write_sample(
-    job: Job,
-    segmentation: Segmentation,
-    stack: Stack,
-    *,
-    pixel_size_mm: float | None = None,
-    scale_source: str = "none",
-    alignment_residual_px: float | None = None,
-    world_transform: WorldTransform | None = None,
-) -> Record:
+def write_sample(job: Job, segmentation: Segmentation, reading: "Reading") -> Record:
     """Measure a sample and write its folder. Different samples may be written at the same time.
 
     Labels that a person has corrected stay, and are measured in place of `segmentation`'s. The record that
     is returned then says `corrected`.
     """
+    stack = reading.stack
     draft = Record(
         job.folder,
-        stack.shape,
         frames=job.sample.frames,
         sources=job.sources,
         settings=dict(job.settings),
         details={name: float(value) for name, value in segmentation.details.items()},
-        pixel_size_mm=pixel_size_mm,
-        scale_source=scale_source,
-        alignment_residual_px=None if alignment_residual_px is None else float(alignment_residual_px),
-        world_transform=world_transform,
-        epsg=read_epsg(job.sample.frames[0].path) if world_transform and job.sample.frames else None,
         fingerprint=job.fingerprint,
+        **reading.geometry(),
     )
     layers = Layers(
         segmentation.labels, stack.mask, segmentation.confidence, segmentation.edges, pictured(stack)

@@ -7,21 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.records import (
-    FORMAT_VERSION,
-    MARKER,
-    RECORD,
-    Record,
-    read_record,
-    read_versioned,
-    result_folders,
-)
+from ecpn_jax.io.layout import CURVES, FAILURES, MARKER, RECORD, REPORT, SUMMARY
+from ecpn_jax.io.records import FORMAT_VERSION, Record, read_record, read_versioned, result_folders
 from ecpn_jax.report.page import write_page
 from ecpn_jax.results.files import replacing, write_csv, write_whole
-
-SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
-
-_FAILURES = ".failures"
 
 
 def open_output(out: Path) -> None:
@@ -39,24 +28,24 @@ def open_output(out: Path) -> None:
 
 
 def sample_folder(out: Path, name: str) -> Path:
-    if name.lower() in (SUMMARY, REPORT, CURVES, MARKER, _FAILURES, "", ".", "..") or Path(name).name != name:
+    if name.lower() in (SUMMARY, REPORT, CURVES, MARKER, FAILURES, "", ".", "..") or Path(name).name != name:
         raise EcpnError(f"'{name}' cannot name a sample's folder; rename the sample")
     return out / name
 
 
 def failure_note(out: Path, name: str) -> Path:
-    return out / _FAILURES / name
+    return out / FAILURES / name
 
 
 def note_failure(out: Path, name: str, message: str) -> None:
     """Have the report say why a sample failed, until it is written."""
-    (out / _FAILURES).mkdir(exist_ok=True)
+    (out / FAILURES).mkdir(exist_ok=True)
     write_whole(failure_note(out, name), message)
 
 
 def forget_failures(out: Path, *, keep: Collection[str]) -> None:
     """Drop those with no results and no part in this run: their files may be deleted or regrouped by now."""
-    for note in (out / _FAILURES).glob("[!.]*"):
+    for note in (out / FAILURES).glob("[!.]*"):
         if note.name not in keep and not (out / note.name / RECORD).exists():
             note.unlink(missing_ok=True)
 
@@ -65,7 +54,7 @@ def join_results(out: Path) -> int:
     """Write summary.csv and then the report, holding one sample at a time. Returns the number of samples."""
     if not (out / MARKER).is_file():
         raise EcpnError(f"{out}: is not an output folder of `ecpn segment` or `ecpn measure`")
-    notes = sorted((out / _FAILURES).glob("[!.]*"))
+    notes = sorted((out / FAILURES).glob("[!.]*"))
     failures = {note.name: note.read_text(encoding="utf-8") for note in notes}
     columns = dict.fromkeys(("sample", "grains", "grains_counted", "flags"))
     flags: dict[Path, list[str]] = {}
@@ -91,6 +80,10 @@ def join_results(out: Path) -> int:
     else:
         (out / CURVES).unlink(missing_ok=True)
     return len(flags)
+
+
+def where_to_look(out: Path) -> str:
+    return f"See {out / REPORT} and {out / SUMMARY}"
 
 
 def _current_flags(record: Record, *, failed: bool) -> list[str]:

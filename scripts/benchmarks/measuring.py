@@ -14,6 +14,7 @@ from ecpn_jax.grains import measure_grains
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.masks import read_labels, write_labels
 from ecpn_jax.io.samples import find_samples
+from ecpn_jax.reading import Reading
 from ecpn_jax.stack import Segmentation, Stack
 from scripts.benchmarks.timing import Row, best_of, data_folder, run_command
 
@@ -71,7 +72,9 @@ def _photo_and_report(scratch: Path) -> Iterator[Row]:
     stack, job = Stack(read_image(sample.files[0])[0]), results.Job(scratch / "photos", sample)
     found = Segmentation(labels, np.where(labels, 0, 255).astype(np.uint8))
     results.open_output(job.out)
-    yield Row("measure and write a 3 MP photo", *best_of(lambda: results.write_sample(job, found, stack)))
+    yield Row(
+        "measure and write a 3 MP photo", *best_of(lambda: results.write_sample(job, found, Reading(stack)))
+    )
 
     for copies in (range(1, 50), range(50, 500)):
         for copy in copies:

@@ -52,6 +52,25 @@ def test_folk_and_ward(phi, expected):
     assert sedimentology.folk_ward(phi)[:4] == pytest.approx(expected, abs=5e-7)
 
 
+def test_the_matched_pair_in_qgrains_manual():
+    """Sizes whose logarithmic statistics are QGrain's have its geometric ones, in microns."""
+    mean, sorting, skewness, kurtosis = 6.575368, 2.095234, 0.309115, 0.932854
+    inner = sorting / (1 / 4 + 1.65 / 6.6)  # from phi 16 to phi 84, with 1.65 times that from 5 to 95
+    spans = np.array([1.65, 1, 1.65 / 2.44 / kurtosis]) * inner
+    below, above = spans * (1 - skewness) / 2, spans[::-1] * (1 + skewness) / 2
+    phi = mean - inner * skewness / 3 + np.array([*-below, 0, *above])
+    sizes_mm = np.repeat(2**-phi, [10, 10, 15, 30, 15, 10, 10])
+    grains = measure_grains(np.arange(1, 101).reshape(10, 10), pixel_size_mm=1.0)
+    conventions = Conventions(cutoff_px=0, edge_rule="include", weighting="number")
+    row = summarise(
+        grains | {"b_axis_mm": sizes_mm}, area_px=10**6, pixel_size_mm=1.0, conventions=conventions
+    ).summary
+    found = [row[f"folk_ward_{name}"] for name in ("mean_phi", "sorting_phi", "skewness", "kurtosis")]
+    assert found == pytest.approx([mean, sorting, skewness, kurtosis], rel=1e-6)
+    geometric = 1000 * row["folk_ward_mean_mm"], 2 ** row["folk_ward_sorting_phi"]
+    assert geometric == pytest.approx((10.486175, 4.272953), rel=1e-6)
+
+
 def test_moments_and_their_classes():
     found = sedimentology.moments(np.arange(-0.5, 4), SIEVED)
     assert found[:4] == pytest.approx((1.8, 1.053565, -0.107742, 2.551497), abs=5e-7)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
-from skimage.measure import label, regionprops_table
+from skimage.measure import label, perimeter_crofton, regionprops_table
 
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import measure_grains, runs, trace_outlines
@@ -44,8 +44,19 @@ def test_a_rectangle(angle_deg):
     grain = drawn(lambda x, y: (abs(x) <= 60) & (abs(y) <= 25), angle_deg)
     expected = {"area_px2": 6000, "feret_min_px": 50, "feret_max_px": 130, "b_axis_px": 100 / np.sqrt(3)}
     assert {name: grain[name] for name in expected} == pytest.approx(expected, rel=0.01)
-    assert grain["perimeter_px"] == pytest.approx(340, rel=0.065)
+    assert grain["perimeter_px"] == pytest.approx(340, rel=0.01)
     assert grain["roundness"] < 0.35
+
+
+def test_rectangles_at_any_angle():
+    for angle_deg in np.random.default_rng(1).uniform(1, 44, 20):
+        grain = drawn(lambda x, y: (abs(x) <= 40) & (abs(y) <= 25), angle_deg, size=101)
+        assert (grain["perimeter_px"], grain["feret_max_px"]) == pytest.approx((260, 94.34), rel=0.01)
+
+
+def test_a_disc_has_scikit_images_perimeter():
+    disc = (np.hypot(*(np.indices((70, 70)) - 34.3)) < 31) * 1
+    assert measure_grains(disc)["perimeter_px"][0] == pytest.approx(perimeter_crofton(disc))
 
 
 @pytest.mark.parametrize("radius", [20, 35, 50])
@@ -66,11 +77,14 @@ def test_columns_match_scikit_image_in_any_batches(seed, monkeypatch):
         "a_axis_px": "axis_major_length",
         "b_axis_px": "axis_minor_length",
         "equivalent_diameter_px": "equivalent_diameter_area",
-        "perimeter_px": "perimeter_crofton",
     }
-    ours, theirs = measure_grains(labels), regionprops_table(labels, properties=[*names.values(), "centroid"])
+    ours = measure_grains(labels)
+    theirs = regionprops_table(labels, properties=[*names.values(), "centroid", "perimeter_crofton"])
     for name, their_name in (names | {"x_px": "centroid-1", "y_px": "centroid-0"}).items():
         np.testing.assert_allclose(ours[name], theirs[their_name], atol=1e-5)
+    ragged = ours["solidity"] < 0.85
+    assert ragged.sum() > 20
+    np.testing.assert_allclose(ours["perimeter_px"][ragged], theirs["perimeter_crofton"][ragged])
     for value, neighbours, cut in zip(ours["label"], ours["neighbours"], ours["cut_by_frame"], strict=True):
         grain = labels == value
         assert neighbours == len(set(labels[ndimage.binary_dilation(grain)]) - {0, value})

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from skimage import data
 
 from ecpn_jax import EcpnError
-from ecpn_jax.io.images import read_image
+from ecpn_jax.io.images import list_parts, read_image
 from ecpn_jax.io.samples import find_samples
 from ecpn_jax.reading import read_sample
 
@@ -104,6 +104,7 @@ def test_exif_orientation_is_applied_as_a_viewer_would(path, kind, orientation):
     PHOTO.save(path, kind, exif=exif)
     with Image.open(path) as image:
         np.testing.assert_array_equal(read_image(path)[0], ImageOps.exif_transpose(image))
+    assert list_parts(path)[0].shape == read_image(path)[0].shape[:2]
 
 
 OPAQUE = np.arange(128) < np.full((96, 1), 100)
@@ -167,6 +168,18 @@ def test_too_many_pixels_are_refused_from_the_header(path):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     path.write_bytes(content)
     assert "50000 x 40000 pixels is over the limit of 1000 megapixels" in find_samples([path])[0].problem
+
+
+def test_pillows_own_limit_neither_applies_nor_changes(path, monkeypatch):
+    assert Image.MAX_IMAGE_PIXELS
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 3_000_000)
+    Image.new("1", (3000, 2500)).save(path, "PNG")
+    assert read_image(path)[0].shape == (2500, 3000, 3)
+
+
+def test_a_raw_photo_is_not_read_as_its_thumbnail(tmp_path):
+    tifffile.imwrite(tmp_path / "a.NEF", CLEAN)
+    assert "export them as JPEG or TIFF" in find_samples([tmp_path / "a.NEF"])[0].problem
 
 
 def test_too_many_frames_are_refused_from_the_header(path):

@@ -69,6 +69,8 @@ def test_a_folder_of_frames_is_one_sample(found, names, expected):
     ("names", "expected"),
     [
         ("IMG_5208|IMG_5209", {"IMG_5208": "ppl", "IMG_5209": "ppl"}),
+        ("a_ppl|a_xpl|b/ppl|b/xpl", {"a": "ppl xpl", "b": "ppl xpl"}),
+        ("a|a_labels|a-mask", {"a": "ppl"}),
         ("site_15|site_30|site_45", {"site_15": "ppl", "site_30": "ppl", "site_45": "ppl"}),
         ("cross-section 1|flood plain 2", {"cross-section 1": "ppl", "flood plain 2": "ppl"}),
         ("s1_xpl|s2_xpl|s3_ppl", {"s1_xpl": "xpl", "s2_xpl": "xpl", "s3_ppl": "ppl"}),
@@ -196,3 +198,12 @@ def test_the_real_sets_are_grouped_without_flags(real_data):
     }
     assert (samples.pop("loose_sand"), samples.pop("troctolite")) == ("ppl 0 45", "0 40 50 90")
     assert list(samples.values()) == ["ppl xpl"] * 24
+
+
+def test_a_phones_photo_is_reported_unless_it_was_exported(found, tmp_path):
+    found("a")
+    for name in ("a.HEIC", "b.HEIC"):
+        (tmp_path / "rock" / name).write_text("ftypheic")
+    samples = found("a")
+    assert list(samples) == ["a", "b"]
+    assert "b.HEIC: .HEIC files cannot be read" in samples["b"]

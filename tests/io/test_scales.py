@@ -108,6 +108,28 @@ def test_screen_and_print_resolutions_and_degrees_are_no_scale(tmp_path, options
     assert read_scale(tmp_path / "a.tif") == (None, "none")
 
 
+def test_the_scale_is_the_scans_and_not_its_labels(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif", ome=True) as file:
+        file.write(IMAGE[:4, :5], metadata={"Name": "label", "PhysicalSizeX": 40})
+        file.write(IMAGE, metadata={"PhysicalSizeX": 2.5})
+    assert read_scale(tmp_path / "a.tif").pixel_size_mm == 0.0025
+
+
+def test_a_resolution_in_an_unknown_unit_is_no_scale(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", IMAGE, resolution=(5000, 5000))
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
+        file.pages.first.tags["ResolutionUnit"].overwrite(0)
+    assert read_scale(tmp_path / "a.tif") == (None, "none")
+
+
+def test_a_workbook_or_another_encoding_is_named_as_the_cause(tmp_path):
+    with pytest.raises(EcpnError, match="is a workbook"):
+        PixelSizes.parse(tmp_path / "sizes.xlsx")
+    (tmp_path / "sizes.csv").write_text("photo;mm/px\nRhône;0,4\n", encoding="cp1252")
+    with pytest.raises(EcpnError, match="save it as CSV UTF-8"):
+        PixelSizes.parse(tmp_path / "sizes.csv").scale_of("Rhône")
+
+
 def test_a_jpeg_has_no_scale(tmp_path):
     Image.fromarray(IMAGE).save(tmp_path / "a.jpg", dpi=(4800, 4800))
     assert read_scale(tmp_path / "a.jpg") == (None, "none")

@@ -16,6 +16,7 @@ from ecpn_jax.grains import Conventions
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.records import read_record
 from ecpn_jax.io.samples import find_samples
+from ecpn_jax.reading import Reading
 from ecpn_jax.report import pictures
 from ecpn_jax.stack import Segmentation, Stack
 
@@ -41,7 +42,7 @@ def write(job, first_label=1, **scale):
     rgb = np.asarray(Image.open(job.sample.files[0]))
     labels, count = ndimage.label(rgb[..., 0] > 127)
     found = Segmentation(np.where(labels, labels + first_label - 1, 0), rgb[..., 0], np.full(count, 0.9))
-    return results.write_sample(job, found, Stack(rgb), **scale)
+    return results.write_sample(job, found, Reading(Stack(rgb), **scale))
 
 
 def rows(path):
