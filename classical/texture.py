@@ -73,7 +73,7 @@ def _patterns(planes: Array) -> Array:
     at = neighbours(planes)
     level = at[0, 0] - 1e-4  # so that rounding cannot break ties in flat areas
     bits = (at[step] >= level for step in _RING)
-    return sum(jnp.where(bit, 1 << k, 0) for k, bit in enumerate(bits)).astype(jnp.uint8)
+    return jnp.asarray(sum(jnp.where(bit, 1 << k, 0) for k, bit in enumerate(bits)), jnp.uint8)
 
 
 def _means(lightness: Array) -> Array:
@@ -111,5 +111,5 @@ def _enlarge_rows(coarse: Array, stride: int) -> Array:
     t = np.arange(stride, dtype=np.float32)[:, None] / stride
     taps = (-t * (1 - t) ** 2, 2 - 5 * t**2 + 3 * t**3, t + 4 * t**2 - 3 * t**3, t**3 - t**2)
     wrapped = jax.lax.optimization_barrier(jnp.pad(coarse, ((1, 2), (0, 0)), "wrap"))
-    fine = sum(tap / 2 * wrapped[k : k + len(coarse), None] for k, tap in enumerate(taps))
-    return fine.reshape(-1, coarse.shape[1])
+    fine: Array = sum(tap / 2 * wrapped[k : k + len(coarse), None] for k, tap in enumerate(taps))
+    return jnp.reshape(fine, (-1, coarse.shape[1]))
