@@ -73,7 +73,7 @@ def normalized_cut(
     image, mask = on_host(image, mask)
     frames = as_frames(image, mask)
     shape = frames.shape[2:]
-    area_px = frames[0, 0].size if mask is None else np.count_nonzero(mask)
+    area_px = frames[0, 0].size if mask is None else int(mask.sum())
     by_count = stop == "count" or n_segments is not None
     if grain_size_px is None:
         grain_size_px = (
