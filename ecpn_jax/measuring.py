@@ -68,7 +68,8 @@ def output_around(files: Sequence[LabelFile]) -> Path:
     folders = {(path if path.is_dir() else path.parent).resolve() for _, path in files}
     if len({folder.parent for folder in folders}) != 1 or not all(map(read_record, folders)):
         raise EcpnError("say where to write the results, as in -o out")
-    return folders.pop().parent
+    out = folders.pop().parent
+    return out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
 
 
 def _measure(file: LabelFile, folder: Path, options: Options, *, alone: bool) -> Record:

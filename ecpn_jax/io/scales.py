@@ -22,6 +22,7 @@ _UNITS_MM = {
 _ANY_UNIT = "|".join(_UNITS_MM)
 _PER_PIXEL = r"(?:\s*(?:/|per)?\s*(?:px|pix|pixel))?"
 _LENGTH = re.compile(rf"(?P<number>\+?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?P<unit>\S*?){_PER_PIXEL}")
+_UNIT_CELL = re.compile(rf"[(\[]?(?:{_ANY_UNIT}){_PER_PIXEL}[)\]]?")  # in a row under the headings
 _SIZE_HEADING = (
     rf"(?:pixel ?size|px size|scale|resolution|gsd)(?: (?:in )?(?:{_ANY_UNIT}){_PER_PIXEL})?"
     rf"|(?:{_ANY_UNIT}) (?:per )?(?:px|pixel)"
@@ -105,6 +106,10 @@ def _row_key(name: str) -> str:
     return comparable(name).replace("\\", "/").removeprefix("./")
 
 
+def _unit_in(heading: str) -> str:
+    return next((word for word in reversed(re.findall(r"[^\s_()\[\]/.:-]+", heading)) if unit_mm(word)), "")
+
+
 def _read_table(path: Path) -> dict[str, float]:
     if not path.is_file():
         raise EcpnError(f"{path}: no such file")
@@ -114,11 +119,12 @@ def _read_table(path: Path) -> dict[str, float]:
         optional={"unit": r"units?"},
         example="sample and pixel_size_mm, the length of one pixel",
     )
-    words = re.findall(r"[^\s_()\[\]/.:-]+", sheet.headings["pixel_size"])
-    heading_unit = next((word for word in reversed(words) if unit_mm(word)), "")
+    heading_unit = _unit_in(sheet.headings["pixel_size"])
     sizes_mm: dict[str, float] = {}
     for line, row in sheet.rows.items():
-        if not row["pixel_size"]:
+        if not row["sample"] and _UNIT_CELL.fullmatch(comparable(row["pixel_size"])):
+            heading_unit = _unit_in(row["pixel_size"])
+        if not (row["sample"] and row["pixel_size"]):
             continue
         try:
             size_mm = parse_length_mm(row["pixel_size"], default_unit=row.get("unit") or heading_unit)

@@ -32,10 +32,8 @@ def cut_out(
         and 0 <= origin.real < end.real <= image.width
         and 0 <= origin.imag < end.imag <= image.height
     ):
-        box = (origin.real, origin.imag, end.real, end.imag)
-        return np.asarray(
-            image.resize((width, height), smooth, box)
-        )  # several times quicker than a transform
+        box = (origin.real, origin.imag, end.real, end.imag)  # several times quicker than a transform
+        return np.asarray(image.resize((width, height), smooth, box))
     matrix = (turn.real, -turn.imag, origin.real, turn.imag, turn.real, origin.imag)
     return np.asarray(image.transform((width, height), Image.Transform.AFFINE, matrix, smooth))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ecpn_jax.grains.sedimentology import WENTWORTH_LOWER_LIMITS_MM
 from ecpn_jax.grains.summary import BINS_PER_PHI, HEADLINE_PERCENTS
-from ecpn_jax.report.svg import INK, MUTED, document, element, line_through, text
+from ecpn_jax.report.svg import COLOURS, GRID, INK, MUTED, document, element, key_entry, line_through, text
 
 AXIS_NAMES = {
     "b_axis": "b-axis",
@@ -17,9 +17,8 @@ AXIS_NAMES = {
     "feret_max": "greatest Feret diameter",
 }
 
-_BARS, _BAND, _GRID = "#dcb56f", "#f5f2ec", "#dfdcd5"
+_BARS, _BAND = "#dcb56f", "#f5f2ec"
 _WEIGHTINGS = {"area": ("#14537a", "none"), "number": ("#b3432b", "6 3"), "grid": ("#3d8259", "1.5 2.5")}
-_SAMPLE_COLOURS = ("#14537a", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555")
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 548, 58, 298
 _LETTER_WIDTH = 5.6
 
@@ -63,14 +62,13 @@ def compare_curves(curves: Sequence[Curve], *, axis: str, unit: str, weighting: 
     """Every sample's cumulative curve. A few get a colour and a key each; many share one colour."""
     axes = _Axes.around(min(curve.sizes[0] for curve in curves), max(curve.sizes[-1] for curve in curves))
     parts = list(_frame(axes, axis, unit, f"Percent finer, by {weighting}"))
-    few = len(curves) <= len(_SAMPLE_COLOURS)
+    few = len(curves) <= len(COLOURS)
     for index, (name, sizes) in enumerate(curves):
-        style = {"stroke": _SAMPLE_COLOURS[index * few], "stroke_width": 2 if few else 1, "fill": "none"}
+        style = {"stroke": COLOURS[index * few], "stroke_width": 2 if few else 1, "fill": "none"}
         opacity = "1" if few else f"{max(3 / math.sqrt(len(curves) + 8), 0.12):.2f}"
         parts.append(element("path", d=axes.path(sizes), opacity=opacity, data_sample=name, **style))
         if few:
-            short = name if len(name) <= 34 else f"{name[:16]}…{name[-17:]}"
-            parts += _key(short, _LEFT + 260 * (index % 2), 358 + 17 * (index // 2), style)
+            parts += key_entry(name, _LEFT + 260 * (index % 2), 358 + 17 * (index // 2), style)
     return document("Cumulative curves", 570, 346 + few * (17 * math.ceil(len(curves) / 2) + 6), parts)
 
 
@@ -97,7 +95,7 @@ def _sizes(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> str:
         style = {"stroke": colour, "stroke_width": width, "stroke_dasharray": dashes, "fill": "none"}
         parts += [
             element("path", d=axes.path(sizes), **style),
-            *_key(f"by {name}", 150 + 110 * index, 358, style),
+            *key_entry(f"by {name}", 150 + 110 * index, 358, style),
         ]
     for percent in HEADLINE_PERCENTS if weighting in curves else ():
         x, y = axes.x(math.log2(curves[weighting][percent])), _y(percent)
@@ -117,7 +115,7 @@ def _frame(axes: _Axes, axis: str, unit: str, y_title: str) -> Iterator[str]:
         yield text("Size (φ)", (_LEFT + _RIGHT) / 2, 12, fill=MUTED)
     grid = [f"M{axes.x(step):.1f},{_TOP}V{_BOTTOM + 4}" for step in steps]
     grid += [f"M{_LEFT - 4},{_y(percent):.1f}H{_RIGHT}" for percent in range(0, 101, 20)]
-    yield element("path", d="".join(grid), stroke=_GRID, fill="none")
+    yield element("path", d="".join(grid), stroke=GRID, fill="none")
     yield element("path", d=f"M{_LEFT},{_TOP}V{_BOTTOM}H{_RIGHT}V{_TOP}Z", stroke=MUTED, fill="none")
     yield from (text(f"{2.0**step:.{3 if step < 0 else 6}g}", axes.x(step), _BOTTOM + 17) for step in steps)
     ticks = (text(str(percent), _LEFT - 7, _y(percent) + 4) for percent in range(0, 101, 20))
@@ -136,7 +134,7 @@ def _size_classes(axes: _Axes) -> Iterator[str]:
         box = {"x": left, "y": _TOP - 22, "width": right - left}
         if index % 2 == 0:
             yield element("rect", **box, height=_BOTTOM - _TOP + 22, fill=_BAND)
-        yield element("rect", **box, height=22, fill="none", stroke=_GRID)
+        yield element("rect", **box, height=22, fill="none", stroke=GRID)
         initials = "".join(word[0] for word in name.split()).replace("s", "S") if "sand" in name else name[:3]
         fitting = (words for words in (name, name.replace("very", "v."), initials))
         if words := next((w for w in fitting if len(w) * _LETTER_WIDTH < right - left), None):
@@ -145,10 +143,6 @@ def _size_classes(axes: _Axes) -> Iterator[str]:
 
 def _upright(words: str, x: float, **attributes: object) -> str:
     return text(words, -(_TOP + _BOTTOM) / 2, x, transform="rotate(-90)", **attributes)
-
-
-def _key(words: str, x: float, y: float, style: Mapping[str, object]) -> list[str]:
-    return [element("path", d=f"M{x},{y - 4}h24", **style), text(words, x + 30, y, text_anchor="start")]
 
 
 def _rose(summary: Mapping[str, Any], percents: Sequence[float]) -> str:
@@ -172,10 +166,10 @@ def _rose(summary: Mapping[str, Any], percents: Sequence[float]) -> str:
     ]
     parts = [
         *(
-            element("circle", cx=centre, cy=centre, r=r, fill="none", stroke=_GRID)
+            element("circle", cx=centre, cy=centre, r=r, fill="none", stroke=GRID)
             for r in (radius, radius / 2)
         ),
-        element("path", d=spokes, stroke=_GRID),
+        element("path", d=spokes, stroke=GRID),
         element("path", d=petals, fill=_BARS, stroke="white", stroke_width=0.6),
         element("path", d=line_through(mean), stroke=_WEIGHTINGS["area"][0], stroke_width=2.4),
     ]

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ecpn_jax.extinction import max_image
+from ecpn_jax.resizing import resized_labels, zoomed_shape
 from ecpn_jax.strips import strips
 
 PREVIEWS = "previews"
@@ -38,8 +39,8 @@ def draw_views(labels: np.ndarray, counted: np.ndarray, frames: Sequence[np.ndar
     scales = sorted({min(side / max(labels.shape), 1) for side in _LONGEST_SIDES_PX}, reverse=True)
     views: list[View] = []
     for scale in scales:
-        height, width = (max(round(side * scale), 1) for side in labels.shape)
-        sampled = labels if scale == 1 else _sampled(labels, height, width)
+        height, width = zoomed_shape(labels.shape, scale)
+        sampled = labels if scale == 1 else resized_labels(labels, (height, width))
         if views or frames:
             larger = views[-1].picture if views else _brightest(frames, width)
             picture = larger.resize((width, height), Image.Resampling.HAMMING)
@@ -74,14 +75,6 @@ def find_previews(folder: Path) -> list[tuple[Path, Path]]:
     found = [path for path in (folder / PREVIEWS).glob("*.jpg") if path.stem.isdecimal()]
     pairs = [(path, path.with_suffix(".png")) for path in sorted(found, key=lambda path: -int(path.stem))]
     return [pair for pair in pairs if pair[1].exists()]
-
-
-def _sampled(labels: np.ndarray, height: int, width: int) -> np.ndarray:
-    rows, columns = (
-        ((np.arange(count) + 0.5) * side / count).astype(int)
-        for count, side in zip((height, width), labels.shape, strict=True)
-    )
-    return labels[rows[:, None], columns]
 
 
 def _brightest(frames: Sequence[np.ndarray], least_width: int) -> Image.Image:

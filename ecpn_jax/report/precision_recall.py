@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ecpn_jax.report.svg import INK, MUTED, document, element, line_through, text
+from ecpn_jax.report.svg import COLOURS, GRID, INK, MUTED, document, element, key_entry, line_through, text
 
-_COLOURS = ("#14537a", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("none", "6 3", "1.5 2.5")
-_GRID = "#dfdcd5"
 _LEFT, _TOP, _SIDE, _PANEL_WIDTH = 52, 30, 280, 360
-_KEY_TOP, _KEY_WIDTH, _KEY_COLUMNS, _KEY_LETTERS = 368, 220, 3, 30
+_KEY_TOP, _KEY_WIDTH, _KEY_COLUMNS = 368, 220, 3
 
 Curve = tuple[np.ndarray, np.ndarray]
 """Precision and recall at each threshold."""
@@ -27,9 +25,7 @@ def plot_curves(panels: Mapping[str, Sequence[Curve]], names: Sequence[str]) -> 
         parts.append(element("g", content, transform=f"translate({column * _PANEL_WIDTH})"))
     for index, name in enumerate(names):
         x, y = _LEFT + _KEY_WIDTH * (index % _KEY_COLUMNS), _KEY_TOP + 17 * (index // _KEY_COLUMNS)
-        short = name if len(name) <= _KEY_LETTERS else f"…{name[1 - _KEY_LETTERS :]}"
-        parts.append(element("path", "", d=f"M{x},{y - 4}h24", **_style(index)))
-        parts.append(text(short, x + 30, y, text_anchor="start"))
+        parts += key_entry(name, x, y, _style(index))
     return document("Precision and recall of edges", _PANEL_WIDTH * len(panels), height, parts)
 
 
@@ -40,8 +36,8 @@ def _point(precision: float, recall: float) -> tuple[float, float]:
 def _style(index: int) -> dict[str, object]:
     if index == 0:
         return {"stroke": INK, "stroke_width": 2.6}
-    lap, colour = divmod(index - 1, len(_COLOURS))
-    return {"stroke": _COLOURS[colour], "stroke_width": 1.3, "stroke_dasharray": _DASHES[lap % len(_DASHES)]}
+    lap, colour = divmod(index - 1, len(COLOURS))
+    return {"stroke": COLOURS[colour], "stroke_width": 1.3, "stroke_dasharray": _DASHES[lap % len(_DASHES)]}
 
 
 def _curve(precision: np.ndarray, recall: np.ndarray, style: dict[str, object]) -> str:
@@ -59,7 +55,7 @@ def _frame(title: str) -> Iterator[str]:
     for f in (0.2, 0.4, 0.6, 0.8, 0.9):
         recall = np.geomspace(f / (2 - f), 1, 40)
         points = list(map(_point, f * recall / (2 * recall - f), recall))
-        yield element("path", d=line_through(points), stroke=_GRID, fill="none")
+        yield element("path", d=line_through(points), stroke=GRID, fill="none")
         yield text(f"F {f}", points[-1][0] - 14, points[-1][1] + 11, font_size=9, fill=MUTED)
     yield element("rect", x=_LEFT, y=_TOP, width=_SIDE, height=_SIDE, stroke=MUTED, fill="none")
     for step in range(6):

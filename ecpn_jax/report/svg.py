@@ -1,9 +1,10 @@
 """The few SVG elements that the figures need, with presentation attributes that any editor keeps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
-INK, MUTED = "#20262b", "#667079"
+INK, MUTED, GRID = "#20262b", "#667079", "#dfdcd5"
+COLOURS = ("#14537a", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555")
 
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
@@ -22,6 +23,12 @@ def text(words: str, x: float, y: float, **attributes: object) -> str:
 def line_through(points: Iterable[tuple[float, float]]) -> str:
     """Path data."""
     return "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+
+
+def key_entry(name: str, x: float, y: float, style: Mapping[str, object]) -> list[str]:
+    """A stretch of line and its name, which loses its middle if it is too long for a column of the key."""
+    short = name if len(name) <= 31 else f"{name[:15]}…{name[-15:]}"
+    return [element("path", d=f"M{x},{y - 4}h24", **style), text(short, x + 30, y, text_anchor="start")]
 
 
 def document(title: str, width: int, height: int, parts: Iterable[str]) -> str:

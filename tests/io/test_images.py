@@ -28,6 +28,13 @@ def pillow(image, kind, **options):
     return lambda path: image.save(path, kind, **options)
 
 
+def packed_in_12_bits(values):
+    """By hand, since older imagecodecs can only unpack."""
+    bits = np.unpackbits(values.astype(">u2").reshape(-1, 1).view(np.uint8), axis=1)[:, 4:]
+    layout = {"shape": values.shape, "dtype": np.uint16, "bitspersample": 12, "rowsperstrip": len(values)}
+    return lambda path: tifffile.imwrite(path, iter([np.packbits(bits).tobytes()]), **layout)
+
+
 def png(values):
     return lambda path: path.write_bytes(imagecodecs.png_encode(values))
 
@@ -64,7 +71,7 @@ GREYS = {
     "with alpha": pillow(Image.fromarray(GREY).convert("LA"), "TIFF"),
     "16-bit png": png(GREY.astype(np.uint16) * 257),
     "white is zero": tiff(255 - GREY, photometric="miniswhite"),
-    "packed 12-bit": tiff(np.rint(GREY * (4095 / 255)).astype(np.uint16), bitspersample=12),
+    "packed 12-bit": packed_in_12_bits(np.rint(GREY * (4095 / 255)).astype(np.uint16)),
 }
 LOSSY = {
     "jpeg": pillow(PHOTO, "JPEG", quality=95, progressive=True),
