@@ -154,7 +154,10 @@ def _assign(
 
 def _nearest(points: list[Array], candidates: list[Array], compactness: float) -> Array:
     """The index into `_NEIGHBOURS` of each point's nearest candidate."""
-    best, choice = _FAR**2, 0  # with no centre in reach, a point stays in its own cell
+    best, choice = (
+        jnp.float32(_FAR**2),
+        jnp.int32(0),
+    )  # with no centre in reach, a point stays in its own cell
     for k, ((dy, dx), centre) in enumerate(zip(_NEIGHBOURS, candidates, strict=True)):
         space = (points[0] - dy - centre[0]) ** 2 + (points[1] - dx - centre[1]) ** 2
         distance = compactness**2 * space + sum((points[c] - centre[c]) ** 2 for c in range(2, len(points)))

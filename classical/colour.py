@@ -72,10 +72,8 @@ def _decode(rgb: Array) -> Array:
 
 
 def _mix(matrix: np.ndarray, planes: Array) -> Array:
-    return sum(
-        column[:, None, None] * plane
-        for column, plane in zip(matrix.T.astype(np.float32), planes, strict=True)
-    )
+    terms = [column[:, None, None] * planes[k] for k, column in enumerate(matrix.T.astype(np.float32))]
+    return terms[0] + terms[1] + terms[2]
 
 
 def _power(base: Array, exponent: float) -> Array:

@@ -1,5 +1,7 @@
 """SLIC superpixels, with or without GL-SLIC's texture feature."""
 
+import math
+
 import numpy as np
 
 from classical.clustering import cluster, grid_shape
@@ -67,4 +69,6 @@ def slic_features(
 
 def absorb_fragments(clusters: np.ndarray, n_segments: int) -> np.ndarray:
     """Connected superpixels from clusters: a piece under a quarter of a grid cell joins a neighbour."""
-    return connect(clusters, smallest_px=clusters.size / np.prod(grid_shape(clusters.shape, n_segments)) / 4)
+    return connect(
+        clusters, smallest_px=clusters.size / math.prod(grid_shape(clusters.shape, n_segments)) / 4
+    )

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 
 def keep_compiled_programs() -> None:
     """Keep compiled programs in the user's cache folder, unless `JAX_COMPILATION_CACHE_DIR` names another."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         import platformdirs
 
         jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("ecpn-jax") / "xla"))

@@ -58,8 +58,8 @@ def propose(
     sam: SamModel, view: Image.Image, no_grain: np.ndarray, settled: np.ndarray
 ) -> Iterator[Candidate]:
     """Stable, compact masks from a grid of prompts. The best join `settled`, where no prompt is spent."""
-    pixels = np.asarray(view.resize((1024, 1024), Image.Resampling.BICUBIC), np.float32)
-    pixels = (pixels - [123.7, 116.3, 103.5]) / [58.4, 57.1, 57.4]
+    square = np.asarray(view.resize((1024, 1024), Image.Resampling.BICUBIC))
+    pixels = (square - [123.7, 116.3, 103.5]) / [58.4, 57.1, 57.4]
     embedding = sam.get_image_embeddings(torch.tensor(pixels).permute(2, 0, 1)[None].to(sam.dtype))
     grid = (np.indices((PROMPTS_PER_SIDE,) * 2).reshape(2, -1).T + 0.5) / PROMPTS_PER_SIDE
     points = np.random.default_rng(0).permutation((grid * MASK_SIDE).astype(int))
@@ -69,7 +69,7 @@ def propose(
         output = sam(image_embeddings=embedding, input_points=xy[None, :, None])
         masks, scores = output.pred_masks[0].flatten(0, 1).float(), output.iou_scores.flatten().tolist()
         for logits, score in zip(masks, scores, strict=True):
-            stability = np.count_nonzero(logits.numpy() > 1) / max(np.count_nonzero(logits.numpy() > -1), 1)
+            stability = (logits.numpy() > 1).sum() / max((logits.numpy() > -1).sum(), 1)
             if score < 0.8 or stability < 0.85:
                 continue
             large = torch.nn.functional.interpolate(logits[None, None], MASK_SIDE, mode="bilinear")

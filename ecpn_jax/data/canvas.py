@@ -65,7 +65,7 @@ def pasted(
     canvas: Canvas[np.ndarray], donor: Canvas[np.ndarray], rng: np.random.Generator
 ) -> Canvas[np.ndarray]:
     """`canvas` under some of the donor's grains: real textures, in new and exactly known contacts."""
-    turns = rng.integers(4)
+    turns = int(rng.integers(4))
     donor = donor.map(lambda array: np.rot90(array, turns))
     chosen = rng.random(max(donor.labels.max(), 0) + 1) < rng.uniform(0.2, 0.7)
     chosen[0] = False

@@ -9,10 +9,10 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.io.labelled import LabelledSample, pair_up, read_truth
+from ecpn_jax.io.layout import MASK
 from ecpn_jax.io.records import checksum, read_record
 from ecpn_jax.metrics.overlaps import renumbered
 from ecpn_jax.reading import read_sample
-from ecpn_jax.results.folder import MASK
 from ecpn_jax.truth import UNLABELLED, LabelKind, Truth
 
 

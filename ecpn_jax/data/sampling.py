@@ -33,8 +33,8 @@ def grid_sampler(fields: Sequence[CachedField], config: DataConfig, seed: int) -
         return np.random.default_rng([seed, epoch]).permutation(len(patches))
 
     def window(number: int) -> Window:
-        field, corner = patches[order(number // len(patches))[number % len(patches)]]
-        return cut(field.open(0), *corner, config.window_px)
+        field, (top, left) = patches[order(number // len(patches))[number % len(patches)]]
+        return cut(field.open(0), top, left, config.window_px)
 
     return window
 
@@ -53,7 +53,7 @@ def mixed_sampler(drawers: Sequence[Drawer], config: DataConfig, seed: int) -> C
 def draw_from_fields(
     rng: np.random.Generator, fields: Sequence[CachedField], config: DataConfig, paste_share: float
 ) -> Window:
-    field = fields[rng.integers(len(fields))]
+    field = fields[int(rng.integers(len(fields)))]
     canvas = field.open(field.level_for(_grain_size_px(rng, config)))
     window = _anywhere(rng, canvas, config)
     if rng.random() < paste_share:

@@ -34,7 +34,7 @@ def simulated_example(
     rng = np.random.default_rng(seed)
     angles_deg = _ANGLE_SETS_DEG[rng.integers(len(_ANGLE_SETS_DEG))]
     grain_size_px = grain_size_px or side_px * 2 ** rng.uniform(-3.2, -1.3)
-    rock = rocks[rng.integers(len(rocks))] if rocks else None
+    rock = rocks[int(rng.integers(len(rocks)))] if rocks else None
     section = simulate(
         rng, shape=(side_px,) * 2, rock=rock, grain_size_px=max(grain_size_px, 8), angles_deg=angles_deg
     )

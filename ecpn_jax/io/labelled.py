@@ -9,10 +9,10 @@ from scipy import ndimage
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import masks
-from ecpn_jax.io.label_files import image_name
 from ecpn_jax.io.records import Record, read_record, result_folders
 from ecpn_jax.io.samples import Sample, find_samples
 from ecpn_jax.io.sheets import comparable
+from ecpn_jax.io.walking import image_name
 from ecpn_jax.truth import UNLABELLED, LabelKind, Truth
 
 _WIDEST_LINE_PX = 9

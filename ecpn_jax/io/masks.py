@@ -152,7 +152,7 @@ def _is_soft_mask(values: np.ndarray) -> bool:
 
 def _changing_share(values: np.ndarray) -> float:
     """The share of pixels that differ from the one to their left."""
-    return np.count_nonzero(values[:, 1:] != values[:, :-1]) / values.size
+    return int(np.count_nonzero(values[:, 1:] != values[:, :-1])) / values.size
 
 
 def _guess_kind(values: np.ndarray, path: Path) -> Kind:

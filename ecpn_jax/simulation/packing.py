@@ -174,7 +174,8 @@ class _Field:
         excess = np.maximum(depths.max(axis=0) - allowed_px, depths[-4:].max(axis=0) * 4)
         snugness = np.maximum(depths, -self.reach_px).sum(axis=0) if snug else 0
         best = (snugness - 1e3 * np.maximum(excess, 0)).argmax()
-        return *divmod(int(places[best]), width), float(excess[best])
+        row, column = divmod(int(places[best]), width)
+        return row, column, float(excess[best])
 
     def lay(
         self,

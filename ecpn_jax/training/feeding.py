@@ -1,7 +1,7 @@
 """Batches made ahead of the step, each process making its own rows."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import jax
@@ -13,7 +13,7 @@ from ecpn_jax.data.canvas import Canvas
 
 def batches(
     window: Callable[[int], Canvas[np.ndarray]], steps: range, batch_size: int, sharding: NamedSharding
-) -> Iterator[Canvas[jax.Array]]:
+) -> Generator[Canvas[jax.Array]]:
     """The batch of each step, on the devices. It does not depend on how many processes there are."""
     rows = np.arange(batch_size).reshape(jax.process_count(), -1)[jax.process_index()]
 

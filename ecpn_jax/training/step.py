@@ -1,7 +1,6 @@
 """The train step: a pure function, the same on one device, a mesh or many hosts."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -110,7 +109,8 @@ def shardings(mesh: Mesh | AbstractMesh) -> tuple[NamedSharding, NamedSharding]:
 
 def jit_train_step(
     config: TrainConfig, optimizer: optax.GradientTransformation, mesh: Mesh | AbstractMesh
-) -> Callable[[TrainState, Canvas[jax.Array]], tuple[TrainState, Metrics]]:
+) -> jax.stages.Wrapped:
+    """`train_step` over a mesh with the one axis "data". The state is donated."""
     everywhere, by_row = shardings(mesh)
     step = functools.partial(train_step, config=config, optimizer=optimizer)
     return jax.jit(step, in_shardings=(everywhere, by_row), out_shardings=everywhere, donate_argnums=0)

@@ -32,7 +32,7 @@ class Validation(NamedTuple):
 def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validation:
     """Segment the middle of each field as `ecpn segment` would, at several thresholds."""
     network = tile_network(weights, dtype)
-    grains, edge_counts, pixels, pictures = [], [], 0, []
+    grains, edge_counts, pixels, pictures = [], [], 0, list[np.ndarray]()
     for field in fields[:: -(-len(fields) // _MOST_FIELDS)]:
         stack, truth = field.load()
         middle = functools.partial(_middle, side_px=round(_LONGEST_SIDE_PX / min(weights.zoom or 1, 1)))
@@ -60,7 +60,7 @@ def _middle(image: np.ndarray, side_px: int) -> np.ndarray:
 
 
 def _picture(frame: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    outlined = np.where(outlines(labels)[..., None], np.uint8([255, 214, 10]), frame)
+    outlined = np.where(outlines(labels)[..., None], np.array([255, 214, 10], np.uint8), frame)
     panels = (
         _middle(panel, min(2 * _PICTURE_PX, *labels.shape)) for panel in (outlined, np.dstack([edges] * 3))
     )

@@ -2,7 +2,7 @@
 
 import importlib.util
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from scripts.benchmarks.timing import Row, best_of, data_folder, run_command
 
 N_SEGMENTS = 3072
 SMALL_PHOTOS = ("ig_4_P1060348_3", "seg_2346")
-METHODS = {"gl-slic": classical.gl_slic, "ncut": classical.normalized_cut}
+METHODS: dict[str, Callable] = {"gl-slic": classical.gl_slic, "ncut": classical.normalized_cut}
 
 
 def photo(name: str) -> np.ndarray:
