@@ -72,7 +72,8 @@ def _decode(rgb: Array) -> Array:
 
 
 def _mix(matrix: np.ndarray, planes: Array) -> Array:
-    terms = [column[:, None, None] * planes[k] for k, column in enumerate(matrix.T.astype(np.float32))]
+    columns = matrix.T.astype(np.float32).reshape(3, -1, 1, 1)
+    terms = [columns[k] * planes[k] for k in range(3)]
     return terms[0] + terms[1] + terms[2]
 
 
