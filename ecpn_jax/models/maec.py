@@ -4,6 +4,7 @@ Arrays here keep the pixels last, (..., A, H, W): seven angles are too few to fi
 """
 
 import functools
+from collections.abc import Iterable
 
 import chex
 import flax.linen as nn
@@ -18,13 +19,21 @@ Offsets = tuple[tuple[int, int], ...]
 CROSS: Offsets = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
 
-def _total(terms: jax.Array) -> jax.Array:
-    """A sum over a short first axis. As additions it fuses with its terms; a reduction would store them."""
-    return functools.reduce(jnp.add, jnp.unstack(terms))
+def _total(terms: Iterable[jax.Array]) -> jax.Array:
+    """A short sum. As additions it fuses with its terms, where a reduction would store them."""
+    return functools.reduce(jnp.add, terms)
 
 
 def _mix(frames: jax.Array, weights: jax.Array) -> jax.Array:
     return (weights.T @ frames.reshape(len(frames), -1)).reshape(frames.shape)
+
+
+def _attend(query: jax.Array, neighbours: list[jax.Array]) -> jax.Array:
+    """One pixel's softmax-weighted mean of its neighbours' (A,) curves."""
+    likeness = [_total(jnp.unstack(query * neighbour)) for neighbour in neighbours]
+    greatest = lax.stop_gradient(functools.reduce(jnp.maximum, likeness))
+    weights = [jnp.exp(each - greatest) for each in likeness]
+    return _total(map(jnp.multiply, weights, neighbours)) / _total(weights)
 
 
 def extinction_consistency(
@@ -45,12 +54,11 @@ def extinction_consistency(
     chex.assert_shape([centre_weights, neighbour_weights], (len(frames), len(frames)))
     reach = max(abs(step) for offset in offsets for step in offset)
     bordered = jnp.pad(frames, ((0, 0), (reach, reach), (reach, reach)), mode="edge")
-    neighbours = jnp.stack(windows(bordered, tuple((reach + i, reach + j) for i, j in offsets), 2 * reach))
+    neighbours = windows(bordered, tuple((reach + i, reach + j) for i, j in offsets), 2 * reach)
     # Keys are linear in the frames, so their weights act once on the query and once on the mean.
     query = _mix(frames, centre_weights @ neighbour_weights.T)
-    likeness = jax.vmap(lambda neighbour: _total(query * neighbour))(neighbours)
-    attention = jnp.exp(likeness - lax.stop_gradient(functools.reduce(jnp.maximum, likeness)))
-    return _mix(_total(jax.vmap(jnp.multiply)(attention, neighbours)) / _total(attention), neighbour_weights)
+    attend_everywhere = jax.vmap(jax.vmap(_attend, 1, 1), 1, 1)
+    return _mix(attend_everywhere(query, neighbours), neighbour_weights)
 
 
 def _near_identity(key: jax.Array, shape: tuple[int, int, int]) -> jax.Array:
@@ -88,5 +96,5 @@ class MAEC(nn.Module):
         taps = (kernel * gates[:, :, None]) @ x.reshape(batch, colours, 2 * angles, -1)
         planes = jnp.unstack(taps.reshape(batch, colours, 9, height, width), axis=2)
         shifted = [_shift(plane, *divmod(tap, 3)) for tap, plane in enumerate(planes)]
-        x = batch_norm(functools.reduce(jnp.add, shifted), train=train, name="bn", axis=1)
+        x = batch_norm(_total(shifted), train=train, name="bn", axis=1)
         return jnp.moveaxis(x, 1, -1)

@@ -79,9 +79,32 @@ def _photos(scratch: Path) -> Iterator[Row]:
     yield Row("ecpn segment, one 3 MP photo", alone, first, peak_gb)
     copies = [shutil.copy(large, scratch / f"{name}.jpg") for name in "abcdef"]
     seconds, peak_gb = run_command("segment", *copies, "-o", scratch / "six", env=cache)
-    yield Row("ecpn segment, each further 3 MP photo", (seconds - alone) / 5, peak_gb=peak_gb)
+    peer = "SAM ViT-B, 32 x 32 prompts, the network alone"
+    yield Row(
+        "ecpn segment, each further 3 MP photo",
+        (seconds - alone) / 5,
+        None,
+        peak_gb,
+        peer,
+        _sam_seconds(large),
+    )
     seconds, peak_gb = run_command("segment", *copies, "-o", scratch / "six", env=cache)
     yield Row("ecpn segment, six photos that are up to date", seconds, peak_gb=peak_gb)
+
+
+def _sam_seconds(path: Path) -> float:
+    import torch
+    from transformers import SamModel
+
+    sam = SamModel.from_pretrained("facebook/sam-vit-base").eval()
+    pixels = torch.tensor(np.asarray(Image.open(path).resize((1024, 1024)), np.float32) / 58 - 2)
+    prompts = torch.cartesian_prod(*[torch.arange(16.0, 1024, 32)] * 2)
+    start = time.perf_counter()
+    with torch.inference_mode():
+        embedding = sam.get_image_embeddings(pixels.permute(2, 0, 1)[None])
+        for points in prompts.split(16):
+            sam(image_embeddings=embedding, input_points=points[None, :, None])
+    return time.perf_counter() - start
 
 
 def _killed_batch(scratch: Path) -> Iterator[Row]:

@@ -1,0 +1,43 @@
+"""The README's picture: the shipped weights on a gravel photo and on a thin section.
+
+usage: python scripts/draw_result_figure.py DATA
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from skimage.segmentation import find_boundaries
+
+import ecpn_jax
+from ecpn_jax.io.images import read_image
+
+FIGURE = Path(__file__).parents[1] / "docs/figures/result.jpg"
+HEIGHT_PX = 520
+
+
+def panel(sample: Path, picture: Path) -> np.ndarray:
+    image = read_image(picture)[0].copy()
+    outlines = find_boundaries(ecpn_jax.segment(sample).labels, connectivity=2)
+    image[outlines] = 255, 214, 10
+    size = round(HEIGHT_PX * image.shape[1] / image.shape[0]), HEIGHT_PX
+    return np.pad(
+        Image.fromarray(image).resize(size, Image.Resampling.LANCZOS),
+        ((0, 0), (3, 3), (0, 0)),
+        constant_values=255,
+    )
+
+
+def main(data: Path) -> None:
+    gravel, section = (
+        data / "gravel/val/images/seg_barton_creek.jpg",
+        data / "unlabelled/sandstone/indonesia_1",
+    )
+    Image.fromarray(np.hstack([panel(gravel, gravel), panel(section, section / "xpl.jpg")])).save(
+        FIGURE, quality=84, subsampling=0
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
