@@ -18,13 +18,17 @@ def main(data: Path, folder: Path) -> None:
     def python(*arguments: object) -> None:
         subprocess.run([sys.executable, *map(str, arguments)], check=True)
 
-    python(Path(__file__).with_name("label_with_sam.py"), data, folder / "sections")
-    sources = ["--data", data / "gravel/train", "--data", folder / "sections", "--data", "simulated"]
-    init: str | Path = "imagenet"
-    for stage in ("shipped-1", "shipped-2"):
-        python("-m", "ecpn_jax", "train", "--config", stage, "--init", init, *sources, "-o", folder / stage)
-        init = folder / stage
-    save_weights(load_weights(init), DEFAULT_PATH, half_precision=True)
+    def train(stage: str, init: object, *sources: object) -> None:
+        options = [word for source in sources for word in ("--data", source)]
+        python("-m", "ecpn_jax", "train", "--config", stage, "--init", init, *options, "-o", folder / stage)
+
+    scripts, sources = Path(__file__).parent, (data / "gravel/train", folder / "sections", "simulated")
+    python(scripts / "label_with_sam.py", data, folder / "sections")
+    train("shipped-1", "imagenet", *sources)
+    train("shipped-2", folder / "shipped-1", *sources)
+    python(scripts / "label_bubbles.py", data, folder / "shipped-2", folder / "sand")
+    train("shipped-3", folder / "shipped-2", *sources, folder / "sand")
+    save_weights(load_weights(folder / "shipped-3"), DEFAULT_PATH, half_precision=True)
 
 
 if __name__ == "__main__":
