@@ -21,14 +21,13 @@ CORNERS = [(top, left) for top in (0, 1000) for left in (0, 1500, 3000)]
 
 
 def bubbles(labels: np.ndarray, plane: np.ndarray) -> list[int]:
-    """The labels that are small and round, and lack the brown of this sand's grains."""
-    return [
-        region.label
-        for region in regionprops(labels, plane)
-        if region.area < 3200
-        and region.eccentricity < 0.72
-        and region.intensity_mean[1] > 0.95 * region.intensity_mean[0]
-    ]
+    """The labels that are small and round, and neither brown nor black as this sand's grains are."""
+    found = []
+    for region in regionprops(labels, plane):
+        red, green, _ = region.intensity_mean
+        if region.area < 3200 and region.eccentricity < 0.72 and green > max(0.95 * red, 60):
+            found.append(region.label)
+    return found
 
 
 def main(data: Path, weights: Path, out: Path) -> None:
