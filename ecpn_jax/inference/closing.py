@@ -14,10 +14,10 @@ from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, level_of
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
 from ecpn_jax.strips import strips
 
-_LEAST_INSIDE, _SEED_DEPTH = 0.42, 0.45
+_LEAST_INSIDE, _SEED_DEPTH = 0.5, 0.45
 _FEWEST_SEED_PIXELS = 4
 # A seed narrower than this share of the grain that the model expects there is a ripple, not a grain.
-_NARROWEST_SEED = 0.12
+_NARROWEST_SEED = 0.2
 _SHORTEST_CONTACT_PX = 4
 _BLOCK_PX, _HALO_PX = 2048, 192
 

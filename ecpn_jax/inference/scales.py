@@ -22,7 +22,9 @@ _BEST_DIAMETER_PX = 56.0
 _GREATEST_ZOOM = 2.0
 _MOST_HALVINGS, _SMALLEST_SIDE_PX = 4, 75
 # The coarser answer's share rises from 0 to 1 between these diameters at the finer scale, and these INSIDEs.
-_HANDOVER_PX, _HANDOVER_INSIDE = (60, 170), (0.15, 0.65)
+_HANDOVER_PX, _HANDOVER_INSIDE = (50, 150), (0.3, 0.9)
+# It is at least half where the finer pass itself sees a grain of the second of these diameters.
+_BLENDED_PX = (30, 120)
 
 
 def predict_maps(
@@ -44,6 +46,7 @@ def _coarse_to_fine(predict: Callable[..., np.ndarray], stack: Stack, halvings: 
     coarse = _coarse_to_fine(predict, _zoomed(stack, 0.5), halvings - 1)
     kept = resized(_kept_share(coarse), stack.shape)
     maps = predict(stack, kept < 255 if stack.mask is None else (kept < 255) & stack.mask)
+    kept = np.maximum(kept, (127 * _ramp(DIAMETERS_PX, _BLENDED_PX)).astype(np.uint8)[maps[SIZE]])
     for channel, fine in enumerate(maps):
         layers = (_on_grid(coarse, channel, stack.shape), fine, kept)
         maps[channel] = Image.composite(*map(Image.fromarray, layers))
@@ -52,10 +55,14 @@ def _coarse_to_fine(predict: Callable[..., np.ndarray], stack: Stack, halvings: 
 
 def _kept_share(coarse: np.ndarray) -> np.ndarray:
     """(H, W) uint8, 255 on and just around grains that would be too large at twice the scale."""
-    by_size = np.interp(np.log(2 * DIAMETERS_PX), np.log(_HANDOVER_PX), (0, 1))
+    by_size = _ramp(2 * DIAMETERS_PX, _HANDOVER_PX)
     by_inside = np.interp(PROBABILITIES, _HANDOVER_INSIDE, (0, 1))
     share = np.rint(255 * np.outer(by_size, by_inside)).astype(np.uint8)[coarse[SIZE], coarse[INSIDE]]
     return ndimage.uniform_filter(ndimage.maximum_filter(share, 5), 3)
+
+
+def _ramp(diameters_px: np.ndarray, between_px: tuple[int, int]) -> np.ndarray:
+    return np.interp(np.log(diameters_px), np.log(between_px), (0, 1))
 
 
 def _zoomed(stack: Stack, zoom: float) -> Stack:
