@@ -23,6 +23,7 @@ ANGLES_DEG = (0, 15, 30, 45, 60, 75, 90)
 
 
 def run() -> Iterator[Row]:
+    yield Row("ecpn --help", min(run_command("--help")[0] for _ in range(3)))
     yield from _alignment()
     with tempfile.TemporaryDirectory() as scratch:
         yield from _photos(Path(scratch))
