@@ -87,7 +87,14 @@ def _cpu_conv(x: jax.Array, kernel: jax.Array, stride: int, padding: Corners) ->
 
 
 def _cpu_conv_backward(stride: int, padding: Corners, inputs: Pair, grad: jax.Array) -> Pair:
-    return jax.vjp(lambda x, kernel: _by_patches(_pad(x, padding), kernel, stride), *inputs)[1](grad)
+    x, kernel = inputs
+    x_grad, kernel_grad = jax.vjp(lambda x, kernel: _by_patches(_pad(x, padding), kernel, stride), x, kernel)[
+        1
+    ](grad)
+    if stride == 1 and x.dtype != jnp.bfloat16:  # written as a forward convolution, it stays fast
+        rest = tuple((len(kernel) - 1 - before, len(kernel) - 1 - after) for before, after in padding)
+        x_grad = _xla_conv(grad, kernel[::-1, ::-1].swapaxes(2, 3), 1, rest)
+    return x_grad, kernel_grad
 
 
 _cpu_conv.defvjp(lambda x, kernel, *how: (_cpu_conv(x, kernel, *how), (x, kernel)), _cpu_conv_backward)

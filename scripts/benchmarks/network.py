@@ -114,7 +114,10 @@ def _training(preset: str, batch_size: int, patch_px: int, dtype: str) -> Row:
         start, batch = time.perf_counter(), next(coming)
         step = jit_train_step(config, optimizer, mesh).lower(state, batch).compile()
         state, _ = jax.block_until_ready(step(state, batch))
-        first, start, waiting = time.perf_counter() - start, time.perf_counter(), 0.0
+        first = time.perf_counter() - start
+        for _ in range(2):  # until memory has settled
+            state, _ = jax.block_until_ready(step(state, next(coming)))
+        start, waiting = time.perf_counter(), 0.0
         for _ in range(steps):
             asked, batch = time.perf_counter(), next(coming)
             waiting += time.perf_counter() - asked
