@@ -8,19 +8,22 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
 import ecpn_jax
-from ecpn_jax.io.images import read_image
+from ecpn_jax.io.samples import find_samples
+from ecpn_jax.reading import read_sample
 
 FIGURE = Path(__file__).parents[1] / "docs/figures/result.jpg"
 HEIGHT_PX = 520
 
 
-def panel(sample: Path, picture: Path) -> np.ndarray:
-    image = read_image(picture)[0].copy()
-    outlines = find_boundaries(ecpn_jax.segment(sample).labels, connectivity=2)
-    image[outlines] = 255, 214, 10
+def panel(sample: Path) -> np.ndarray:
+    stack = read_sample(find_samples([sample])[0]).stack
+    image = stack.frames[-1].copy()
+    outlines = find_boundaries(ecpn_jax.segment(stack).labels, connectivity=2)
+    image[ndimage.maximum_filter(outlines, len(image) // 500)] = 255, 214, 10
     size = round(HEIGHT_PX * image.shape[1] / image.shape[0]), HEIGHT_PX
     return np.pad(
         Image.fromarray(image).resize(size, Image.Resampling.LANCZOS),
@@ -32,11 +35,9 @@ def panel(sample: Path, picture: Path) -> np.ndarray:
 def main(data: Path) -> None:
     gravel, section = (
         data / "gravel/val/images/seg_barton_creek.jpg",
-        data / "unlabelled/sandstone/indonesia_1",
+        data / "unlabelled/sandstone/texas_3",
     )
-    Image.fromarray(np.hstack([panel(gravel, gravel), panel(section, section / "xpl.jpg")])).save(
-        FIGURE, quality=84, subsampling=0
-    )
+    Image.fromarray(np.hstack([panel(gravel), panel(section)])).save(FIGURE, quality=84, subsampling=0)
 
 
 if __name__ == "__main__":
