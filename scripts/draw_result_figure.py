@@ -25,11 +25,8 @@ def panel(sample: Path) -> np.ndarray:
     outlines = find_boundaries(ecpn_jax.segment(stack).labels, connectivity=2)
     image[ndimage.maximum_filter(outlines, len(image) // 500)] = 255, 214, 10
     size = round(HEIGHT_PX * image.shape[1] / image.shape[0]), HEIGHT_PX
-    return np.pad(
-        Image.fromarray(image).resize(size, Image.Resampling.LANCZOS),
-        ((0, 0), (3, 3), (0, 0)),
-        constant_values=255,
-    )
+    small = np.asarray(Image.fromarray(image).resize(size, Image.Resampling.LANCZOS))
+    return np.pad(small, ((0, 0), (3, 3), (0, 0)), constant_values=255)
 
 
 def main(data: Path) -> None:

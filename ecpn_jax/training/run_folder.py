@@ -21,20 +21,20 @@ _FREE_TO_CHANGE = ("data.sources", "remat")
 def require_free_or_same(run: Path, config: TrainConfig, splits: list[Split]) -> None:
     """Refuse a folder that holds other files, or a run with other settings or data."""
     if not (run / CONFIG).exists():
-        others = {path.name for path in run.glob("[!.]*")} - {CACHE, CHECKPOINTS, DATA}
+        others = {path.name for path in run.glob("[!.]*")} - {CACHE, CHECKPOINTS}
         others |= {path.name for path in run.glob(f"{CHECKPOINTS}/[0-9]*")}
         require(not others, f"{run}: holds files but no training run; choose a new folder")
         return
     advice = f"choose a new folder; to go on from this run's weights there, add --init {run}"
     changes = ", ".join(_changes(load_config(run / CONFIG), config))
     require(not changes, f"{run}: was started with other settings ({changes}); {advice}")
-    same_data = json.loads((run / DATA).read_text("utf-8")) == _describe(splits)
+    same_data = not (run / DATA).exists() or json.loads((run / DATA).read_text("utf-8")) == _describe(splits)
     require(same_data, f"{run}: was started on other data, or its files have changed; {advice}")
 
 
 def claim(run: Path, config: TrainConfig, splits: list[Split]) -> None:
     """Record the resolved config, and which fields train and which validate."""
-    texts = {DATA: json.dumps(_describe(splits), indent=1), CONFIG: tomli_w.dumps(as_table(config))}
+    texts = {CONFIG: tomli_w.dumps(as_table(config)), DATA: json.dumps(_describe(splits), indent=1)}
     for name, text in texts.items():
         write_whole(run / name, text)
 
