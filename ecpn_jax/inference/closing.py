@@ -19,6 +19,7 @@ _FEWEST_SEED_PIXELS = 4
 # A seed narrower than this share of the grain that the model expects there is a ripple, not a grain.
 _NARROWEST_SEED = 0.2
 _SHORTEST_CONTACT_PX = 4
+_BACKDROP_SHARE = 0.6
 _BLOCK_PX, _HALO_PX = 2048, 192
 
 
@@ -36,6 +37,7 @@ def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | Non
     for block, core in _blocks(labels.shape):
         labels[block][core] = _grown(labels[block], maps[EDGE][block], inside[block])[core]
     _renumber(labels, _joined(labels, maps[EDGE], edge_threshold))
+    _renumber(labels, _in_sequence(~_is_backdrop(labels)))
     for block, _ in _blocks(labels.shape):
         _fill_holes(labels[block], None if mask is None else mask[block])
     return labels
@@ -56,8 +58,7 @@ def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.nd
     kept = areas >= np.maximum(
         _FEWEST_SEED_PIXELS, has_depth * np.pi / 4 * (_NARROWEST_SEED * np.exp(sizes)) ** 2
     )
-    kept[0] = False
-    _renumber(seeds, kept.cumsum() * kept)
+    _renumber(seeds, _in_sequence(kept))
     return seeds
 
 
@@ -94,6 +95,17 @@ def _joined(labels: np.ndarray, edges: np.ndarray, edge_threshold: float) -> np.
     links = np.divmod(pairs[weak & (lengths_px >= _SHORTEST_CONTACT_PX)], 1 << 32)
     graph = sparse.coo_array((np.ones(len(links[0])), links), shape=(labels.max() + 1,) * 2)
     return sparse.csgraph.connected_components(graph, directed=False)[1]
+
+
+def _is_backdrop(labels: np.ndarray) -> np.ndarray:
+    """By label, whether it runs round most of the frame, as a blank image or a sheet of paper does."""
+    frame = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    return np.bincount(frame, minlength=labels.max() + 1) > _BACKDROP_SHARE * len(frame)
+
+
+def _in_sequence(kept: np.ndarray) -> np.ndarray:
+    """New numbers by label: 1..N for those kept, and 0 for the rest."""
+    return np.pad(kept[1:].cumsum() * kept[1:], (1, 0))
 
 
 def _fill_holes(labels: np.ndarray, mask: np.ndarray | None) -> None:

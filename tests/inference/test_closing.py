@@ -14,7 +14,8 @@ from ecpn_jax.simulation import fabric
 
 def ideal_maps(labels):
     distance = ndimage.distance_transform_edt(~find_boundaries(labels))
-    logits = [3 - 3 * distance, np.where(labels > 0, 4, -4), (labels > 0) * distance - 2, 0 * distance]
+    octaves = np.log2(np.sqrt(np.bincount(labels.ravel())[labels]) / 32)
+    logits = [3 - 3 * distance, np.where(labels > 0, 4, -4), (labels > 0) * distance - 2, octaves]
     return (ZERO_LEVEL + LEVELS_PER_LOGIT * np.clip(logits, -8, 8)).astype("u1")
 
 
