@@ -13,8 +13,8 @@ from scipy import ndimage
 
 from ecpn_jax.inference.maps import DIAMETERS_PX, LEVELS_PER_LOGIT, PROBABILITIES
 from ecpn_jax.inference.tiling import Network, predict_tiles
-from ecpn_jax.models.ecpn import INSIDE, SIZE
-from ecpn_jax.resizing import resized, zoomed_shape
+from ecpn_jax.models.ecpn import EDGE, INSIDE, SIZE
+from ecpn_jax.resizing import resized, resized_labels, zoomed_shape
 from ecpn_jax.stack import Stack
 from ecpn_jax.weights import Weights
 
@@ -25,6 +25,9 @@ _MOST_HALVINGS, _SMALLEST_SIDE_PX = 4, 75
 _HANDOVER_PX, _HANDOVER_INSIDE = (50, 150), (0.3, 0.9)
 # It is at least half where the finer pass itself sees a grain of the second of these diameters.
 _BLENDED_PX = (30, 120)
+# From afar, a bed of fine grains looks like one rough grain. So the share falls to 0 as the finer pass finds
+# this much outline inside grains, over a window of this many coarse pixels.
+_CROWDED, _CROWD_PX = (0.3, 0.42), 21
 
 
 def predict_maps(
@@ -35,30 +38,36 @@ def predict_maps(
     zoom = min(_BEST_DIAMETER_PX / grain_size_px, _GREATEST_ZOOM) if grain_size_px else weights.zoom
     if zoom is None:
         return _coarse_to_fine(predict, stack, _MOST_HALVINGS)
-    scaled = _zoomed(stack, zoom)
-    maps = predict(scaled, scaled.mask)
+    maps = predict(_zoomed(stack, zoom))
     return np.stack([_on_grid(maps, channel, stack.shape) for channel in range(len(maps))])
 
 
-def _coarse_to_fine(predict: Callable[..., np.ndarray], stack: Stack, halvings: int) -> np.ndarray:
+def _coarse_to_fine(predict: Callable[[Stack], np.ndarray], stack: Stack, halvings: int) -> np.ndarray:
     if not halvings or min(stack.shape) < 2 * _SMALLEST_SIDE_PX:
-        return predict(stack, stack.mask)
+        return predict(stack)
     coarse = _coarse_to_fine(predict, _zoomed(stack, 0.5), halvings - 1)
-    kept = resized(_kept_share(coarse), stack.shape)
-    maps = predict(stack, kept < 255 if stack.mask is None else (kept < 255) & stack.mask)
-    kept = np.maximum(kept, (127 * _ramp(DIAMETERS_PX, _BLENDED_PX)).astype(np.uint8)[maps[SIZE]])
+    maps = predict(stack)
+    kept = resized(_kept_share(coarse, maps), stack.shape)
     for channel, fine in enumerate(maps):
         layers = (_on_grid(coarse, channel, stack.shape), fine, kept)
         maps[channel] = Image.composite(*map(Image.fromarray, layers))
     return maps
 
 
-def _kept_share(coarse: np.ndarray) -> np.ndarray:
-    """(H, W) uint8, 255 on and just around grains that would be too large at twice the scale."""
+def _kept_share(coarse: np.ndarray, fine: np.ndarray) -> np.ndarray:
+    """uint8 on the coarse grid, 255 on and just around grains that would be too large at the fine scale."""
+    edge, inside, size = (resized_labels(fine[channel], coarse.shape[1:]) for channel in (EDGE, INSIDE, SIZE))
     by_size = _ramp(2 * DIAMETERS_PX, _HANDOVER_PX)
     by_inside = np.interp(PROBABILITIES, _HANDOVER_INSIDE, (0, 1))
-    share = np.rint(255 * np.outer(by_size, by_inside)).astype(np.uint8)[coarse[SIZE], coarse[INSIDE]]
-    return ndimage.uniform_filter(ndimage.maximum_filter(share, 5), 3)
+    share = _bytes(np.outer(by_size, by_inside))[coarse[SIZE], coarse[INSIDE]]
+    share = ndimage.uniform_filter(ndimage.maximum_filter(share, 5), 3)
+    share = np.maximum(share, _bytes(_ramp(DIAMETERS_PX, _BLENDED_PX) / 2)[size])
+    crowding = ndimage.uniform_filter(_bytes(np.outer(PROBABILITIES, PROBABILITIES))[edge, inside], _CROWD_PX)
+    return np.minimum(share, _bytes(np.interp(np.linspace(0, 1, 256), _CROWDED, (1, 0)))[crowding])
+
+
+def _bytes(shares: np.ndarray) -> np.ndarray:
+    return np.rint(255 * shares).astype(np.uint8)
 
 
 def _ramp(diameters_px: np.ndarray, between_px: tuple[int, int]) -> np.ndarray:

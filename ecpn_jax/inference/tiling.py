@@ -40,10 +40,8 @@ def spans(length: int, tile_px: int) -> list[tuple[slice, np.ndarray]]:
     return [(place, ramp / total[place]) for place in places]
 
 
-def predict_tiles(
-    network: Network, config: ModelConfig, tile_px: int, stack: Stack, wanted: np.ndarray | None = None
-) -> np.ndarray:
-    """(C, H, W) uint8 maps. They hold where the (H, W) `wanted` is true; other tiles are skipped."""
+def predict_tiles(network: Network, config: ModelConfig, tile_px: int, stack: Stack) -> np.ndarray:
+    """(C, H, W) uint8 maps. Tiles wholly outside the stack's mask are skipped."""
     maps = np.full((config.outputs, *stack.shape), ZERO_LEVEL, np.uint8)
     spare = [max(tile_px - side, 0) for side in stack.shape]
     padding = [(0, 0), *((pixels // 2, pixels - pixels // 2) for pixels in spare), (0, 0)]
@@ -58,7 +56,7 @@ def predict_tiles(
         maps[:, *region] += np.rint(levels).astype(np.int8).view(np.uint8)
 
     for (rows, down), (columns, across) in itertools.product(*(spans(side, tile_px) for side in stack.shape)):
-        if wanted is None or wanted[rows, columns].any():
+        if stack.mask is None or stack.mask[rows, columns].any():
             frames = model_frames(stack.map(operator.itemgetter((rows, columns))), config)[:used_frames]
             pending.append(
                 (network(np.pad(frames, padding, "symmetric")), (rows, columns), np.outer(down, across))

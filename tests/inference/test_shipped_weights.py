@@ -6,6 +6,7 @@ import sys
 import jax
 import numpy as np
 import pytest
+from skimage.data import gravel
 
 import ecpn_jax
 from ecpn_jax.inference.network import tile_network
@@ -72,3 +73,7 @@ def test_a_photo_alone_equals_one_with_black_crossed_frames():
     frames[0] = simulate(1, shape=(256, 256), angles_deg=()).stack.plane
     network = tile_network(load_weights())
     np.testing.assert_allclose(network(frames[:1]), network(frames), atol=1e-3)
+
+
+def test_a_bed_of_fine_grains_is_not_taken_for_one_large_grain():
+    assert ecpn_jax.segment(gravel()).labels.max() > 800

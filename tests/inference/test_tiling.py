@@ -26,11 +26,9 @@ def test_tiles_of_one_shape_rebuild_a_pointwise_function(shape):
     np.testing.assert_allclose(LOGITS[maps[2]], photo[..., 0] / 16 - 8, atol=0.17)
 
 
-def test_unwanted_tiles_are_not_run():
+def test_masked_tiles_are_not_run():
     calls, wanted = [], np.zeros((900, 900), bool)
     wanted[5, 5] = True
-    stack = Stack(np.zeros((900, 900, 3), "u1"))
-    maps = predict_tiles(
-        lambda x: calls.append(x) or np.ones((4, 128, 128)), PRESETS["small"], 128, stack, wanted
-    )
+    stack = Stack(np.zeros((900, 900, 3), "u1"), mask=wanted)
+    maps = predict_tiles(lambda x: calls.append(x) or np.ones((4, 128, 128)), PRESETS["small"], 128, stack)
     assert (len(calls), LOGITS[maps[0, 5, 5]]) == (1, 1)
