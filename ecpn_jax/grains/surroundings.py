@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from ecpn_jax.strips import strips
+from ecpn_jax.strips import adjacent, strips
 
 GRID_NODES = 400
 _COARSE_MASK_PIXELS = 250_000
@@ -15,7 +15,7 @@ def count_neighbours(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
     """How many other grains share a pixel side with each."""
     pairs = []
     for rows in strips(labels.shape):
-        for one, other in _adjacent(labels, rows):
+        for one, other in adjacent(labels, rows):
             differ = one != other
             one, other = one[differ].astype(np.int64), other[differ].astype(np.int64)
             low, high = np.minimum(one, other), np.maximum(one, other)
@@ -29,7 +29,7 @@ def is_cut(labels: np.ndarray, label: np.ndarray, mask: np.ndarray | None) -> np
     touching = [labels[0], labels[-1], labels[:, 0], labels[:, -1]]
     if mask is not None:
         for rows in strips(labels.shape):
-            for sides, (one, other) in zip(_adjacent(labels, rows), _adjacent(mask, rows), strict=True):
+            for sides, (one, other) in zip(adjacent(labels, rows), adjacent(mask, rows), strict=True):
                 crossing = one != other
                 touching += [side[crossing] for side in sides]
     return _tally(np.concatenate(touching), label) > 0
@@ -74,12 +74,6 @@ def count_grid_nodes(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
     spacing = max(1, round(np.sqrt(labels.size / GRID_NODES)))
     top, left = ((size - max(round(size / spacing) - 1, 0) * spacing) // 2 for size in labels.shape)
     return _tally(labels[top::spacing, left::spacing].ravel(), label)
-
-
-def _adjacent(image: np.ndarray, rows: slice) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The pixels of a strip with those to their right, and with those below them."""
-    strip, taller = image[rows], image[rows.start : rows.stop + 1]
-    return [(strip[:, :-1], strip[:, 1:]), (taller[:-1], taller[1:])]
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:

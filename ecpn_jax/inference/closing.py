@@ -12,7 +12,7 @@ from skimage.segmentation import watershed
 
 from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, level_of
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
-from ecpn_jax.strips import strips
+from ecpn_jax.strips import adjacent, strips
 
 _LEAST_INSIDE, _SEED_DEPTH = 0.5, 0.45
 _FEWEST_SEED_PIXELS = 4
@@ -76,17 +76,12 @@ def _grown(seeds: np.ndarray, edges: np.ndarray, inside: np.ndarray) -> np.ndarr
     return np.where(within, seeds, watershed(edges, seeds, mask=inside & ~within))
 
 
-def _sides(image: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    return [(image[:-1], image[1:]), (image[:, :-1], image[:, 1:])]
-
-
 def _joined(labels: np.ndarray, edges: np.ndarray, edge_threshold: float) -> np.ndarray:
     """New numbers by label, the same for grains whose contact has too low a mean edge probability."""
     found = []
     for rows in strips(labels.shape):
-        taller = slice(rows.start, rows.stop + 1)
-        for (one, other), (here, there) in zip(_sides(labels[taller]), _sides(edges[taller]), strict=True):
-            at = np.nonzero((one != other)[: rows.stop - rows.start])
+        for (one, other), (here, there) in zip(adjacent(labels, rows), adjacent(edges, rows), strict=True):
+            at = np.nonzero(one != other)
             low, high = np.sort([one[at], other[at]], axis=0).astype(np.int64)
             found.append(np.stack([low << 32 | high, np.maximum(here[at], there[at])])[:, low > 0])
     keys, levels = np.concatenate(found, axis=1)
@@ -112,7 +107,10 @@ def _fill_holes(labels: np.ndarray, mask: np.ndarray | None) -> None:
     """A gap that one grain encloses, such as an inclusion, is part of it."""
     gaps, count = ndimage.label(labels == 0)
     lowest, highest = np.full(count + 1, np.iinfo(np.int32).max), np.zeros(count + 1, np.int64)
-    for (gap, next_gap), (grain, next_grain) in zip(_sides(gaps), _sides(labels), strict=True):
+    rows = slice(0, len(labels))
+    for (gap, next_gap), (grain, next_grain) in zip(
+        adjacent(gaps, rows), adjacent(labels, rows), strict=True
+    ):
         at = np.nonzero(gap != next_gap)
         np.minimum.at(lowest, gap[at] + next_gap[at], grain[at] + next_grain[at])
         np.maximum.at(highest, gap[at] + next_gap[at], grain[at] + next_grain[at])
