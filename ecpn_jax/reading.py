@@ -18,10 +18,12 @@ from ecpn_jax.io.samples import Sample
 from ecpn_jax.io.scales import Scale
 from ecpn_jax.registration import AlignmentError, aligned_stack
 from ecpn_jax.stack import Stack
+from ecpn_jax.surround import find_field
 
 Mask = Path | np.ndarray
 
 _LARGEST_LABEL_SHARE = 0.25
+_LEAST_NEW_SURROUND = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +108,22 @@ def scale_in_metadata(sample: Sample) -> Scale:
 
 
 def masked(stack: Stack, mask: Mask | None) -> Stack:
-    """The stack without what a mask image or array leaves out."""
-    if mask is None:
-        return stack
-    return dataclasses.replace(stack, mask=_both(_kept_by(mask, stack.shape), stack.mask))
+    """The stack without its surround, and without what a mask image or array leaves out."""
+    keep = None if mask is None else _kept_by(mask, stack.shape)
+    kept = stack.mask if keep is None else _both(keep, stack.mask)
+    field = _field(stack.frames, kept)
+    return dataclasses.replace(stack, mask=kept if field is None else _both(field, kept))
+
+
+def _field(frames: Sequence[np.ndarray], known: np.ndarray | None) -> np.ndarray | None:
+    """The field of view, unless a mask has it already or, by hiding nothing, says that all is sample."""
+    if known is not None and known.all():
+        return None
+    field = find_field([frame for frame in frames if frame.shape == frames[0].shape])
+    if field is None or known is None:
+        return field
+    is_news = np.count_nonzero(known > field) > _LEAST_NEW_SURROUND * np.count_nonzero(~field)
+    return field if is_news else None
 
 
 def _both(keep: np.ndarray, other: np.ndarray | None) -> np.ndarray:
@@ -150,5 +164,9 @@ def _stacked(
         for index in range(len(frames) if is_label else 1):
             if frames[index].shape[:2] == keep.shape:
                 masks[index] = _both(keep, masks[index])
+    if (field := _field(frames, masks[0])) is not None:  # the surround stays put, too
+        masks = [
+            _both(field, m) if f.shape[:2] == field.shape else m for f, m in zip(frames, masks, strict=True)
+        ]
     angles_deg = [role.angle_deg for role in roles]
     return aligned_stack(frames, masks, angles_deg, first_is_plane=roles[0].light == "plane", align=align)

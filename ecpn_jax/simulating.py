@@ -27,7 +27,7 @@ def numbered_section(
         grain_size_px=grain_size_px,
         angles_deg=[role.angle_deg or 0 for role in roles if role.light == "crossed"],
     )
-    if any(role.light == "plane" for role in roles):
+    if any(role.light == "plane" for role in roles) or not section.stack.crossed:
         return section
     return dataclasses.replace(section, stack=dataclasses.replace(section.stack, plane=None))
 

@@ -24,7 +24,7 @@ TOLERANCE = 1e-4
 def drawn_array(name: str, shape: tuple[int, ...]) -> np.ndarray:
     """Weights that keep activations near 1. RandomState's stream never changes."""
     values = np.random.RandomState(zlib.crc32(name.encode())).uniform(-1, 1, shape)
-    if len(shape) == 4:
+    if len(shape) > 1:
         return (values * np.sqrt(3 / np.prod(shape[1:]))).astype(np.float32)
     return (0.3 * values + name.endswith(("weight", "running_var"))).astype(np.float32)
 

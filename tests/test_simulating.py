@@ -40,6 +40,11 @@ def test_every_mix_of_frames_is_a_labelled_set(tmp_path, angles, lights):
     assert [[frame.role.light for frame in item.sample.frames] for item in found] == [lights] * 3
 
 
+def test_a_gravel_bed_is_one_photo_whatever_the_angles(tmp_path):
+    (found,) = run(tmp_path, "-n", "1", "--angles", "0,30", "--rock", "river_gravel")
+    assert [frame.role.light for frame in found.sample.frames] == ["plane"]
+
+
 def test_rocks_come_in_turn_and_can_be_categories(tmp_path):
     found = run(tmp_path, "-n", "2", "--seed", "9", "--by-rock")
     assert [(item.category, item.name) for item in found] == [

@@ -6,9 +6,11 @@ from typer import Option
 
 def simulate(
     out: Annotated[Path, Option("--out", "-o", help="The folder for images/ and labels/.")],
-    count: Annotated[int, Option("--count", "-n", min=1, help="How many sections.")] = 12,
+    count: Annotated[int, Option("--count", "-n", min=1, help="How many samples.")] = 12,
     seed: Annotated[int, Option(min=0, help="The first section's seed; the next ones count up.")] = 0,
-    rock: Annotated[str | None, Option(help="One rock, such as granite. By default, each in turn.")] = None,
+    rock: Annotated[
+        str | None, Option(help="Such as granite or river_gravel. By default, twelve rocks in turn.")
+    ] = None,
     size: Annotated[int, Option(help="Width and height in pixels.")] = 512,
     grain_size: Annotated[
         float | None, Option(help="Typical grain diameter in pixels. By default, from 24 to 96.")
@@ -20,7 +22,7 @@ def simulate(
         bool, Option("--by-rock", help="A folder for each rock, which `ecpn evaluate` scores apart.")
     ] = False,
 ) -> None:
-    """Simulate thin sections whose grains are known exactly.
+    """Simulate thin sections or gravel photos whose grains are known exactly.
 
     Example: ecpn simulate -o sim -n 24 --angles ppl,0,30,60
     """

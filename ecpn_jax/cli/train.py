@@ -17,11 +17,13 @@ def train(
     ] = None,
     init: Annotated[
         str | None,
-        typer.Option(help="'imagenet', 'random', or weights to fine-tune: 'default', a file or a run."),
+        typer.Option(
+            help="'imagenet', 'sam', 'random', or weights to fine-tune: 'default', a file or a run."
+        ),
     ] = None,
     config: Annotated[
         str | None,
-        typer.Option(help="A preset or a TOML file. [default: 'default', or 'finetune' from weights]"),
+        typer.Option(help="A preset or a TOML file. [default: the run's own, or the one that suits --init]"),
     ] = None,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
@@ -38,11 +40,11 @@ def train(
 
     if distributed:
         jax.distributed.initialize()
-    from ecpn_jax.training import loop
-    from ecpn_jax.training.settings import load_config, starts_from_weights
+    from ecpn_jax.training import loop, run_folder
+    from ecpn_jax.training.settings import load_config, preset_for
 
-    preset = "finetune" if init and starts_from_weights(init) else "default"
-    settings = load_config(config or preset, overrides or ())
+    begun = out / run_folder.CONFIG
+    settings = load_config(config or (begun if begun.exists() else preset_for(init)), overrides or ())
     sources = tuple(data or settings.data.sources)
     settings = dataclasses.replace(
         settings, init=init or settings.init, data=dataclasses.replace(settings.data, sources=sources)
@@ -57,4 +59,9 @@ def train(
         else "last, as no field was held out"
     )
     print(f"Trained for {outcome.steps} steps. The weights are the {chosen}.")
+    if outcome.scores:
+        fields = "held out" if outcome.validation_fields else "trained on, which flatters the new weights"
+        print(f"On the fields {fields}:\n{'':12}before   after")
+        for name, (before, after) in outcome.scores.items():
+            print(f"  {name:10}{before:6.3f}{after:8.3f}")
     print(f"Use them with: ecpn segment IMAGES -o OUT --weights {out}")

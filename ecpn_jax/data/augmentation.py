@@ -1,6 +1,7 @@
 """Random changes of geometry, colour and the frames on offer, as pure functions that run on the device."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,7 @@ from jax import random
 from ecpn_jax.config import require
 from ecpn_jax.data.canvas import Canvas
 from ecpn_jax.models import ModelConfig
+from ecpn_jax.models.convolutions import windows
 
 # Both kinds of light; plane light alone; crossed polars alone; one crossed frame taken for a photo.
 _LIGHT_SHARES = (0.56, 0.17, 0.18, 0.09)
@@ -26,33 +28,57 @@ class AugmentConfig:
       warp_share: the share of patches that are also zoomed and turned by any angle.
       zoom: the greatest factor, either way.
       colour: the strength of the changes in exposure, tint and contrast, and of the noise.
+      optics: the strength of the changes in focus and of uneven light.
       drop_frames: show any mix of plane light and angles, as users' samples have.
     """
 
     warp_share: float = 0.6
     zoom: float = 1.25
     colour: float = 1.0
+    optics: float = 0.0
     drop_frames: bool = True
 
     def __post_init__(self) -> None:
         require(0 <= self.warp_share <= 1, "augment.warp_share must be from 0 to 1")
         require(self.zoom >= 1, "augment.zoom must be 1 or more")
         require(0 <= self.colour <= 2, "augment.colour must be from 0 to 2")
+        require(0 <= self.optics <= 1, "augment.optics must be from 0 to 1")
+
+
+class _Dice(NamedTuple):
+    """One patch's random numbers, uniform in [0, 1), by what they decide."""
+
+    motion: jax.Array
+    frames: jax.Array
+    colour: jax.Array
+    tone: jax.Array
+    noise: jax.Array
+    optics: jax.Array
+
+
+def _rolled(key: jax.Array, patch_px: int) -> _Dice:
+    """Each call of the generator is slow to compile, so one call draws everything."""
+    counts = {"motion": 4, "frames": 3, "colour": 18, "tone": 3, "noise": patch_px**2, "optics": 6}
+    ends = np.cumsum(list(counts.values()))
+    return _Dice(
+        **dict(zip(counts, jnp.split(random.uniform(key, (int(ends[-1]),)), ends[:-1]), strict=True))
+    )
 
 
 def augment(
     key: jax.Array, window: Canvas[jax.Array], patch_px: int, config: AugmentConfig, model: ModelConfig
 ) -> Canvas[jax.Array]:
     """A patch from the middle of one window, its frames as (F, H, W, 3) float32 in [0, 1]."""
-    # Each call of the generator is slow to compile, so one call draws everything.
-    dice = random.uniform(key, (28 + patch_px**2,))
-    motion_dice, frame_dice, colour_dice, tone_dice, noise = jnp.split(dice, [4, 7, 25, 28])
-    patch = warp(window, _motion(motion_dice, config), patch_px)
+    dice = _rolled(key, patch_px)
+    patch = warp(window, _motion(dice.motion, config), patch_px)
     present = patch.frames.reshape(-1, model.frames * 3).max(axis=0).reshape(-1, 3).max(axis=1) > 0
-    picks = _picks(frame_dice, present, model) if config.drop_frames else jnp.diag(present)
-    frames = jnp.clip(patch.frames @ _mixing(2 * colour_dice - 1, picks, config.colour, model) / 255, 0, 1)
+    picks = _picks(dice.frames, present, model) if config.drop_frames else jnp.diag(present)
+    frames = patch.frames @ _mixing(2 * dice.colour - 1, picks, config.colour, model) / 255
+    if config.optics:
+        frames = _through_a_lens(frames, 2 * dice.optics - 1, config.optics)
+    frames = jnp.clip(frames, 0, 1)
     frames = _retouched(
-        frames, 2 * tone_dice - 1, 2 * noise.reshape(patch_px, patch_px, 1) - 1, config.colour
+        frames, 2 * dice.tone - 1, 2 * dice.noise.reshape(patch_px, patch_px, 1) - 1, config.colour
     )
     frames *= jnp.repeat(picks.any(axis=1), 3)
     return patch._replace(frames=jnp.moveaxis(frames.reshape(patch_px, patch_px, -1, 3), 2, 0))
@@ -73,7 +99,8 @@ def warp(window: Canvas[jax.Array], motion: jax.Array, side: int) -> Canvas[jax.
 
     zoom = jnp.abs(motion[0, 0] * motion[1, 1] - motion[0, 1] * motion[1, 0]) ** -0.5
     frames = along_row(top) * (1 - down) + along_row(top + 1) * down
-    return Canvas(frames, window.labels[nearest], window.diameters_px[nearest].astype(jnp.float32) * zoom)
+    diameters_px = window.diameters_px[nearest].astype(jnp.float32) * zoom
+    return Canvas(frames, window.labels[nearest], diameters_px, window.corrected[nearest])
 
 
 def _motion(dice: jax.Array, config: AugmentConfig) -> jax.Array:
@@ -113,6 +140,18 @@ def _mixing(dice: jax.Array, picks: jax.Array, strength: float, model: ModelConf
     gains = jnp.exp(strength * (exposures[:, None] + (saturation > 0) * balances))
     kinds = (np.arange(model.frames) >= model.plane_light).astype(int)
     return jnp.kron(picks.T.astype(jnp.float32), colours) * gains[kinds].ravel()
+
+
+def _through_a_lens(frames: jax.Array, dice: jax.Array, strength: float) -> jax.Array:
+    """(H, W, C) frames, softer or sharper, and lit unevenly. `dice` are in (-1, 1)."""
+    focus, unevenness, *phases = dice
+    softness = strength * jnp.where(focus > 0, 1.6 * focus**2, -(focus**2)).clip(max=1)
+    corners = tuple((row, column) for row in (0, 1, 2) for column in (0, 1, 2))
+    around = windows(jnp.pad(frames[None], ((0, 0), (1, 1), (1, 1), (0, 0)), "edge"), corners, 2)
+    frames += softness * (sum(around[1:], around[0])[0] / 9 - frames)
+    steps = jnp.linspace(0, 5, len(frames))
+    waves = jnp.sin(phases[0] * steps + 3 * phases[1])[:, None] + jnp.sin(phases[2] * steps + 3 * phases[3])
+    return frames * jnp.exp(0.3 * strength * unevenness**2 * waves)[..., None]
 
 
 def _retouched(frames: jax.Array, dice: jax.Array, noise: jax.Array, strength: float) -> jax.Array:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from ecpn_jax.data.canvas import Canvas, median_diameter_px, rescaled, to_canvas
 from ecpn_jax.data.fields import Example, Field
@@ -24,6 +25,7 @@ class CachedField(NamedTuple):
     Attributes:
       zoom: by which `resize_width_px` scaled it. The rest describes it after that, at level 0.
       levels: the half-octave steps by which it is kept shrunk.
+      corrections: the middle of each corrected place, as shares of the height and width.
     """
 
     folder: Path
@@ -31,6 +33,7 @@ class CachedField(NamedTuple):
     shape: tuple[int, int]
     grain_size_px: float
     levels: list[int]
+    corrections: list[tuple[float, float]]
 
     def level_for(self, grain_size_px: float) -> int:
         return min(max(_level(self.grain_size_px, grain_size_px), self.levels[0]), self.levels[-1])
@@ -44,9 +47,8 @@ class CachedField(NamedTuple):
 def cached(field: Field, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField:
     """Decode the field unless that is done. Several processes may do so at once."""
     recipe = config.labels, config.resize_width_px, config.patch_px, config.sampling, config.grain_sizes_px
-    folder = (
-        cache / f"{field.digest}-{zlib.crc32(repr((recipe, model.plane_light, model.angles_deg)).encode())}"
-    )
+    layout = Canvas._fields, model.plane_light, model.angles_deg
+    folder = cache / f"{field.digest}-{zlib.crc32(repr((recipe, layout)).encode())}"
     if not folder.exists():
         unfinished = cache / f"{uuid.uuid4()}.part"
         _write(field.load(), unfinished, config, model)
@@ -55,8 +57,8 @@ def cached(field: Field, cache: Path, config: DataConfig, model: ModelConfig) ->
         except OSError:
             if not folder.exists():
                 raise
-    zoom, shape, grain_size_px, levels = json.loads((folder / "field.json").read_text())
-    return CachedField(folder, zoom, tuple(shape), grain_size_px, levels)
+    zoom, shape, *rest = json.loads((folder / "field.json").read_text())
+    return CachedField(folder, zoom, tuple(shape), *rest)
 
 
 def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfig) -> None:
@@ -73,7 +75,18 @@ def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfi
         canvas = to_canvas(rescaled(example, 2 ** (-level / _LEVELS_PER_OCTAVE)), model)
         for name, array in canvas._asdict().items():
             np.save(folder / f"{level}-{name}.npy", array)
-    (folder / "field.json").write_text(json.dumps([zoom, example.stack.shape, grain_size_px, levels]))
+    facts = zoom, example.stack.shape, grain_size_px, levels, _middles(example.corrected)
+    (folder / "field.json").write_text(json.dumps(facts))
+
+
+def _middles(corrected: np.ndarray | None) -> list[list[float]]:
+    if corrected is None:
+        return []
+    boxes = ndimage.find_objects(ndimage.label(corrected)[0])
+    return [
+        [(span.start + span.stop) / 2 / side for span, side in zip(box, corrected.shape, strict=True)]
+        for box in boxes
+    ]
 
 
 def _level(size_px: float, wanted_px: float) -> int:

@@ -22,6 +22,7 @@ class Canvas(NamedTuple, Generic[Array]):
     frames: Array  # (H, W, F * 3) uint8
     labels: Array  # (H, W) int32
     diameters_px: Array  # (H, W) float16, of the whole grain that a pixel lies in
+    corrected: Array  # (H, W) bool, where the labels overrule the model that is being fine-tuned
 
     def map(self, change: Callable[[Array], Array]) -> "Canvas[Array]":
         return Canvas(*map(change, self))
@@ -32,20 +33,23 @@ def rescaled(example: Example, zoom: float) -> Example:
     if shape == example.stack.shape:
         return example
     labels, edges = example.truth
+    corrected = None if example.corrected is None else resized(example.corrected, shape)
     if edges is not None:  # a low threshold keeps thin lines whole
         edges = resized(edges * np.uint8(255), shape) > 127 * min(zoom, 1)
     stack = example.stack.map(lambda frame: resized(frame, shape))
-    return Example(stack, Truth(resized_labels(labels, shape), edges))
+    return Example(stack, Truth(resized_labels(labels, shape), edges), corrected)
 
 
 def to_canvas(example: Example, model: ModelConfig) -> Canvas[np.ndarray]:
-    stack, (labels, edges) = example
+    stack, (labels, edges), corrected = example
     diameters_px = _diameters_px(labels)[labels.clip(0)].astype(np.float16)
     if edges is not None:
         labels = np.where(edges, DRAWN_EDGE, labels)
     if stack.mask is not None:
         labels = np.where(stack.mask, labels, OUTSIDE)
-    return Canvas(np.concatenate(model_frames(stack, model), axis=-1), labels.astype(np.int32), diameters_px)
+    frames = np.concatenate(model_frames(stack, model), axis=-1)
+    corrected = np.zeros(stack.shape, bool) if corrected is None else corrected
+    return Canvas(frames, labels.astype(np.int32), diameters_px, corrected)
 
 
 def median_diameter_px(labels: np.ndarray) -> float | None:
@@ -82,7 +86,7 @@ def pasted(
     left = np.bincount(grains.ravel(), ~covered.ravel()) / np.bincount(grains.ravel()).clip(1)
     labels = np.where(covered, donor.labels + grains.max(), canvas.labels)
     diameters_px = np.where(covered, donor.diameters_px, canvas.diameters_px * np.sqrt(left)[grains])
-    return Canvas(frames, labels, diameters_px.astype(np.float16))
+    return Canvas(frames, labels, diameters_px.astype(np.float16), canvas.corrected & ~covered)
 
 
 def _diameters_px(labels: np.ndarray) -> np.ndarray:

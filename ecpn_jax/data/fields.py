@@ -4,14 +4,19 @@ import hashlib
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from ecpn_jax.data.settings import DataConfig
 from ecpn_jax.stack import Stack
 from ecpn_jax.truth import Truth
 
 
 class Example(NamedTuple):
+    """`corrected` is (H, W) bool, True where the truth overrules the model that is being fine-tuned."""
+
     stack: Stack
     truth: Truth
+    corrected: np.ndarray | None = None
 
 
 class Field(NamedTuple):

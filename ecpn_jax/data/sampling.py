@@ -16,6 +16,7 @@ Window = Canvas[np.ndarray]
 Drawer = Callable[[np.random.Generator], Window]
 
 _TRIES_FOR_LABELS = 4
+_SHARE_ON_CORRECTIONS = 0.5
 
 
 def grid_corners(shape: tuple[int, int], patch_px: int) -> list[tuple[int, int]]:
@@ -54,6 +55,8 @@ def draw_from_fields(
     rng: np.random.Generator, fields: Sequence[CachedField], config: DataConfig, paste_share: float
 ) -> Window:
     field = fields[int(rng.integers(len(fields)))]
+    if field.corrections and rng.random() < _SHARE_ON_CORRECTIONS:
+        return _on_a_correction(rng, field, config)
     canvas = field.open(field.level_for(_grain_size_px(rng, config)))
     window = _anywhere(rng, canvas, config)
     if rng.random() < paste_share:
@@ -70,6 +73,15 @@ def draw_simulated(rng: np.random.Generator, config: DataConfig, model: ModelCon
 
 def _grain_size_px(rng: np.random.Generator, config: DataConfig) -> float:
     return float(np.exp(rng.triangular(*np.log(config.grain_sizes_px))))
+
+
+def _on_a_correction(rng: np.random.Generator, field: CachedField, config: DataConfig) -> Window:
+    """Small places as often as large ones, and at the finer scales, where false grains arise."""
+    levels = range(field.levels[0], field.level_for(config.grain_sizes_px[1]) + 1)
+    canvas = field.open(int(rng.choice(levels)))
+    middle = np.multiply(field.corrections[rng.integers(len(field.corrections))], canvas.labels.shape)
+    top, left = (middle + config.patch_px * rng.uniform(-0.3, 0.3, 2) - config.window_px / 2).astype(int)
+    return cut(canvas, top, left, config.window_px)
 
 
 def _anywhere(rng: np.random.Generator, canvas: Window, config: DataConfig) -> Window:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ecpn_jax.config import require
-from ecpn_jax.simulation import ROCKS
+from ecpn_jax.simulation import KINDS
 from ecpn_jax.truth import LabelKind
 
 
@@ -50,7 +50,7 @@ class DataConfig:
         least, likeliest, greatest = self.grain_sizes_px
         require(1 <= least < likeliest < greatest, "data.grain_sizes_px must be three rising sizes")
         require(min(self.shares or [1]) > 0, "data.shares must be above 0")
-        require(set(self.rocks) <= set(ROCKS), f"data.rocks must be among {', '.join(ROCKS)}")
+        require(set(self.rocks) <= set(KINDS), f"data.rocks must be among {', '.join(KINDS)}")
         for name in ("resize_width_px", "simulated_fields"):
             require(getattr(self, name) is None or getattr(self, name) > 0, f"data.{name} must be above 0")
 

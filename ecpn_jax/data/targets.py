@@ -23,6 +23,8 @@ class Targets(NamedTuple):
     inside: jax.Array  # bool
     depth: jax.Array  # 0 on and outside outlines, 1 well inside grains
     size: jax.Array  # log2(diameter / REFERENCE_DIAMETER_PX)
+    sized: jax.Array  # bool: where `size` is known
+    corrected: jax.Array  # bool
 
 
 def edge_mask(labels: jax.Array) -> jax.Array:
@@ -48,7 +50,7 @@ def distance_to(mask: jax.Array) -> jax.Array:
     return jnp.sqrt(lax.scan(by_way_of, upright, (upright.T, columns), unroll=8)[0])
 
 
-def draw_targets(labels: jax.Array, diameters_px: jax.Array) -> Targets:
+def draw_targets(labels: jax.Array, diameters_px: jax.Array, corrected: jax.Array | None = None) -> Targets:
     """The targets of one (H, W) patch."""
     edge = edge_mask(labels)
     distance_px, inside = distance_to(edge), labels > 0
@@ -57,4 +59,6 @@ def draw_targets(labels: jax.Array, diameters_px: jax.Array) -> Targets:
         distance_px / jnp.minimum(_FULL_DEPTH_SHARE * diameters_px, _FULL_DEPTH_PX), 1
     )
     size = jnp.log2(diameters_px / REFERENCE_DIAMETER_PX)
-    return Targets(edge, edge | (labels >= 0), distance_px, inside | (labels == DRAWN_EDGE), depth, size)
+    corrected = jnp.zeros_like(edge) if corrected is None else corrected
+    labelled, inside = edge | (labels >= 0), inside | (labels == DRAWN_EDGE)
+    return Targets(edge, labelled, distance_px, inside, depth, size, labels > 0, corrected)

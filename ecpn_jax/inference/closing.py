@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from skimage.segmentation import watershed
 
-from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, level_of
+from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, grain_areas, grain_means, level_of
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
 from ecpn_jax.strips import adjacent, strips
 
@@ -43,18 +43,12 @@ def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | Non
     return labels
 
 
-def confidence(maps: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(N,) each grain's mean probability of being inside a grain, or else of being no edge."""
-    levels, table = (maps[INSIDE], PROBABILITIES) if len(maps) > 1 else (maps[EDGE], 1 - PROBABILITIES)
-    return _areas_and_means(labels, levels, table)[1][1:]
-
-
 def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.ndarray:
     has_depth = len(maps) > 1
     cores = maps[DEPTH] > level_of(_SEED_DEPTH) if has_depth else maps[EDGE] <= level_of(edge_threshold)
     cores &= inside
     seeds = ndimage.label(cores)[0]
-    areas, sizes = _areas_and_means(seeds, maps[SIZE if has_depth else EDGE], np.log(DIAMETERS_PX))
+    areas, sizes = grain_areas(seeds), grain_means(seeds, np.log(DIAMETERS_PX), maps[SIZE if has_depth else EDGE])
     kept = areas >= np.maximum(
         _FEWEST_SEED_PIXELS, has_depth * np.pi / 4 * (_NARROWEST_SEED * np.exp(sizes)) ** 2
     )
@@ -119,17 +113,6 @@ def _fill_holes(labels: np.ndarray, mask: np.ndarray | None) -> None:
     if mask is not None:
         filling[gaps[~mask]] = 0
     labels += filling[gaps]
-
-
-def _areas_and_means(
-    labels: np.ndarray, levels: np.ndarray, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """By label, 0 included: the area, and the mean of `table[levels]`."""
-    areas, sums = np.zeros((2, labels.max() + 1))
-    for rows in strips(labels.shape):
-        areas += np.bincount(labels[rows].ravel(), minlength=len(areas))
-        sums += np.bincount(labels[rows].ravel(), table[levels[rows]].ravel(), len(areas))
-    return areas, sums / areas.clip(1)
 
 
 def _renumber(labels: np.ndarray, numbers: np.ndarray) -> None:

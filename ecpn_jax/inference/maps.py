@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from ecpn_jax.models.ecpn import REFERENCE_DIAMETER_PX
+from ecpn_jax.strips import strips
 
 # A level is ZERO_LEVEL + LEVELS_PER_LOGIT * logit. The SIZE output counts octaves in place of logits.
 ZERO_LEVEL, LEVELS_PER_LOGIT = 128, 12
@@ -17,3 +18,17 @@ DIAMETERS_PX = REFERENCE_DIAMETER_PX * 2**LOGITS
 def level_of(probability: float) -> int:
     """The highest level that does not exceed the probability."""
     return int(PROBABILITIES.searchsorted(probability, "right")) - 1
+
+
+def grain_areas(labels: np.ndarray) -> np.ndarray:
+    """By label, 0 included."""
+    count = labels.max() + 1
+    return np.sum([np.bincount(labels[rows].ravel(), minlength=count) for rows in strips(labels.shape)], axis=0)
+
+
+def grain_means(labels: np.ndarray, table: np.ndarray, *levels: np.ndarray) -> np.ndarray:
+    """By label, 0 included: the mean of `table[*levels]`."""
+    sums = np.zeros(labels.max() + 1)
+    for rows in strips(labels.shape):
+        sums += np.bincount(labels[rows].ravel(), table[*(each[rows] for each in levels)].ravel(), len(sums))
+    return sums / grain_areas(labels).clip(1)

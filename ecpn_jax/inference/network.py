@@ -13,8 +13,8 @@ from ecpn_jax.weights.files import Variables
 
 
 def tile_network(weights: Weights, dtype: str = "auto") -> Network:
-    if dtype == "auto" and jax.default_backend() == "cpu":
-        dtype = "float32"  # on CPU, bfloat16 pays only in the backward pass
+    if dtype == "auto" and jax.default_backend() == "cpu" and weights.config.encoder == "efficientnet":
+        dtype = "float32"  # on CPU, its convolutions gain from bfloat16 only in the backward pass
     variables = jax.device_put(weights.variables)
     return functools.partial(_logits, variables, config=weights.config, dtype=activation_dtype(dtype))
 

@@ -75,7 +75,21 @@ def _ramp(diameters_px: np.ndarray, between_px: tuple[int, int]) -> np.ndarray:
 
 
 def _zoomed(stack: Stack, zoom: float) -> Stack:
-    return stack.map(functools.partial(resized, shape=zoomed_shape(stack.shape, zoom)))
+    """Resampled from the pixels within the mask alone."""
+    shape = zoomed_shape(stack.shape, zoom)
+    if stack.mask is None:
+        return stack.map(functools.partial(resized, shape=shape))
+    cover = resized(stack.mask * np.uint8(255), shape)
+
+    def zoomed(image: np.ndarray) -> np.ndarray:
+        if image is stack.mask:
+            return cover > 127
+        levels = resized(image * stack.mask[..., None], shape).copy()
+        rim = (cover > 0) & (cover < 255)
+        levels[rim] = (levels[rim] * (255 / cover[rim, None]) + 0.5).clip(0, 255)
+        return levels
+
+    return stack.map(zoomed)
 
 
 def _on_grid(maps: np.ndarray, channel: int, shape: tuple[int, int]) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecpn_jax.inference.maps import LEVELS_PER_LOGIT, ZERO_LEVEL
+from ecpn_jax.inference.mirroring import mirrored
 from ecpn_jax.models import ModelConfig
 from ecpn_jax.models.inputs import model_frames
 from ecpn_jax.stack import Stack
@@ -57,7 +58,9 @@ def predict_tiles(network: Network, config: ModelConfig, tile_px: int, stack: St
 
     for (rows, down), (columns, across) in itertools.product(*(spans(side, tile_px) for side in stack.shape)):
         if stack.mask is None or stack.mask[rows, columns].any():
-            frames = model_frames(stack.map(operator.itemgetter((rows, columns))), config)[:used_frames]
+            frames = model_frames(mirrored(stack.map(operator.itemgetter((rows, columns)))), config)[
+                :used_frames
+            ]
             pending.append(
                 (network(np.pad(frames, padding, "symmetric")), (rows, columns), np.outer(down, across))
             )

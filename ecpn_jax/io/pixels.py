@@ -14,6 +14,8 @@ ColourModel = Literal["RGB", "CMYK", "YCbCr", "inverted"]
 _ORIENTATIONS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
 _ORIENTATIONS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
 
+_LARGEST_STRAY_SPECK_PX, _LARGEST_SPECK_SHARE = 9, 0.001
+
 
 class Picture(NamedTuple):
     """A frame as a viewer shows it.
@@ -55,8 +57,7 @@ def to_picture(stored: np.ndarray, *, model: ColourModel = "RGB", bits: int | No
     if stored.dtype.kind == "f":
         finite = np.isfinite(colours).all(axis=2)
         mask = finite if mask is None else mask & finite
-    if mask is not None and mask.all():
-        mask = None
+    mask = None if mask is None else without_specks(mask, _LARGEST_STRAY_SPECK_PX)
     if (stored.dtype, count, model, white_level) == (np.uint8, 3, "RGB", 255):
         return Picture(np.ascontiguousarray(colours), mask, None)
     rgb = np.empty((*stored.shape[:2], 3), np.uint8)
@@ -65,6 +66,17 @@ def to_picture(stored: np.ndarray, *, model: ColourModel = "RGB", bits: int | No
         rgb[rows] = _as_rgb((levels * np.float32(255 / white_level) + 0.5).astype(np.uint8), model)
     judged = bits is None and stored.dtype != np.uint8 and white_level > 1
     return Picture(rgb, mask, white_level if judged else None)
+
+
+def without_specks(mask: np.ndarray, largest_px: float) -> np.ndarray | None:
+    """The mask with its small holes closed, as each would cut the grain round it. None if it has no other."""
+    if mask.all():
+        return None
+    from scipy import ndimage
+
+    holes, _ = ndimage.label(~mask)
+    closed = np.bincount(holes[~mask]) <= min(largest_px, _LARGEST_SPECK_SHARE * mask.size)
+    return None if closed.all() else closed[holes]
 
 
 def level_exposures(pictures: Sequence[Picture]) -> list[np.ndarray]:

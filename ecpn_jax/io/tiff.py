@@ -11,10 +11,12 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
 from ecpn_jax.io.names import roles_in_labels
-from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright, upright_shape
+from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright, upright_shape, without_specks
 
 _MOST_CHANNELS = 96
 _READ_BUFFER_BYTES = 1 << 25
+# A highlight or a deep shadow can have the no-data value too.
+_LARGEST_GLINT_PX = 2500
 
 
 class Part(NamedTuple):
@@ -174,5 +176,5 @@ def _interpret(stored: np.ndarray, page: Any) -> Picture:
     packed = page.bitspersample not in (8, 16, 32, 64)
     picture = to_picture(stored, model=model, bits=page.bitspersample if packed else None)
     if "GDAL_NODATA" in page.tags and picture.mask is None:
-        return picture._replace(mask=(stored != page.nodata).any(axis=2))
+        return picture._replace(mask=without_specks((stored != page.nodata).any(axis=2), _LARGEST_GLINT_PX))
     return picture

@@ -37,6 +37,17 @@ def overlaps(truth: np.ndarray, labels: np.ndarray) -> Overlaps:
     return Overlaps(pairs // width, pairs % width, np.bincount(pair, np.diff(starts, append=codes.size)))
 
 
+def best_ious(truth: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By true label and by found label, the IoU with the grain on the other side that fits it best."""
+    true, found, pixels = overlaps(truth, labels)
+    true_area, area = np.bincount(true, pixels), np.bincount(found, pixels)
+    iou = pixels / (true_area[true] + area[found] - pixels) * (true > 0) * (found > 0)
+    of_true, of_found = np.zeros(len(true_area)), np.zeros(len(area))
+    np.maximum.at(of_true, true, iou)
+    np.maximum.at(of_found, found, iou)
+    return of_true, of_found
+
+
 def _run_starts(flat: np.ndarray) -> np.ndarray:
     """Labels come in long runs, which are much quicker to sort than pixels."""
     return np.flatnonzero(np.append(flat.size > 0, flat[1:] != flat[:-1]))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.typing import DTypeLike
 
 Corners = tuple[tuple[int, int], ...]
 Pair = tuple[jax.Array, jax.Array]
@@ -65,6 +66,21 @@ _matmul.defvjp(
 )
 
 
+@functools.partial(jax.custom_vjp, nondiff_argnums=(1, 2))
+def per_channel(values: jax.Array, shape: tuple[int, ...], dtype: DTypeLike) -> jax.Array:
+    """(C,) float32 repeated to (*shape, C). Its gradient is a matrix product, which beats a sum on CPU."""
+    return jnp.broadcast_to(values.astype(dtype), (*shape, len(values)))
+
+
+def _per_channel_backward(shape: tuple[int, ...], dtype: DTypeLike, _: None, grad: jax.Array) -> tuple:
+    rows = grad.reshape(-1, grad.shape[-1])
+    ones = lax.optimization_barrier(jnp.ones((8, len(rows)), dtype))
+    return (jnp.dot(ones, rows, preferred_element_type=jnp.float32)[0],)
+
+
+per_channel.defvjp(lambda values, *how: (per_channel(values, *how), None), _per_channel_backward)
+
+
 def _by_patches(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
     """An unpadded convolution as one matrix product."""
     size, reach = len(kernel), (len(kernel) - 1) // stride
@@ -111,6 +127,18 @@ def conv(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
         return _by_patches(x, kernel, 1)
     padding = lax.padtype_to_pads(x.shape[1:3], kernel.shape[:2], (stride, stride), "SAME")
     return _padded_conv(x, kernel, stride, tuple((int(before), int(after)) for before, after in padding))
+
+
+def patch_conv(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    """A (7, 7, in, out) kernel at stride 4, with 3 pixels of padding. The sides are multiples of 4.
+
+    That is a 2 x 2 convolution over blocks of 4 x 4 pixels, which is far quicker on CPU.
+    """
+    batch, height, width, features = x.shape
+    blocks = x.reshape(batch, height // 4, 4, width // 4, 4 * features).swapaxes(2, 3)
+    kernel = jnp.pad(kernel, ((1, 0), (1, 0), (0, 0), (0, 0))).reshape(2, 4, 2, 4 * features, -1)
+    kernel = kernel.swapaxes(1, 2).reshape(2, 2, 16 * features, -1)
+    return _padded_conv(blocks.reshape(*blocks.shape[:3], -1), kernel, 1, ((1, 0), (1, 0)))
 
 
 def depthwise_conv(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from ecpn_jax.models.layers import Conv, DepthwiseConv, TransposedConv, batch_norm
 
 Links = Literal["none", "shallow_to_deep", "deep_to_shallow", "both"]
+NECK_FEATURES = (24, 64, 96, 128)
 
 
 class _Node(nn.Module):
@@ -69,3 +70,25 @@ class FusionHead(nn.Module):
             sides.append(side.astype(jnp.float32))
         fused = batch_norm(jnp.concatenate(sides, axis=-1), train=train, name="bn")
         return nn.Dense(self.outputs, name="fuse")(fused), sides
+
+
+class FineHead(nn.Module):
+    """The (B, H, W, outputs) float32 logits from the finest level alone, through one more convolution."""
+
+    outputs: int
+    features: int
+
+    @nn.compact
+    def __call__(self, finest: jax.Array, *, train: bool = False) -> jax.Array:
+        x = nn.silu(batch_norm(Conv(self.features, 3, name="conv")(nn.silu(finest)), train=train, name="bn"))
+        logits = TransposedConv(self.outputs, 4, 2, name="up")(x).astype(jnp.float32)
+        return logits + self.param("bias", nn.initializers.zeros, (self.outputs,))
+
+
+class Neck(nn.Module):
+    """Narrows and normalises a transformer's pyramid for the BiDecoder. Level 0 is narrow already."""
+
+    @nn.compact
+    def __call__(self, taps: Sequence[jax.Array], *, train: bool = False) -> list[jax.Array]:
+        narrowed = [Conv(NECK_FEATURES[n], name=f"conv_{n}")(tap) if n else tap for n, tap in enumerate(taps)]
+        return [batch_norm(x, train=train, name=f"bn_{n}") for n, x in enumerate(narrowed)]

@@ -1,5 +1,6 @@
 """The Extinction Consistency Perception Network (doi 10.1007/s40747-023-01208-y)."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,8 +11,10 @@ import jax.numpy as jnp
 from jax.typing import DTypeLike
 
 from ecpn_jax.config import require
-from ecpn_jax.models.decoder import BiDecoder, FusionHead, Links
+from ecpn_jax.models import hiera
+from ecpn_jax.models.decoder import NECK_FEATURES, BiDecoder, FineHead, FusionHead, Links, Neck
 from ecpn_jax.models.efficientnet import STAGES, EfficientNetV2, Stage
+from ecpn_jax.models.layers import Conv, Linear
 from ecpn_jax.models.maec import CROSS, MAEC, Offsets
 
 # The channels of the logits. A model without `grain_outputs` has only the first.
@@ -29,10 +32,12 @@ class ModelConfig:
       plane_light: whether a plane-light frame or photo comes before them.
       front: what the encoder sees of the crossed-polar frames.
       offsets: the neighbours that ECE attends to.
-      stages: how many of EfficientNetV2-S's six stages to keep.
-      max_blocks: the most blocks kept of each stage.
+      encoder: EfficientNetV2-S, or SAM 2.1's Hiera.
+      stages: the most stages kept of the encoder.
+      max_blocks: the most blocks kept of each stage of EfficientNetV2-S.
       decoder: the BiDecoder's links.
-      side_features: the width of each side output before it is upsampled.
+      head: "sides" fuses an output from each level; "fine" convolves the finest.
+      side_features: the width of the head before it is upsampled.
       grain_outputs: whether to predict INSIDE, DEPTH and SIZE as well as EDGE.
     """
 
@@ -40,9 +45,11 @@ class ModelConfig:
     plane_light: bool = False
     front: Literal["maec", "frames", "maec_and_frames", "max_image"] = "maec"
     offsets: Offsets = CROSS
+    encoder: Literal["efficientnet", "hiera"] = "efficientnet"
     stages: int = 6
     max_blocks: int = 15
     decoder: Links = "both"
+    head: Literal["sides", "fine"] = "sides"
     side_features: int = 1
     grain_outputs: bool = False
 
@@ -70,6 +77,8 @@ class ModelConfig:
     @property
     def stride(self) -> int:
         """Height and width must be multiples of this."""
+        if self.encoder == "hiera":
+            return hiera.STRIDE
         return 2 << sum(stage.stride > 1 for stage in self.stage_table)
 
 
@@ -85,6 +94,17 @@ PRESETS = {
         grain_outputs=True,
     ),
 }
+PRESETS["base"] = dataclasses.replace(
+    PRESETS["small"], encoder="hiera", head="fine", decoder="deep_to_shallow"
+)
+
+
+def _halved(images: jax.Array) -> jax.Array:
+    """(..., H, W, C) averaged over squares of four pixels. A lone pixel stays."""
+    if images.shape[-2] == 1:
+        return images
+    rows = images[..., ::2, :, :] + images[..., 1::2, :, :]
+    return (rows[..., ::2, :] + rows[..., 1::2, :]) / 4
 
 
 class Output(NamedTuple):
@@ -119,19 +139,57 @@ class ECPN(nn.Module):
         crossed = frames[:, int(config.plane_light) :]
         if not crossed.size:  # one black pixel stands for black frames
             crossed = jnp.zeros((len(frames), len(config.angles_deg), 1, 1, 3), self.dtype)
-        images = [2 * frames[:, 0] - 1] if config.plane_light else []
-        if "maec" in config.front:
-            images.append(MAEC(config.offsets, name="maec")(crossed, train=train).astype(self.dtype))
-        if "frames" in config.front:
-            images.extend(jnp.unstack(2 * crossed - 1, axis=1))
-        if config.front == "max_image":
-            images.append(2 * crossed.max(axis=1) - 1)
-
-        encoder = EfficientNetV2(config.stage_table, self.remat, name="encoder")
-        taps = encoder(jnp.concatenate(jnp.broadcast_arrays(*images), axis=-1), train=train)
+        plane = frames[:, 0] if config.plane_light else None
+        encode = self._by_hiera if config.encoder == "hiera" else self._by_efficientnet
+        taps = encode(plane, crossed, train)
         maps = BiDecoder(config.decoder, name="decoder")(taps, train=train)
-        head = FusionHead(config.outputs, config.side_features, name="head")
-        return Output(*head(maps, train=train))
+        if config.head == "fine":
+            logits = FineHead(config.outputs, config.side_features, name="head")(maps[0], train=train)
+            return Output(logits, [logits])
+        return Output(*FusionHead(config.outputs, config.side_features, name="head")(maps, train=train))
+
+    @nn.nowrap
+    def _by_efficientnet(self, plane: jax.Array | None, crossed: jax.Array, train: bool) -> list[jax.Array]:
+        images = self._side_by_side(plane, self._enhanced(crossed, train), crossed)
+        return EfficientNetV2(self.config.stage_table, self.remat, name="encoder")(images, train=train)
+
+    @nn.nowrap
+    def _by_hiera(self, plane: jax.Array | None, crossed: jax.Array, train: bool) -> list[jax.Array]:
+        """Hiera expects a picture, so the max image stands in for absent plane light.
+
+        MAEC works at half size, which is still twice as fine as Hiera's first level.
+        """
+        picture = crossed.max(axis=1)
+        if plane is not None:
+            picture = jnp.where(plane.max(axis=(1, 2, 3), keepdims=True) > 0, plane, picture)
+        images = self._side_by_side(picture, None, crossed)
+        finest = Conv(NECK_FEATURES[0], 3, 2, name="fine_stem")(images)
+        enhanced, hints = self._enhanced(_halved(crossed), train), jnp.zeros((), self.dtype)
+        if enhanced is not None:
+            finest += Conv(NECK_FEATURES[0], name="maec_to_fine")(enhanced)
+            hints = Linear(hiera.STAGES[0].features, name="maec_to_encoder")(_halved(enhanced))
+        taps = hiera.Hiera(hiera.STAGES[: self.config.stages], self.remat, name="encoder")(images, hints)
+        return Neck(name="neck")([finest, *taps], train=train)
+
+    @nn.nowrap
+    def _enhanced(self, crossed: jax.Array, train: bool) -> jax.Array | None:
+        if "maec" not in self.config.front:
+            return None
+        return MAEC(self.config.offsets, name="maec")(crossed, train=train).astype(self.dtype)
+
+    @nn.nowrap
+    def _side_by_side(
+        self, picture: jax.Array | None, enhanced: jax.Array | None, crossed: jax.Array
+    ) -> jax.Array:
+        """The encoder's input: (B, H, W, 3 * images), centred on 0."""
+        images = [] if picture is None else [2 * picture - 1]
+        if enhanced is not None:
+            images.append(enhanced)
+        if "frames" in self.config.front:
+            images.extend(jnp.unstack(2 * crossed - 1, axis=1))
+        if self.config.front == "max_image":
+            images.append(2 * crossed.max(axis=1) - 1)
+        return jnp.concatenate(jnp.broadcast_arrays(*images), axis=-1)
 
     def example_input(self) -> jax.Array:
         """The smallest input, for `init`."""

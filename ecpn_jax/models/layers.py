@@ -6,7 +6,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from ecpn_jax.models.convolutions import conv, depthwise_conv, transposed_conv
+from ecpn_jax.models.convolutions import conv, depthwise_conv, per_channel, transposed_conv
 
 _INIT = nn.initializers.lecun_normal()
 
@@ -20,6 +20,28 @@ class Conv(nn.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel = self.param("kernel", _INIT, (self.size, self.size, x.shape[-1], self.features))
         return conv(x, kernel.astype(x.dtype), self.stride)
+
+
+class Linear(nn.Module):
+    """A dense layer over the last axis."""
+
+    features: int
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        kernel = self.param("kernel", _INIT, (x.shape[-1], self.features)).astype(x.dtype)
+        bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        return conv(x, kernel[None, None]) + per_channel(bias, x.shape[:-1], x.dtype)
+
+
+class LayerNorm(nn.Module):
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        scale, bias = (
+            per_channel(self.param(name, init, x.shape[-1:]), x.shape[:-1], x.dtype)
+            for name, init in (("scale", nn.initializers.ones), ("bias", nn.initializers.zeros))
+        )
+        return nn.standardize(x.astype(jnp.float32), epsilon=1e-6).astype(x.dtype) * scale + bias
 
 
 class DepthwiseConv(nn.Module):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ecpn_jax.config import require
-from ecpn_jax.inference.closing import close_grains, confidence, edge_strength
+from ecpn_jax.inference.closing import close_grains, edge_strength
+from ecpn_jax.inference.confidence import confidence
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.scales import predict_maps
 from ecpn_jax.inference.tiling import Network

@@ -1,6 +1,6 @@
-"""Simulated thin sections whose grains are known exactly."""
+"""Simulated thin sections and gravel beds whose grains are known exactly."""
 
 from ecpn_jax.simulation.rocks import ROCKS
-from ecpn_jax.simulation.section import Section, fabric, simulate
+from ecpn_jax.simulation.section import KINDS, Section, fabric, simulate
 
-__all__ = ["ROCKS", "Section", "fabric", "simulate"]
+__all__ = ["KINDS", "ROCKS", "Section", "fabric", "simulate"]

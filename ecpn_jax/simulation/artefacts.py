@@ -5,14 +5,17 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ecpn_jax.simulation.packing import Packing
 from ecpn_jax.simulation.painting import Light
-from ecpn_jax.simulation.patterns import log_uniform, ramp
+from ecpn_jax.simulation.patterns import log_uniform, noise, ramp
 
 _BAR_TEXTS = ("50 um", "100 um", "200 um", "250 um", "500 um", "0.5 mm", "1 mm", "2 mm")
 _INKS = ((0, 0, 0), (0, 0, 0), (255, 255, 255), (255, 255, 255), (230, 20, 20), (250, 230, 30))
 
 
-def add_bubbles(rng: np.random.Generator, light: Light, packing: Packing) -> None:
-    """Put bubbles in the wider gaps between grains: clear discs with a dark rim."""
+def add_bubbles(rng: np.random.Generator, light: Light, packing: Packing, *, gritty: bool) -> None:
+    """Put bubbles in the wider gaps between grains: clear discs with a dark rim.
+
+    Gritty ones were cut open in grinding, and hold specks of abrasive.
+    """
     room_px = -packing.depth_px
     roomy = np.flatnonzero((room_px > max(2.5, 0.06 * packing.size_px)) & (room_px < packing.size_px))
     count = rng.poisson(len(roomy) / packing.size_px**2 * log_uniform(rng, 0.2, 3))
@@ -25,6 +28,9 @@ def add_bubbles(rng: np.random.Generator, light: Light, packing: Packing) -> Non
         inset_px = radius_px - np.hypot(rows[:, None] - y, columns - x)
         cover = ramp(inset_px + 0.5) * (room_px[window] > 0)
         clear = 0.03 + rng.uniform(0.7, 1) * ramp(inset_px - radius_px * log_uniform(rng, 0.03, 0.6) + 0.5)
+        if gritty:
+            grit = noise(rng, inset_px.shape, max(0.5, radius_px / 8)) + rng.uniform(-1.5, 0.5)
+            clear = clear * (1 - rng.uniform(0.5, 0.95) * ramp(2 * grit))
         light.plane[:, *window] += cover * (clear - light.plane[:, *window])
         light.crossed[:, *window] *= 1 - cover
 

@@ -46,6 +46,14 @@ def photograph(
     return frames
 
 
+def snapshot(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
+    """An (H, W, 3) picture in linear light, as a uint8 photo with automatic exposure."""
+    exposure = log_uniform(rng, 0.65, 1.3) / max(float(np.quantile(picture[::4, ::4], 0.98)), 0.02)
+    gain = exposure * _white_balance(rng.normal(0.02, 0.1), rng.normal(0, 0.03))
+    camera = _Camera(rng, picture.shape[:2], detail=log_uniform(rng, 1.1, 2.2))
+    return camera.shoot(np.float32(np.moveaxis(picture, -1, 0) * gain).clip(0), np.zeros(2))
+
+
 def _white_balance(warmth: float, tint: float) -> np.ndarray:
     gain = np.exp([0.8 * warmth, tint, -1.2 * warmth])
     return (gain / gain.max() ** 0.5).astype(np.float32)[:, None, None]

@@ -310,6 +310,25 @@ MATERIALS = {
         absorbance=(0.1, 0.6),
         textures=_chances(microcrystals=1, dust=1, clouding=0.7, leaching=0.9),
     ),
+    "pale_clay": Material(
+        _CLAY,
+        absorbance=(0.15, 0.8),
+        hues=(GREY, BUFF, BUFF, BROWN),
+        mottling=0.7,
+        textures=_chances(microcrystals=1, dust=1, clouding=0.9, sericite=0.6, phenocrysts=0.5, blotches=0.4),
+    ),
+    "chlorite": Material(
+        (1.580, 1.583, 1.585),
+        absorbance=(0.25, 1.2),
+        hues=(GREEN, GREEN, OCHRE),
+        mottling=0.5,
+        textures=_chances(microcrystals=1, dust=0.8, clouding=0.7, sericite=0.3, leaching=0.3),
+    ),
+    "zeolite": Material(
+        (1.498, 1.500, 1.506),
+        absorbance=(0.03, 0.3),
+        textures=_chances(microcrystals=0.6, laths=0.5, crystals=0.4, dust=1, clouding=0.6, leaching=0.6),
+    ),
     "micrite": Material(
         _CALCITE,
         absorbance=(0.5, 1.8),

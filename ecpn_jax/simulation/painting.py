@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ecpn_jax.simulation import materials, optics
 from ecpn_jax.simulation.materials import MATERIALS, Material
@@ -123,6 +124,12 @@ def _fill_pores(rng: np.random.Generator, rock: Rock, packing: Packing) -> _Fill
     if rng.random() < 0.7 + filled:  # wisps of clay and grains below the surface cloud the pores
         wisps = noise(rng, shape, size_px / 9) + 0.6 * cut(rng, cloud_tile(), shape) - rng.uniform(0, 1.5)
         matrix_share = np.maximum(matrix_share, rng.uniform(0.2, 0.7) * ramp(0.6 * wisps))
+    if rock.debris:
+        clots = noise(rng, shape, size_px * log_uniform(rng, 0.03, 0.1)) + 0.5 * noise(
+            rng, shape, size_px / 50
+        )
+        clots -= special.ndtri(1 - rng.uniform(*rock.debris))
+        matrix_share = np.maximum(matrix_share, rng.uniform(0.6, 1) * ramp(0.5 + rng.uniform(1.5, 6) * clots))
     is_grain = (packing.depth_px > 0) | (grain_share > 2 * matrix_share)
     second_matrix = noise(rng, shape, size_px * 0.7) + 0.3 * slope > rng.uniform(0, 2)
     body = np.where(is_grain, packing.owner, count + second_matrix).ravel()

@@ -1,7 +1,7 @@
 """Rock types. A pair of numbers is a range, from which each section draws its own value."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Range = tuple[float, float]
 
@@ -22,6 +22,7 @@ class Rock:
       coating: the optical depth of the clay or iron film on grains.
       seams: the width of the gaps that open here and there along contacts.
       weathering: a factor on the colour and dirt of the grains.
+      debris: the share of the pores that holds clots and crumbs of matrix, and gritty bubbles with them.
     """
 
     grains: Mapping[str, float]
@@ -35,6 +36,7 @@ class Rock:
     coating: Range = (0.05, 0.6)
     seams: Range = (0.0, 0.0)
     weathering: Range = (0.7, 1.5)
+    debris: Range | None = None
 
 
 _LITHICS = {"polycrystalline_quartz": 8, "chert": 14, "volcanic": 18, "granitic": 7, "shale": 7}
@@ -179,4 +181,40 @@ ROCKS = {
         sorting=(0.3, 0.6),
         roughness=(0.002, 0.01),
     ),
+}
+
+_PORE_FILLS = (
+    *_SANDSTONE_MATRIX,
+    "chlorite",
+    "chlorite",
+    "pale_clay",
+    "pale_clay",
+    "pale_clay",
+    "zeolite",
+    "zeolite",
+)
+
+# Rocks whose pores hold much that looks like grains and is not.
+CLUTTERED_ROCKS = {
+    "clayey_sandstone": replace(
+        ROCKS["lithic_sandstone"],
+        matrix=_PORE_FILLS,
+        filled=(0.5, 1.3),
+        sorting=(0.22, 0.5),
+        crowding=(0.75, 1.1),
+        overlap=(0.08, 0.3),
+        growth=(-0.025, 0.015),
+        coating=(0.1, 1.5),
+        debris=(0.0, 0.4),
+    ),
+    "dirty_sandstone": replace(
+        ROCKS["arkose"],
+        matrix=_PORE_FILLS,
+        filled=(0.0, 0.7),
+        sorting=(0.22, 0.55),
+        crowding=(0.7, 1.1),
+        growth=(-0.025, 0.015),
+        debris=(0.1, 0.5),
+    ),
+    "gritty_sand": replace(ROCKS["loose_sand"], matrix=_PORE_FILLS, debris=(0.0, 0.08)),
 }

@@ -1,4 +1,4 @@
-"""One simulated thin section, as a pure function of its seed."""
+"""One simulated thin section or gravel bed, as a pure function of its seed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,20 @@ import numpy as np
 
 from ecpn_jax.config import require
 from ecpn_jax.simulation.artefacts import add_bubbles, scale_bar
+from ecpn_jax.simulation.beds import BEDS
 from ecpn_jax.simulation.camera import photograph
+from ecpn_jax.simulation.gravel import photograph_bed, visible_stones
 from ecpn_jax.simulation.packing import Packing, connected_labels, pack
 from ecpn_jax.simulation.painting import paint
 from ecpn_jax.simulation.patterns import log_uniform
-from ecpn_jax.simulation.rocks import ROCKS
+from ecpn_jax.simulation.piling import pile_up
+from ecpn_jax.simulation.rocks import CLUTTERED_ROCKS, ROCKS
 from ecpn_jax.stack import Stack
 
 Seed = int | Sequence[int] | np.random.Generator
+
+_SECTIONS = ROCKS | CLUTTERED_ROCKS
+KINDS = (*_SECTIONS, *BEDS)
 
 _SIDE_LIMITS_PX = (32, 4096)
 _GRAIN_SIZE_LIMITS_PX = (8, 1000)
@@ -25,9 +31,9 @@ class Section:
     """A simulated field of view and its truth.
 
     Attributes:
-      stack: a plane-light frame, and a crossed-polar frame for each angle.
+      stack: a plane-light frame, and a crossed-polar frame for each angle. A gravel bed has one photo.
       labels: (H, W) int32. Grains are connected and numbered 1..N; 0 is no grain.
-      rock: a key of `ROCKS`.
+      rock: one of `KINDS`.
       grain_size_px: the grain size that was asked for or drawn.
     """
 
@@ -45,18 +51,24 @@ def simulate(
     grain_size_px: float | None = None,
     angles_deg: Sequence[float] = (0, 15, 30, 45, 60, 75, 90),
 ) -> Section:
-    """A thin section under the microscope. The rock and the grain size are drawn unless given.
+    """A thin section under the microscope, or a photo of a gravel bed, which has no use for angles.
 
+    `rock` is one of `KINDS`. Unless given, it is drawn from `ROCKS`, and so is a grain size.
     `grain_size_px` is roughly the median, by area, of the grains' equivalent diameters. The angles change
     neither the grains nor the plane-light frame.
     """
     require(bool(np.isfinite(angles_deg).all()), f"angles must be finite, not {angles_deg}")
     rng = np.random.default_rng(seed)
-    rock, packing = _draw_packing(rng, shape, rock, grain_size_px)
+    rock, size_px = _chosen(rng, shape, rock, grain_size_px)
+    if rock in BEDS:
+        photo, stones = photograph_bed(rng, BEDS[rock], shape, size_px)
+        return Section(Stack(photo), connected_labels(stones), rock, size_px)
+    recipe = _SECTIONS[rock]
+    packing = pack(rng, recipe, shape, size_px)
     grains = _grains(packing)
-    light = paint(rng, ROCKS[rock], packing)
-    if rng.random() < (0.7 if rock == "loose_sand" else 0.12):
-        add_bubbles(rng, light, packing)
+    light = paint(rng, recipe, packing)
+    if rng.random() < (0.7 if rock.endswith("_sand") else 0.12):
+        add_bubbles(rng, light, packing, gritty=recipe.debris is not None)
     overlay = scale_bar(rng, shape) if rng.random() < 0.12 else None
     frames = photograph(rng, light, angles_deg, detail=max(1, (packing.size_px / 90) ** 0.3))
     if overlay is not None:
@@ -75,22 +87,25 @@ def fabric(
     rock: str | None = None,
     grain_size_px: float | None = None,
 ) -> np.ndarray:
-    """(H, W) int32 labels alone: those of `simulate` with the same arguments, before any scale bar."""
-    _, packing = _draw_packing(np.random.default_rng(seed), shape, rock, grain_size_px)
-    return connected_labels(_grains(packing))
+    """(H, W) int32 labels alone: those of `simulate` with the same arguments, with nothing lying on top."""
+    rng = np.random.default_rng(seed)
+    rock, size_px = _chosen(rng, shape, rock, grain_size_px)
+    if rock in BEDS:
+        return connected_labels(visible_stones(pile_up(rng, BEDS[rock], shape, size_px)))
+    return connected_labels(_grains(pack(rng, _SECTIONS[rock], shape, size_px)))
 
 
-def _draw_packing(
+def _chosen(
     rng: np.random.Generator, shape: tuple[int, int], rock: str | None, size_px: float | None
-) -> tuple[str, Packing]:
+) -> tuple[str, float]:
     rock = str(rng.choice(list(ROCKS))) if rock is None else rock
-    require(rock in ROCKS, f"unknown rock '{rock}'; choose {', '.join(ROCKS)}")
+    require(rock in KINDS, f"unknown rock '{rock}'; choose {', '.join(KINDS)}")
     low, high = _SIDE_LIMITS_PX
     require(low <= min(shape) <= max(shape) <= high, f"each side must be {low} to {high} px, not {shape}")
     size_px = log_uniform(rng, 24, 96) if size_px is None else float(size_px)
     low, high = _GRAIN_SIZE_LIMITS_PX
     require(low <= size_px <= high, f"the grain size must be {low} to {high} px, not {size_px:g}")
-    return rock, pack(rng, ROCKS[rock], shape, size_px)
+    return rock, size_px
 
 
 def _grains(packing: Packing) -> np.ndarray:

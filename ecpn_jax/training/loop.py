@@ -21,9 +21,15 @@ from rich.progress import track
 from ecpn_jax.compilation import keep_compiled_programs, keep_freed_memory
 from ecpn_jax.config import require
 from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
+from ecpn_jax.data.simulated import SIMULATED
+from ecpn_jax.io.records import checksum
+from ecpn_jax.io.weights_paths import weights_path
 from ecpn_jax.models import ECPN
+from ecpn_jax.segmenters import ecpn
+from ecpn_jax.stack import Segmenter
 from ecpn_jax.training import run_folder
 from ecpn_jax.training.checkpoints import Checkpoints
+from ecpn_jax.training.corrections import with_corrections
 from ecpn_jax.training.feeding import batches
 from ecpn_jax.training.keeping import as_weights, keep_if_best
 from ecpn_jax.training.logs import Log
@@ -38,6 +44,7 @@ from ecpn_jax.training.step import (
     shardings,
 )
 from ecpn_jax.training.stopping import stop_requests
+from ecpn_jax.training.validation import compare
 from ecpn_jax.weights import load_weights
 
 _STEPS_BETWEEN_LOGS = 10
@@ -46,11 +53,16 @@ Item = TypeVar("Item")
 
 
 class Outcome(NamedTuple):
-    """How far a run got. It was stopped by a signal if `step` is short of `steps`."""
+    """How far a run got. It was stopped by a signal if `step` is short of `steps`.
+
+    Attributes:
+      scores: of a finished fine-tuning, before and after, on the held-out fields or else on all.
+    """
 
     step: int
     steps: int
     validation_fields: int
+    scores: dict[str, tuple[float, float]] | None = None
 
 
 def train(config: TrainConfig, run: Path | str) -> Outcome:
@@ -59,21 +71,49 @@ def train(config: TrainConfig, run: Path | str) -> Outcome:
     keep_compiled_programs()
     keep_freed_memory()
     if starts_from_weights(config.init):
-        config = dataclasses.replace(config, model=load_weights(config.init).config)
+        # A run that has begun keeps its architecture, though "default" may since stand for another.
+        begun = run_folder.saved_config(run)
+        resumes = begun and begun.init == config.init and run_folder.has_checkpoints(run)
+        config = dataclasses.replace(
+            config, model=begun.model if begun and resumes else load_weights(config.init).config
+        )
+    fitting = {"efficientnet": "imagenet", "hiera": "sam"}[config.model.encoder]
+    require(
+        starts_from_weights(config.init) or config.init.partition(":")[0] in (fitting, "random"),
+        f"the {config.model.encoder} encoder starts from --init {fitting}, not {config.init}",
+    )
     parts = config.accumulate * jax.device_count()
     require(config.batch_size % parts == 0, f"batch_size must be a multiple of accumulate x devices, {parts}")
     splits = split_sources(config.data)
     run_folder.require_free_or_same(run, config, splits)
     cache, bar = run / run_folder.CACHE, functools.partial(_with_bar, "Checking")
-    dataset = prepare(splits, cache, config.data, config.model, seed=config.seed, progress=bar)
+    dataset = prepare(
+        _marked(splits, config), cache, config.data, config.model, seed=config.seed, progress=bar
+    )
     require(bool(config.steps or dataset.patches), "endless simulated data has no epochs; set steps")
     steps = config.steps or config.epochs * math.ceil((dataset.patches or 0) / config.batch_size)
 
     step = _take_steps(run, config, splits, dataset, steps)
     multihost_utils.sync_global_devices("trained")
-    if step == steps and jax.process_index() == 0:
-        shutil.rmtree(cache, ignore_errors=True)
-    return Outcome(step, steps, sum(len(s.validation) for s in splits))
+    held_out = [field for split in splits for field in split.validation]
+    if step < steps or jax.process_index() > 0:
+        return Outcome(step, steps, len(held_out))
+    shutil.rmtree(cache, ignore_errors=True)
+    fields = held_out or [field for split in splits if split.source != SIMULATED for field in split.training]
+    if not (config.compare and fields and starts_from_weights(config.init)):
+        return Outcome(step, steps, len(held_out))
+    return Outcome(step, steps, len(held_out), compare(_segmenter(config.init), _segmenter(run), fields))
+
+
+def _segmenter(weights: str | Path) -> Segmenter:
+    return ecpn.build(ecpn.Settings(str(weights)))
+
+
+def _marked(splits: list[Split], config: TrainConfig) -> list[Split]:
+    if config.loss.corrections == 1 or not starts_from_weights(config.init):
+        return splits
+    segmenter, digest = _segmenter(config.init), checksum(weights_path(config.init))[:12]
+    return [s if s.source == SIMULATED else with_corrections(s, segmenter, digest) for s in splits]
 
 
 def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Dataset, steps: int) -> int:

@@ -1,5 +1,6 @@
 """The distance-map penalised compound loss (ECPN eq. 10-13), and the losses of the grain outputs."""
 
+import math
 from dataclasses import dataclass
 
 import chex
@@ -9,9 +10,10 @@ from optax import sigmoid_binary_cross_entropy as cross_entropy
 
 from ecpn_jax.config import require
 from ecpn_jax.data.targets import Targets
-from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE, Output
+from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, REFERENCE_DIAMETER_PX, SIZE, Output
 
 _GRAIN_WEIGHTS = {"inside": 0.5, "depth": 1.0, "size": 0.15}
+_TYPICAL_DIAMETER_PX, _SIZE_WEIGHT_LIMITS = 48, (0.7, 2.5)
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,19 @@ class LossConfig:
     Attributes:
       distance: whether the edge loss has its distance term.
       deep_supervision: the weight of the side outputs' mean edge loss.
+      small_grains: a grain's pixels weigh (48 px / its diameter) to this power, within 0.7 to 2.5.
+      corrections: the weight of pixels where the labels overrule the weights that are being fine-tuned.
     """
 
     distance: bool = True
     deep_supervision: float = 0.0
+    small_grains: float = 0.0
+    corrections: float = 1.0
 
     def __post_init__(self) -> None:
         require(self.deep_supervision >= 0, "loss.deep_supervision must not be negative")
+        require(self.small_grains >= 0, "loss.small_grains must not be negative")
+        require(self.corrections >= 1, "loss.corrections must be 1 or more")
 
 
 def compound_loss(
@@ -43,7 +51,7 @@ def compound_loss(
       logits: of the edge probability, of any shape.
       edge: the true edges, bool.
       distance_px: to the nearest true edge pixel. None leaves the second term out.
-      labelled: the pixels to average over; by default all.
+      labelled: the pixels to average over, or their weights; by default all.
     """
     chex.assert_equal_shape([logits, edge])
     labelled = jnp.ones(edge.shape, bool) if labelled is None else labelled
@@ -54,12 +62,22 @@ def compound_loss(
     return _mean(weight * cross_entropy(logits.astype(jnp.float32), edge.astype(jnp.float32)), labelled)
 
 
+def pixel_weights(targets: Targets, config: LossConfig) -> jax.Array:
+    """Each pixel's weight in every term; 0 where it is unlabelled."""
+    octaves_smaller = math.log2(_TYPICAL_DIAMETER_PX / REFERENCE_DIAMETER_PX) - targets.size
+    by_size = jnp.exp2(config.small_grains * octaves_smaller).clip(*_SIZE_WEIGHT_LIMITS)
+    by_size = jnp.where(targets.sized, by_size, 1)
+    return targets.labelled * by_size * jnp.where(targets.corrected, config.corrections, 1)
+
+
 def loss_terms(output: Output, targets: Targets, config: LossConfig) -> dict[str, jax.Array]:
     """The weighted terms, whose sum is the loss."""
 
+    weights = pixel_weights(targets, config)
+
     def edge_loss(logits: jax.Array) -> jax.Array:
         distance_px = targets.distance_px if config.distance else None
-        return compound_loss(logits[..., EDGE], targets.edge, distance_px, labelled=targets.labelled)
+        return compound_loss(logits[..., EDGE], targets.edge, distance_px, labelled=weights)
 
     terms = {"edge": edge_loss(output.logits)}
     if config.deep_supervision:
@@ -71,13 +89,12 @@ def loss_terms(output: Output, targets: Targets, config: LossConfig) -> dict[str
         errors = {
             "inside": cross_entropy(logits[..., INSIDE], inside),
             "depth": cross_entropy(logits[..., DEPTH], targets.depth),
-            "size": jnp.abs(logits[..., SIZE] - targets.size) * (targets.depth > 0),
+            "size": jnp.abs(logits[..., SIZE] - targets.size) * targets.sized,
         }
-        terms |= {
-            name: _GRAIN_WEIGHTS[name] * _mean(error, targets.labelled) for name, error in errors.items()
-        }
+        terms |= {name: _GRAIN_WEIGHTS[name] * _mean(error, weights) for name, error in errors.items()}
     return terms
 
 
-def _mean(values: jax.Array, where: jax.Array) -> jax.Array:
-    return jnp.where(where, values, 0).sum(dtype=jnp.float32) / jnp.maximum(where.sum(dtype=jnp.float32), 1)
+def _mean(values: jax.Array, weights: jax.Array) -> jax.Array:
+    total = jnp.where(weights > 0, weights * values, 0).sum(dtype=jnp.float32)
+    return total / jnp.maximum(weights.sum(dtype=jnp.float32), 1)

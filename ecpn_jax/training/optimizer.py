@@ -1,6 +1,7 @@
 """AdamW under cosine annealing with warm restarts (Loshchilov & Hutter 2017)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +17,7 @@ class OptimizerConfig:
     Attributes:
       learning_rate: at the start of each cycle.
       min_learning_rate: at its end.
+      encoder_pace: the encoder's learning rate over that of the rest.
       first_cycle_epochs: the paper's T0.
       cycle_growth: the paper's Tmult.
       warmup_steps: of a linear rise at the very start; at most a tenth of the run.
@@ -25,6 +27,7 @@ class OptimizerConfig:
 
     learning_rate: float = 2e-3
     min_learning_rate: float = 1e-6
+    encoder_pace: float = 1.0
     first_cycle_epochs: float = 1.0
     cycle_growth: float = 2.0
     warmup_steps: int = 60
@@ -36,7 +39,7 @@ class OptimizerConfig:
             require(
                 getattr(self, name) is None or getattr(self, name) > 0, f"optimizer.{name} must be above 0"
             )
-        for name in ("min_learning_rate", "warmup_steps", "weight_decay"):
+        for name in ("min_learning_rate", "encoder_pace", "warmup_steps", "weight_decay"):
             require(getattr(self, name) >= 0, f"optimizer.{name} must not be negative")
         require(self.cycle_growth >= 1, "optimizer.cycle_growth must be 1 or more")
 
@@ -58,5 +61,11 @@ def make_optimizer(config: OptimizerConfig, schedule: optax.Schedule) -> optax.G
     def kernels(params: optax.Params) -> optax.Params:
         return jax.tree.map(lambda array: array.ndim > 1, params)
 
+    def encoder(params: Any) -> dict[str, bool]:
+        return {name: name == "encoder" for name in params}
+
     clip = optax.clip_by_global_norm(config.clip_norm) if config.clip_norm else optax.identity()
-    return optax.chain(clip, optax.adamw(schedule, weight_decay=config.weight_decay, mask=kernels))
+    steps = [clip, optax.adamw(schedule, weight_decay=config.weight_decay, mask=kernels)]
+    if config.encoder_pace != 1:
+        steps.append(optax.masked(optax.scale(config.encoder_pace), encoder))
+    return optax.chain(*steps)

@@ -15,18 +15,28 @@ from ecpn_jax.training.settings import TrainConfig, as_table, load_config
 CONFIG, DATA, CACHE, CHECKPOINTS = "config.toml", "data.json", "ecpn-cache", "checkpoints"
 
 # These change where things are and how much memory is used, but not what is learnt.
-_FREE_TO_CHANGE = ("data.sources", "remat")
+_FREE_TO_CHANGE = ("data.sources", "remat", "compare")
+
+
+def saved_config(run: Path) -> TrainConfig | None:
+    return load_config(run / CONFIG) if (run / CONFIG).exists() else None
+
+
+def has_checkpoints(run: Path) -> bool:
+    return any(run.glob(f"{CHECKPOINTS}/[0-9]*"))
 
 
 def require_free_or_same(run: Path, config: TrainConfig, splits: list[Split]) -> None:
     """Refuse a folder that holds other files, or a run with other settings or data."""
-    if not (run / CONFIG).exists():
+    if (saved := saved_config(run)) is None:
         others = {path.name for path in run.glob("[!.]*")} - {CACHE, CHECKPOINTS}
-        others |= {path.name for path in run.glob(f"{CHECKPOINTS}/[0-9]*")}
-        require(not others, f"{run}: holds files but no training run; choose a new folder")
+        require(
+            not (others or has_checkpoints(run)),
+            f"{run}: holds files but no training run; choose a new folder",
+        )
         return
     advice = f"choose a new folder; to go on from this run's weights there, add --init {run}"
-    changes = ", ".join(_changes(load_config(run / CONFIG), config))
+    changes = ", ".join(_changes(saved, config))
     require(not changes, f"{run}: was started with other settings ({changes}); {advice}")
     same_data = not (run / DATA).exists() or json.loads((run / DATA).read_text("utf-8")) == _describe(splits)
     require(same_data, f"{run}: was started on other data, or its files have changed; {advice}")

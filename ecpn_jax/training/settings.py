@@ -24,7 +24,8 @@ class TrainConfig:
     """Everything that decides what a run learns.
 
     Attributes:
-      init: "imagenet", "imagenet:FOLDER", "random", or weights to go on from: "default", a file or a run.
+      init: "imagenet" or "sam", whichever the encoder is, perhaps with ":FOLDER"; "random"; or weights to go
+        on from: "default", a file or a run.
       seed: of the first weights, the patches and their augmentation.
       epochs: the length of the run in the unit of the learning rate's cycles.
       steps: of the whole run. With None, an epoch is one pass over the data's patches.
@@ -33,6 +34,7 @@ class TrainConfig:
       remat: recompute activations in the backward pass, to save memory.
       dtype: of the activations. "auto" is bfloat16 where the hardware has it.
       checkpoint_every: the steps between checkpoints, each with a validation.
+      compare: end by scoring the weights of `init` and the new ones side by side.
     """
 
     init: str = "imagenet"
@@ -44,6 +46,7 @@ class TrainConfig:
     remat: bool = False
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
     checkpoint_every: int = 250
+    compare: bool = False
     model: ModelConfig = PRESETS["small"]
     data: DataConfig = field(default_factory=DataConfig)
     augment: AugmentConfig = field(default_factory=AugmentConfig)
@@ -57,7 +60,14 @@ class TrainConfig:
 
 
 def starts_from_weights(init: str) -> bool:
-    return init.partition(":")[0] not in ("imagenet", "random")
+    return init.partition(":")[0] not in ("imagenet", "sam", "random")
+
+
+def preset_for(init: str | None) -> str:
+    """The preset that suits a starting point."""
+    if init and starts_from_weights(init):
+        return "finetune"
+    return "base" if init and init.startswith("sam") else "default"
 
 
 def preset_names() -> list[str]:

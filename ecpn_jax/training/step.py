@@ -19,8 +19,11 @@ from ecpn_jax.training.settings import TrainConfig, starts_from_weights
 from ecpn_jax.weights import load_weights
 from ecpn_jax.weights.files import Variables
 from ecpn_jax.weights.imagenet import port_encoder, read_timm
+from ecpn_jax.weights.sam import port_hiera, read_sam
 
 Metrics = dict[str, jax.Array]
+
+_PRETRAINED = {"imagenet": (read_timm, port_encoder), "sam": (read_sam, port_hiera)}
 
 
 class TrainState(NamedTuple):
@@ -40,13 +43,16 @@ def initial_variables(config: TrainConfig) -> Variables:
     if starts_from_weights(config.init):
         return load_weights(config.init).variables
     kind, _, folder = config.init.partition(":")
-    timm = read_timm(Path(folder) if folder else None) if kind == "imagenet" else None
+    read, port = _PRETRAINED.get(kind, (None, None))
+    pretrained = read and read(Path(folder) if folder else None)
     model = ECPN(config.model)
     key = jax.random.key(config.seed, impl="rbg")  # the default generator takes far longer to compile
     variables = dict(jax.jit(model.init)(key, model.example_input()))
-    if timm is not None:
-        encoder = port_encoder(timm, {name: tree["encoder"] for name, tree in variables.items()})
-        variables = {name: tree | {"encoder": encoder[name]} for name, tree in variables.items()}
+    if port and pretrained is not None:
+        like = {name: tree["encoder"] for name, tree in variables.items() if "encoder" in tree}
+        variables |= {
+            name: variables[name] | {"encoder": tree} for name, tree in port(pretrained, like).items()
+        }
     return variables
 
 
@@ -80,7 +86,7 @@ def train_step(
         patches = jax.vmap(augment, (0, 0, None, None, None))(
             *part, config.data.patch_px, config.augment, config.model
         )
-        targets = jax.vmap(draw_targets)(patches.labels, patches.diameters_px)
+        targets = jax.vmap(draw_targets)(patches.labels, patches.diameters_px, patches.corrected)
         frames, targets = jax.lax.optimization_barrier(
             (patches.frames, targets)
         )  # computed once, not per use

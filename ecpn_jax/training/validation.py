@@ -13,11 +13,13 @@ from ecpn_jax.inference.scales import predict_maps
 from ecpn_jax.metrics.edges import outline_band, outlines, pixelwise_counts, score_pixelwise
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.resizing import resized
+from ecpn_jax.stack import Segmenter
 from ecpn_jax.weights import Weights
 
 # The likeliest first, as it wins ties.
 _THRESHOLDS = (0.5, 0.35, 0.65, 0.8)
 _MOST_FIELDS, _LONGEST_SIDE_PX = 32, 1024
+_COMPARED = ("f1", "precision", "recall", "covering", "d50_error")
 _PICTURES, _PICTURE_PX = 4, 384
 
 
@@ -33,8 +35,8 @@ def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validatio
     """Segment the middle of each field as `ecpn segment` would, at several thresholds."""
     network = tile_network(weights, dtype)
     grains, edge_counts, pixels, pictures = [], [], 0, list[np.ndarray]()
-    for field in fields[:: -(-len(fields) // _MOST_FIELDS)]:
-        stack, truth = field.load()
+    for field in _some(fields):
+        stack, truth, _ = field.load()
         middle = functools.partial(_middle, side_px=round(_LONGEST_SIDE_PX / min(weights.zoom or 1, 1)))
         stack, labels = stack.map(middle), middle(truth.labels)
         maps = predict_maps(network, weights, stack)
@@ -53,6 +55,22 @@ def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validatio
     pq, f1 = by_threshold[best].tolist()
     scores = {"pq": pq, "f1": f1, "pixelwise_ods": score_pixelwise(np.stack(edge_counts), pixels)["ods"]}
     return Validation(scores, _THRESHOLDS[best], np.hstack(pictures))
+
+
+def compare(before: Segmenter, after: Segmenter, fields: Sequence[Field]) -> dict[str, tuple[float, float]]:
+    """By name, a mean score over whole fields with the one segmenter and with the other."""
+    scores = [
+        [score_instances(truth.labels, segmenter(stack).labels) for segmenter in (before, after)]
+        for stack, truth, _ in (field.load() for field in _some(fields))
+    ]
+    table = [[[side[name] for side in pair] for name in _COMPARED] for pair in scores]
+    return dict(
+        zip(_COMPARED, map(tuple, np.ma.masked_invalid(table).mean(axis=0).filled(np.nan)), strict=True)
+    )
+
+
+def _some(fields: Sequence[Field]) -> Sequence[Field]:
+    return fields[:: -(-len(fields) // _MOST_FIELDS)]
 
 
 def _middle(image: np.ndarray, side_px: int) -> np.ndarray:

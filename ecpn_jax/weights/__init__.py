@@ -1,4 +1,4 @@
-"""Trained models on disk, and ImageNet weights to start from."""
+"""Trained models on disk, and pretrained encoders to start from."""
 
 from ecpn_jax.weights.files import Weights, load_weights, save_weights
 

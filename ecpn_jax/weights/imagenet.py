@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.weights.files import Variables
+from ecpn_jax.weights.hub import read_pretrained
 
 HUB_NAME = "timm/tf_efficientnetv2_s.in21k_ft_in1k"
 _TIMM_LEAVES = {
@@ -22,16 +22,7 @@ _TIMM_LEAVES = {
 
 def read_timm(folder: Path | None = None) -> dict[str, np.ndarray]:
     """timm's arrays, from a folder that holds model.safetensors, or else from the Hugging Face hub."""
-    from huggingface_hub import hf_hub_download
-
-    try:
-        path = folder / "model.safetensors" if folder else hf_hub_download(HUB_NAME, "model.safetensors")
-        return safetensors.numpy.load_file(path)
-    except Exception as error:  # the hub's client raises its HTTP library's own errors
-        raise EcpnError(
-            f"{folder or HUB_NAME}: cannot load the ImageNet weights ({str(error).splitlines()[0]}); "
-            "offline, pass --init default, or --init imagenet:FOLDER with that model's model.safetensors"
-        ) from None
+    return read_pretrained(HUB_NAME, "ImageNet", folder)
 
 
 def port_encoder(timm: Mapping[str, np.ndarray], like: Variables) -> Variables:

@@ -11,7 +11,10 @@ from ecpn_jax.simulation import fabric
 
 LABELS = fabric(0, shape=(48, 48), grain_size_px=16)
 SHADED = Canvas(
-    np.repeat(np.uint8(40 + 10 * (LABELS % 20))[..., None], 12, axis=2), LABELS, np.full((48, 48), 16, "f2")
+    np.repeat(np.uint8(40 + 10 * (LABELS % 20))[..., None], 12, axis=2),
+    LABELS,
+    np.full((48, 48), 16, "f2"),
+    LABELS == 3,
 )
 
 
@@ -39,6 +42,14 @@ def test_labels_stay_on_their_pixels_and_every_mix_of_light_occurs():
     assert np.median(np.abs(brightest - (40 + 10 * (batch.labels % 20))), axis=(1, 2)).max() < 0.5
     shown = {tuple(row) for row in batch.frames.any(axis=(2, 3, 4)).tolist()}
     assert shown == {(1, 1, 1, 1), (1, 0, 0, 0), (0, 1, 1, 1)}
+
+
+def test_optics_soften_some_patches_and_sharpen_others():
+    plain, changed = (patches(SHADED, colour=0, optics=optics).frames.max(axis=1) for optics in (0, 1))
+    sharpness = [
+        np.abs(np.diff(np.log(frames + 0.01), axis=1)).max(axis=(1, 2, 3)) for frames in (plain, changed)
+    ]
+    assert min(sharpness[1] / sharpness[0]) < 0.7 < 1.3 < max(sharpness[1] / sharpness[0])
 
 
 def test_a_photo_is_never_dropped_and_gains_no_crossed_frames():

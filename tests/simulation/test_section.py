@@ -7,12 +7,13 @@ from ecpn_jax import EcpnError
 from ecpn_jax.extinction import angle_and_amplitude, fit_curve
 from ecpn_jax.simulation import ROCKS, fabric, simulate
 from ecpn_jax.simulation.materials import MATERIALS
+from ecpn_jax.simulation.rocks import CLUTTERED_ROCKS
 from ecpn_jax.simulation.textures import TEXTURES
 
 SMALL = {"shape": (96, 128), "grain_size_px": 30}
 
 
-@pytest.mark.parametrize("rock", ROCKS)
+@pytest.mark.parametrize("rock", ROCKS | CLUTTERED_ROCKS)
 def test_grains_are_connected_and_numbered(rock):
     section = simulate(3, rock=rock, angles_deg=(0, 30), **SMALL)
     assert section.stack.shape == section.labels.shape == (96, 128)
@@ -89,7 +90,8 @@ def test_any_size_within_the_limits_works():
 
 def test_the_tables_name_each_other_rightly():
     assert {name for material in MATERIALS.values() for name in material.textures} == TEXTURES.keys()
-    assert {name for rock in ROCKS.values() for name in (*rock.grains, *rock.matrix)} == MATERIALS.keys()
+    rocks = (ROCKS | CLUTTERED_ROCKS).values()
+    assert {name for rock in rocks for name in (*rock.grains, *rock.matrix)} == MATERIALS.keys()
 
 
 @pytest.mark.parametrize(

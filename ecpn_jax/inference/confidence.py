@@ -1,0 +1,78 @@
+"""The chance that a grain is right: that a true grain overlaps it by over half of their union.
+
+It is a logistic regression on signs of doubt in the maps. scripts/fit_confidence.py fits it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, grain_areas, grain_means
+from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
+from ecpn_jax.strips import adjacent, strips
+
+
+class Signs(NamedTuple):
+    """What is known of each of N grains, as (N,) arrays; or how much each sign counts.
+
+    Attributes:
+      inside: the log odds of its mean probability of being inside a grain.
+      outline: the log odds of the mean edge probability along its outline.
+      inner_edges: the mean of edge probability times depth, which a whole grain never has together.
+      depth: its mean depth.
+      size_misfit: the octaves between its diameter and the one that the model expects there.
+      size_spread: how much that expectation varies across it, in octaves.
+      raggedness: the log of its outline's length over a disc's.
+      smallness: 10 px over its diameter.
+    """
+
+    inside: np.ndarray | float
+    outline: np.ndarray | float
+    inner_edges: np.ndarray | float
+    depth: np.ndarray | float
+    size_misfit: np.ndarray | float
+    size_spread: np.ndarray | float
+    raggedness: np.ndarray | float
+    smallness: np.ndarray | float
+
+
+COEFFICIENTS = Signs(1, 1, 0, 0, -1, 0, 0, 0)
+INTERCEPT = 0.0
+
+
+def confidence(maps: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(N,) in (0, 1). With the edge output alone, it is only each grain's mean probability of being no edge."""
+    if len(maps) == 1:
+        return grain_means(labels, 1 - PROBABILITIES, maps[EDGE])[1:]
+    return special.expit(INTERCEPT + np.array(COEFFICIENTS) @ np.array(signs(maps, labels)))
+
+
+def signs(maps: np.ndarray, labels: np.ndarray) -> Signs:
+    octaves = np.log2(DIAMETERS_PX)
+    diameter_px = np.sqrt(4 / np.pi * grain_areas(labels)[1:])
+    expected = grain_means(labels, octaves, maps[SIZE])[1:]
+    sides, outline = _outlines(labels, maps[EDGE])
+    return Signs(
+        inside=special.logit(grain_means(labels, PROBABILITIES, maps[INSIDE])[1:].clip(0.01, 0.995)),
+        outline=special.logit(outline.clip(0.01, 0.99)),
+        inner_edges=grain_means(labels, np.outer(PROBABILITIES, PROBABILITIES), maps[EDGE], maps[DEPTH])[1:],
+        depth=grain_means(labels, PROBABILITIES, maps[DEPTH])[1:],
+        size_misfit=np.abs(expected - np.log2(diameter_px)).clip(max=1.5),
+        size_spread=np.sqrt((grain_means(labels, octaves**2, maps[SIZE])[1:] - expected**2).clip(0)),
+        raggedness=np.log((sides / (4 * diameter_px)).clip(1)),
+        smallness=10 / diameter_px.clip(5),
+    )
+
+
+def _outlines(labels: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(N,) the pixel sides on each grain's outline, the frame apart, and their mean edge probability."""
+    sides, sums = np.zeros((2, labels.max() + 1))
+    for rows in strips(labels.shape):
+        for (one, other), (here, there) in zip(adjacent(labels, rows), adjacent(edges, rows), strict=True):
+            at = one != other
+            strength = PROBABILITIES[np.maximum(here[at], there[at])]
+            for grain in (one[at], other[at]):
+                sides += np.bincount(grain, minlength=len(sides))
+                sums += np.bincount(grain, strength, len(sides))
+    return sides[1:], sums[1:] / sides[1:].clip(1)

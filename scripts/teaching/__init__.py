@@ -1,0 +1,1 @@
+"""How the unlabelled public images become model-labelled training data."""

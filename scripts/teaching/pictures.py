@@ -1,0 +1,96 @@
+"""The unlabelled images that may train the shipped weights, cut to what Segment Anything resolves."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ecpn_jax.stack import Stack
+
+_LARGEST_WHOLE_PHOTO_PX, _PHOTO_CROP_PX, _SAND_CROP_PX = 1100, 640, 512
+_CELLS_PER_SIDE, _CELL_PX = 4, 256
+
+
+class Picture(NamedTuple):
+    """One field to label.
+
+    Attributes:
+      group: the training source that it joins.
+      boxes: (N, 4) left, top, right and bottom of the grains that are known to be there, if any.
+    """
+
+    group: str
+    name: str
+    stack: Stack
+    boxes: np.ndarray | None = None
+
+    @property
+    def sam_side_px(self) -> int:
+        """The size at which Segment Anything sees it. Only the sections need its full size."""
+        return 1024 if self.group == "sections" else 768
+
+    def files(self) -> dict[str, np.ndarray]:
+        """The frames, by their paths in a labelled set's images folder."""
+        if not self.stack.crossed:
+            return {f"{self.name}.png": self.stack.frames[0]}
+        # Steps of 45 degrees fit no extinction curve, so the frames are used as they are.
+        lights = ["ppl", *(f"xpl_{45 * number}deg" for number in range(len(self.stack.crossed)))]
+        return {f"{self.name}/{light}.png": f for light, f in zip(lights, self.stack.frames, strict=True)}
+
+    def views(self) -> list[np.ndarray]:
+        """What Segment Anything is shown. The blend has the contacts that only polarisation reveals."""
+        first, *others = self.stack.frames
+        if not others or self.group == "sand":
+            return [first]
+        brightened = ImageOps.autocontrast(Image.fromarray(others[len(others) // 2]), 1, preserve_tone=True)
+        if self.group == "single_grains":  # their outlines hardly show in plane light
+            return [np.asarray(Image.blend(Image.fromarray(first), brightened, 0.7))]
+        return [np.asarray(Image.blend(Image.fromarray(first), brightened, 0.5)), first]
+
+
+def pictures(data: Path) -> Iterator[Picture]:
+    more = data / "more_unlabelled"
+    for folder in sorted((data / "unlabelled/sandstone").iterdir()):
+        yield Picture("sections", folder.name, _section(folder))
+    yield from _sheets(sorted((more / "single_grains").iterdir()))
+    views = [_read(path) for path in sorted((more / "dolomite").iterdir())]
+    yield Picture("sections", "dolomite", Stack(views[0], tuple(views[1::4])))
+    for folder in sorted((more / "loose_sand_wide").iterdir()):
+        yield Picture("sand", folder.name, _middle(_section(folder), _SAND_CROP_PX))
+    for path in sorted((more / "photos").iterdir()):
+        photo = Stack(_read(path))
+        whole = max(photo.shape) <= _LARGEST_WHOLE_PHOTO_PX
+        yield Picture(
+            "photos",
+            path.stem.replace("_", "-") + "-photo",
+            photo if whole else _middle(photo, _PHOTO_CROP_PX),
+        )
+
+
+def _read(path: Path) -> np.ndarray:
+    return np.asarray(Image.open(path).convert("RGB"))
+
+
+def _section(folder: Path) -> Stack:
+    return Stack(_read(folder / "ppl.jpg"), tuple(map(_read, sorted(folder.glob("xpl*")))))
+
+
+def _middle(stack: Stack, side_px: int) -> Stack:
+    top, left = ((side - side_px) // 2 for side in stack.shape)
+    return stack.map(lambda frame: frame[top : top + side_px, left : left + side_px])
+
+
+def _sheets(folders: list[Path]) -> Iterator[Picture]:
+    """Close crops of single grains, side by side on black."""
+    count, side_px = -(-len(folders) // _CELLS_PER_SIDE**2), _CELLS_PER_SIDE * _CELL_PX
+    for number in range(count):
+        frames, boxes = np.zeros((2, side_px, side_px, 3), np.uint8), []
+        for cell, folder in enumerate(folders[number::count]):
+            top, left = _CELL_PX * np.array(divmod(cell, _CELLS_PER_SIDE))
+            for frame, crop in zip(frames, _section(folder).frames, strict=True):
+                fitted = ImageOps.contain(Image.fromarray(crop), (_CELL_PX - 8,) * 2)
+                frame[top : top + fitted.height, left : left + fitted.width] = fitted
+            boxes.append((left, top, left + fitted.width, top + fitted.height))
+        yield Picture("single_grains", f"sheet_{number}", Stack(frames[0], (frames[1],)), np.array(boxes))
