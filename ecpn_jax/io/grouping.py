@@ -186,6 +186,8 @@ def _unexplained(names: Mapping[Path, Name], _: object) -> Iterator[Group]:
     """Plain counters are separate photos. Counters that hint at a polariser could be either."""
     for series, follows_light in _numbered_series(names):
         from_zero = len(series.numbers) > 2 and series.numbers[0] == 0 and look_like_angles(series.numbers)
+        # No angle is padded to four digits.
+        from_zero &= not any("0000" in names[path].words[-1:] for path in series.others)
         worded = series.words and series.words[-1].casefold() in _FRAME_WORDS
         if follows_light or None in series.planes.values() or from_zero or worded:
             paths = list(series.others)

@@ -12,15 +12,18 @@ from jax.typing import DTypeLike
 
 from ecpn_jax.config import require
 from ecpn_jax.models import hiera
+from ecpn_jax.models.convolutions import conv
 from ecpn_jax.models.decoder import NECK_FEATURES, BiDecoder, FineHead, FusionHead, Links, Neck
 from ecpn_jax.models.efficientnet import STAGES, EfficientNetV2, Stage
-from ecpn_jax.models.layers import Conv, Linear
+from ecpn_jax.models.layers import Conv
 from ecpn_jax.models.maec import CROSS, MAEC, Offsets
 
 # The channels of the logits. A model without `grain_outputs` has only the first.
 EDGE, INSIDE, DEPTH, SIZE = range(4)
 # The SIZE channel is log2(diameter / this).
 REFERENCE_DIAMETER_PX = 32.0
+
+_TYPICAL_CROSSED_LEVEL, _HINT_GAIN = 0.3, 0.05
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,10 @@ PRESETS["base"] = dataclasses.replace(
 )
 
 
+def _side_by_side(images: list[jax.Array]) -> jax.Array:
+    return jnp.concatenate(jnp.broadcast_arrays(*images), axis=-1)
+
+
 def _halved(images: jax.Array) -> jax.Array:
     """(..., H, W, C) averaged over squares of four pixels. A lone pixel stays."""
     if images.shape[-2] == 1:
@@ -150,8 +157,14 @@ class ECPN(nn.Module):
 
     @nn.nowrap
     def _by_efficientnet(self, plane: jax.Array | None, crossed: jax.Array, train: bool) -> list[jax.Array]:
-        images = self._side_by_side(plane, self._enhanced(crossed, train), crossed)
-        return EfficientNetV2(self.config.stage_table, self.remat, name="encoder")(images, train=train)
+        images = [] if plane is None else [2 * plane - 1]
+        if (enhanced := self._enhanced(crossed, train)) is not None:
+            images.append(enhanced)
+        if "frames" in self.config.front:
+            images.extend(jnp.unstack(2 * crossed - 1, axis=1))
+        if self.config.front == "max_image":
+            images.append(2 * crossed.max(axis=1) - 1)
+        return EfficientNetV2(self.config.stage_table, self.remat, name="encoder")(_side_by_side(images), train=train)
 
     @nn.nowrap
     def _by_hiera(self, plane: jax.Array | None, crossed: jax.Array, train: bool) -> list[jax.Array]:
@@ -162,13 +175,21 @@ class ECPN(nn.Module):
         picture = crossed.max(axis=1)
         if plane is not None:
             picture = jnp.where(plane.max(axis=(1, 2, 3), keepdims=True) > 0, plane, picture)
-        images = self._side_by_side(picture, None, crossed)
-        finest = Conv(NECK_FEATURES[0], 3, 2, name="fine_stem")(images)
+        images = [2 * picture - 1]
+        if "frames" in self.config.front:
+            # An absent frame must be 0. As a constant, it would add every step of its kernel to the bias.
+            present = crossed.max(axis=(2, 3, 4), keepdims=True) > 0
+            images.extend(jnp.unstack(present * (crossed - _TYPICAL_CROSSED_LEVEL), axis=1))
+        stacked = _side_by_side(images)
+        finest = Conv(NECK_FEATURES[0], 3, 2, name="fine_stem")(stacked)
         enhanced, hints = self._enhanced(_halved(crossed), train), jnp.zeros((), self.dtype)
         if enhanced is not None:
             finest += Conv(NECK_FEATURES[0], name="maec_to_fine")(enhanced)
-            hints = Linear(hiera.STAGES[0].features, name="maec_to_encoder")(_halved(enhanced))
-        taps = hiera.Hiera(hiera.STAGES[: self.config.stages], self.remat, name="encoder")(images, hints)
+            # From zero and faint, as the pretrained embedding is some 0.1 and is easily drowned.
+            shape = (3, hiera.STAGES[0].features)
+            kernel = _HINT_GAIN * self.param("maec_to_encoder", nn.initializers.zeros, shape)
+            hints = conv(_halved(enhanced), kernel.astype(self.dtype)[None, None])
+        taps = hiera.Hiera(hiera.STAGES[: self.config.stages], self.remat, name="encoder")(stacked, hints)
         return Neck(name="neck")([finest, *taps], train=train)
 
     @nn.nowrap
@@ -176,20 +197,6 @@ class ECPN(nn.Module):
         if "maec" not in self.config.front:
             return None
         return MAEC(self.config.offsets, name="maec")(crossed, train=train).astype(self.dtype)
-
-    @nn.nowrap
-    def _side_by_side(
-        self, picture: jax.Array | None, enhanced: jax.Array | None, crossed: jax.Array
-    ) -> jax.Array:
-        """The encoder's input: (B, H, W, 3 * images), centred on 0."""
-        images = [] if picture is None else [2 * picture - 1]
-        if enhanced is not None:
-            images.append(enhanced)
-        if "frames" in self.config.front:
-            images.extend(jnp.unstack(2 * crossed - 1, axis=1))
-        if self.config.front == "max_image":
-            images.append(2 * crossed.max(axis=1) - 1)
-        return jnp.concatenate(jnp.broadcast_arrays(*images), axis=-1)
 
     def example_input(self) -> jax.Array:
         """The smallest input, for `init`."""

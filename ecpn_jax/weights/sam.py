@@ -16,7 +16,7 @@ PREFIX = "vision_encoder.backbone."
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 _FUSED = ("query", "key", "value")
-_FURTHER_IMAGE_GAIN = 0.12
+_FURTHER_IMAGE_GAIN = 0.24
 
 
 def read_sam(folder: Path | None = None) -> dict[str, np.ndarray]:
@@ -26,7 +26,7 @@ def read_sam(folder: Path | None = None) -> dict[str, np.ndarray]:
 def port_hiera(sam: Mapping[str, np.ndarray], like: Variables) -> Variables:
     """The variables of a `Hiera` for images in [-1, 1], shaped as `like`, filled with SAM's arrays.
 
-    Where it takes several images, those after the first start faint, and count for nothing when black.
+    Where it takes several images, those after the first start faint.
     """
     misfit = EcpnError(f"these are not the weights of {HUB_NAME}")
     wanted = flatten_dict(like["params"])
@@ -42,10 +42,9 @@ def port_hiera(sam: Mapping[str, np.ndarray], like: Variables) -> Variables:
 
 def _embedding(sam: Mapping[str, np.ndarray], further_images: int) -> dict[tuple[str, ...], np.ndarray]:
     kernel = sam[f"{PREFIX}patch_embed.projection.weight"].transpose(2, 3, 1, 0) / (2 * DEVIATION[:, None])
-    level = 1 - 2 * MEAN + further_images * _FURTHER_IMAGE_GAIN
     return {
         ("kernel",): np.concatenate([kernel, *[_FURTHER_IMAGE_GAIN * kernel] * further_images], axis=2),
-        ("bias",): sam[f"{PREFIX}patch_embed.projection.bias"] + level @ kernel.sum(axis=(0, 1)),
+        ("bias",): sam[f"{PREFIX}patch_embed.projection.bias"] + (1 - 2 * MEAN) @ kernel.sum(axis=(0, 1)),
         **{(name,): sam[PREFIX + name][0].transpose(1, 2, 0) for name in ("pos_embed", "pos_embed_window")},
     }
 

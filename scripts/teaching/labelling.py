@@ -9,6 +9,7 @@ that there is none, and all else is unlabelled. Needs the `peers` extra.
 import functools
 import sys
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ from scripts.teaching.sam import Sam
 NARROWEST_REDRAWN_PX = 22
 LEAST_AGREEMENT, LEAST_SAM_SCORE, LEAST_SOLIDITY = 0.6, 0.7, 0.8
 SURELY_INSIDE, SURELY_OUTSIDE = 0.9, 0.3
-WIDEST_SEAM_PX = 5
+LEAST_UNAIDED_SCORE, MOST_POINTS = 0.8, 110
+WIDEST_SEAM_PX, DEEP_SHADOW_LEVEL = 5, 45
 
 
 class Grain(NamedTuple):
@@ -42,39 +44,53 @@ class Grain(NamedTuple):
     mask: np.ndarray  # (H, W) bool
 
 
-def drawn(sam: Sam, view: np.ndarray, boxes: np.ndarray) -> Iterator[Grain | None]:
-    """For each box, SAM's mask if that is one compact piece which it trusts."""
-    for logits, score in sam.masks(view, boxes):
-        mask = np.asarray(Image.fromarray(logits).resize(view.shape[1::-1], Image.Resampling.BILINEAR)) > 0
-        if score < LEAST_SAM_SCORE or not mask.any():
-            yield None
-            continue
-        window = mask[ndimage.find_objects(mask.view(np.uint8))[0]]
-        part = max(regionprops(label(window, connectivity=1)), key=lambda part: part.area)
-        is_compact = part.area > 0.9 * window.sum() and part.area_filled > LEAST_SOLIDITY * part.area_convex
-        window[:] = False
-        window[part.slice] = part.image_filled
-        yield Grain(score, mask) if is_compact else None
+class Drawer:
+    """SAM on one view."""
+
+    def __init__(self, sam: Sam, view: np.ndarray):
+        self.sam, self.features, self.size = sam, sam.features(view), view.shape[1::-1]
+
+    def __call__(self, *prompt: float, least_score: float = LEAST_SAM_SCORE) -> Grain | None:
+        """For a box or a point in pixels, SAM's best mask of one compact piece."""
+        masks = self.sam.masks(self.features, np.divide(prompt, np.resize(self.size, len(prompt))))
+        for logits, score in sorted(masks, key=lambda mask: -mask[1]):
+            mask = np.asarray(Image.fromarray(logits).resize(self.size, Image.Resampling.BILINEAR)) > 0
+            if score < least_score or not 0 < mask.mean() < 0.6:
+                continue
+            window = mask[ndimage.find_objects(mask.view(np.uint8))[0]]
+            part = max(regionprops(label(window, connectivity=1)), key=lambda part: part.area)
+            if part.area > 0.9 * window.sum() and part.area_filled > LEAST_SOLIDITY * part.area_convex:
+                window[:] = False
+                window[part.slice] = part.image_filled
+                return Grain(score, mask)
+        return None
 
 
 def agreed(sam: Sam, picture: Picture, ours: np.ndarray, inside: np.ndarray) -> Iterator[Grain]:
-    """Our grains as SAM redraws them, trying each view in turn, and our sure small ones."""
+    """Our grains as SAM redraws them from their boxes, on the first view that agrees; and sure small ones."""
     narrowest_px = NARROWEST_REDRAWN_PX * max(ours.shape) / sam.side_px
-    pending = []
+    drawers = [Drawer(sam, view) for view in picture.views()]
     for region in regionprops(ours, inside):
-        if region.equivalent_diameter_area >= narrowest_px:
-            pending.append(region)
-        elif region.intensity_mean > SURELY_INSIDE:
-            yield Grain(0, ours == region.label)
-    for view in picture.views():
-        boxes = np.reshape([region.bbox for region in pending], (-1, 4))[:, [1, 0, 3, 2]]
-        asked, pending = pending, []
-        for region, grain in zip(asked, drawn(sam, view, boxes), strict=True):
-            shared = grain.mask[region.slice][region.image].sum() if grain else 0
-            if grain and shared > LEAST_AGREEMENT * (region.area + grain.mask.sum() - shared):
+        if region.equivalent_diameter_area < narrowest_px:
+            if region.intensity_mean > SURELY_INSIDE:
+                yield Grain(0, ours == region.label)
+            continue
+        top, left, bottom, right = region.bbox
+        for grain in filter(None, (draw(left, top, right, bottom) for draw in drawers)):
+            shared = grain.mask[region.slice][region.image].sum()
+            if shared > LEAST_AGREEMENT * (region.area + grain.mask.sum() - shared):
                 yield grain
-            else:
-                pending.append(region)
+                break
+
+
+def pointed_at(sam: Sam, picture: Picture, ours: np.ndarray) -> Iterator[Grain]:
+    """SAM's own grains at the middles of ours. For blocks, whose faces our model takes for grains."""
+    draw, taken = Drawer(sam, picture.views()[0]), np.zeros(ours.shape, bool)
+    for region in sorted(regionprops(ours), key=lambda region: -region.area)[:MOST_POINTS]:
+        y, x = region.centroid
+        if not taken[round(y), round(x)] and (grain := draw(x, y, least_score=LEAST_UNAIDED_SCORE)):
+            taken |= grain.mask
+            yield grain._replace(rank=grain.rank + 0.04 * np.log2(grain.mask.sum()))  # a block over its face
 
 
 def stacked(grains: list[Grain], shape: tuple[int, int]) -> np.ndarray:
@@ -104,16 +120,19 @@ def bubbles(labels: np.ndarray, plane: np.ndarray) -> list[int]:
 def labelled(sam: Sam, picture: Picture, maps: np.ndarray) -> np.ndarray:
     ours, inside, plane = close_grains(maps, 0.5), PROBABILITIES[maps[INSIDE]], picture.stack.frames[0]
     if picture.boxes is not None:
-        labels = stacked([g for g in drawn(sam, picture.views()[0], picture.boxes) if g], ours.shape)
+        labels = stacked(list(filter(None, starmap(Drawer(sam, picture.views()[0]), picture.boxes))), ours.shape)
         return np.where(labels > 0, labels, UNLABELLED)
     empty = inside < SURELY_OUTSIDE
     if picture.group == "sand":
         is_bubble = np.isin(ours, bubbles(ours, plane))
         empty |= ndimage.binary_dilation(is_bubble, iterations=2)
         ours = ours * ~is_bubble
-    if picture.group != "photos":
+    if picture.stack.crossed:
         empty |= blue_epoxy(plane)
-    labels = stacked(list(agreed(sam, picture, ours, inside)), ours.shape)
+    if picture.group == "blasted":
+        empty &= plane.max(axis=2) < DEEP_SHADOW_LEVEL
+    grains = pointed_at(sam, picture, ours) if picture.group == "blasted" else agreed(sam, picture, ours, inside)
+    labels = stacked(list(grains), ours.shape)
     doubtful = ndimage.binary_opening((labels == 0) & ~empty, np.ones((WIDEST_SEAM_PX,) * 2))
     return np.where(doubtful, UNLABELLED, labels)
 

@@ -29,7 +29,7 @@ class Picture(NamedTuple):
     @property
     def sam_side_px(self) -> int:
         """The size at which Segment Anything sees it. Only the sections need its full size."""
-        return 1024 if self.group == "sections" else 768
+        return {"sections": 1024, "blasted": 640}.get(self.group, 768)
 
     def files(self) -> dict[str, np.ndarray]:
         """The frames, by their paths in a labelled set's images folder."""
@@ -61,9 +61,10 @@ def pictures(data: Path) -> Iterator[Picture]:
         yield Picture("sand", folder.name, _middle(_section(folder), _SAND_CROP_PX))
     for path in sorted((more / "photos").iterdir()):
         photo = Stack(_read(path))
+        group = "blasted" if path.stem.startswith("blasted") else "photos"
         whole = max(photo.shape) <= _LARGEST_WHOLE_PHOTO_PX
         yield Picture(
-            "photos",
+            group,
             path.stem.replace("_", "-") + "-photo",
             photo if whole else _middle(photo, _PHOTO_CROP_PX),
         )

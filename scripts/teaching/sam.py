@@ -1,7 +1,6 @@
-"""SAM 2.1 large, as a function from boxes to masks. Needs the `peers` extra."""
+"""SAM 2.1 large, as a function from prompts to masks. Needs the `peers` extra."""
 
 import hashlib
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from transformers import Sam2Config, Sam2Model
 
 _HUB_NAME = "facebook/sam2.1-hiera-large"
 _MEAN, _DEVIATION = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
-_BOXES_AT_ONCE = 2
 
 
 class Sam:
@@ -37,13 +35,13 @@ class Sam:
         return [level for _, level in sorted(safetensors.torch.load_file(path).items())]
 
     @torch.inference_mode()
-    def masks(self, view: np.ndarray, boxes: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
-        """For each (left, top, right, bottom), coarse logits over the view, and the IoU that SAM expects."""
-        features = self.features(view)
-        scaled = torch.tensor(
-            boxes * np.tile(self.side_px / np.array(view.shape[1::-1]), 2), dtype=torch.float32
-        )
-        for some in scaled.split(_BOXES_AT_ONCE):
-            output = self.model(image_embeddings=features, input_boxes=some[None], multimask_output=False)
-            logits = output.pred_masks[0, :, 0].float().numpy()
-            yield from zip(logits, output.iou_scores.flatten().tolist(), strict=True)
+    def masks(self, features: list[torch.Tensor], prompt: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        """Coarse logits over a view, each with the IoU that SAM expects of it.
+
+        The prompt is in shares of the width and height. A box, (left, top, right, bottom), gives one mask,
+        and a point, (x, y), gives three.
+        """
+        scaled = torch.tensor(prompt * self.side_px, dtype=torch.float32)[None, None]
+        asked = {"input_boxes": scaled} if len(prompt) == 4 else {"input_points": scaled[None]}
+        output = self.model(image_embeddings=features, multimask_output=len(prompt) == 2, **asked)
+        return list(zip(output.pred_masks[0, 0].float().numpy(), output.iou_scores.flatten().tolist(), strict=True))

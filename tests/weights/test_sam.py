@@ -23,15 +23,15 @@ def test_all_three_taps_match_the_transformers_library(arrays):
     assert max(relative_errors(ours, recorded)) < 1e-4
 
 
-def test_further_images_count_for_nothing_while_they_are_black(arrays):
+def test_further_images_count_for_nothing_while_they_are_zero(arrays):
     def first_tap(image):
         model = Hiera(STAGES[:1])
         variables = port_hiera(arrays, jax.eval_shape(model.init, jax.random.key(0), image))
-        return jax.jit(model.apply)(variables, image)[0][:, 8:, 8:]  # away from the padding
+        return jax.jit(model.apply)(variables, image)[0]
 
     image = drawn_image(64, 64)
     np.testing.assert_allclose(
-        first_tap(np.concatenate([image, *[0 * image - 1] * 3], -1)), first_tap(image), atol=1e-4
+        first_tap(np.concatenate([image, *[0 * image] * 3], -1)), first_tap(image), atol=1e-4
     )
 
 
