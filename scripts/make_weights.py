@@ -3,7 +3,7 @@
 usage: python -m scripts.make_weights DATA FOLDER
 
 DATA holds gravel/train, powder/train, mineral_classes, unlabelled and more_unlabelled. All work is kept in
-FOLDER, so the script resumes. Needs the `peers` extra, for Segment Anything.
+FOLDER, so the script resumes. Run it in a clone. It needs the `peers` extra, for Segment Anything.
 """
 
 import shutil
@@ -11,6 +11,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ecpn_jax.io.weights_paths import DEFAULT_PATH
+from ecpn_jax.weights import load_weights, save_weights
+
+# The small model of release 0.1.0 finds the grains that Segment Anything redraws.
+PROPOSER = "2f414f1:ecpn_jax/weights/default.safetensors"
+TAUGHT_GROUPS = ("sections", "sand", "blasted", "photos")
 # The labels of this name are those of some other photo. The photo itself is there again, with its own.
 MISLABELLED = "seg_california_gravel"
 
@@ -18,11 +24,6 @@ MISLABELLED = "seg_california_gravel"
 def run(*arguments: object) -> None:
     """Each step has its own process, and so gives back its memory."""
     subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True)
-
-
-def train(stage: str, init: object, sources: list[Path], folder: Path) -> None:
-    options = [word for source in (*sources, "simulated") for word in ("--data", source)]
-    run("ecpn_jax", "train", "--config", stage, "--init", init, *options, "-o", folder / stage)
 
 
 def labelled_sources(data: Path, folder: Path) -> list[Path]:
@@ -35,9 +36,20 @@ def labelled_sources(data: Path, folder: Path) -> list[Path]:
     return [folder / "river", folder / "gravel", data / "mineral_classes", data / "powder/train"]
 
 
+def taught_sources(data: Path, folder: Path) -> list[Path]:
+    taught, proposer, finished = folder / "taught", folder / "proposer.safetensors", folder / "taught.done"
+    if not finished.exists():
+        proposer.write_bytes(subprocess.check_output(["git", "show", PROPOSER]))
+        run("scripts.teaching.labelling", data, proposer, taught)
+        finished.touch()
+    return [taught / group for group in TAUGHT_GROUPS]
+
+
 def main(data: Path, folder: Path) -> None:
-    sources = labelled_sources(data, folder)
-    train("shipped-1", "sam", sources, folder)
+    sources = [*labelled_sources(data, folder), *taught_sources(data, folder), "simulated"]
+    options = [word for source in sources for word in ("--data", source)]
+    run("ecpn_jax", "train", "--config", "shipped", *options, "-o", folder / "run")
+    save_weights(load_weights(folder / "run"), DEFAULT_PATH, half_precision=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ that there is none, and all else is unlabelled. Needs the `peers` extra.
 import functools
 import sys
 from collections.abc import Iterator
-from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +34,8 @@ LEAST_AGREEMENT, LEAST_SAM_SCORE, LEAST_SOLIDITY = 0.6, 0.7, 0.8
 SURELY_INSIDE, SURELY_OUTSIDE = 0.9, 0.3
 LEAST_UNAIDED_SCORE, MOST_POINTS = 0.8, 110
 WIDEST_SEAM_PX, DEEP_SHADOW_LEVEL = 5, 45
+# SAM's masks stop short of the frame.
+TRIMMED = np.s_[6:-6, 6:-6]
 
 
 class Grain(NamedTuple):
@@ -119,9 +120,6 @@ def bubbles(labels: np.ndarray, plane: np.ndarray) -> list[int]:
 
 def labelled(sam: Sam, picture: Picture, maps: np.ndarray) -> np.ndarray:
     ours, inside, plane = close_grains(maps, 0.5), PROBABILITIES[maps[INSIDE]], picture.stack.frames[0]
-    if picture.boxes is not None:
-        labels = stacked(list(filter(None, starmap(Drawer(sam, picture.views()[0]), picture.boxes))), ours.shape)
-        return np.where(labels > 0, labels, UNLABELLED)
     empty = inside < SURELY_OUTSIDE
     if picture.group == "sand":
         is_bubble = np.isin(ours, bubbles(ours, plane))
@@ -139,7 +137,7 @@ def labelled(sam: Sam, picture: Picture, maps: np.ndarray) -> np.ndarray:
 
 def main(data: Path, weights_path: Path, out: Path) -> None:
     weights = load_weights(weights_path)
-    network, sam_at = tile_network(weights), functools.cache(functools.partial(Sam, out / "sam"))
+    network, sam_at = tile_network(weights), functools.cache(Sam)
     for picture in pictures(data):
         images, path = out / picture.group / "images", out / picture.group / "labels" / f"{picture.name}.tif"
         if path.exists():
@@ -147,9 +145,9 @@ def main(data: Path, weights_path: Path, out: Path) -> None:
         labels = labelled(sam_at(picture.sam_side_px), picture, predict_maps(network, weights, picture.stack))
         for name, frame in picture.files().items():
             (images / name).parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(frame).save(images / name, compress_level=1)
+            Image.fromarray(frame[TRIMMED]).save(images / name, compress_level=1)
         path.parent.mkdir(exist_ok=True)
-        tifffile.imwrite(path, labels, compression="zlib")
+        tifffile.imwrite(path, labels[TRIMMED], compression="zlib")
         print(
             f"{picture.name}: {len(set(labels[labels > 0]))} grains, {np.mean(labels < 0):.0%} unlabelled"
         )

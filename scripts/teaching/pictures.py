@@ -10,26 +10,19 @@ from PIL import Image, ImageOps
 from ecpn_jax.stack import Stack
 
 _LARGEST_WHOLE_PHOTO_PX, _PHOTO_CROP_PX, _SAND_CROP_PX = 1100, 640, 512
-_CELLS_PER_SIDE, _CELL_PX = 4, 256
 
 
 class Picture(NamedTuple):
-    """One field to label.
-
-    Attributes:
-      group: the training source that it joins.
-      boxes: (N, 4) left, top, right and bottom of the grains that are known to be there, if any.
-    """
+    """One field to label, and the training source, `group`, that it joins."""
 
     group: str
     name: str
     stack: Stack
-    boxes: np.ndarray | None = None
 
     @property
     def sam_side_px(self) -> int:
-        """The size at which Segment Anything sees it. Only the sections need its full size."""
-        return {"sections": 1024, "blasted": 640}.get(self.group, 768)
+        """The size at which Segment Anything sees it. Close-packed, faint grains need its full size."""
+        return 1024 if self.group in ("sections", "photos") else 768
 
     def files(self) -> dict[str, np.ndarray]:
         """The frames, by their paths in a labelled set's images folder."""
@@ -45,8 +38,6 @@ class Picture(NamedTuple):
         if not others or self.group == "sand":
             return [first]
         brightened = ImageOps.autocontrast(Image.fromarray(others[len(others) // 2]), 1, preserve_tone=True)
-        if self.group == "single_grains":  # their outlines hardly show in plane light
-            return [np.asarray(Image.blend(Image.fromarray(first), brightened, 0.7))]
         return [np.asarray(Image.blend(Image.fromarray(first), brightened, 0.5)), first]
 
 
@@ -54,7 +45,6 @@ def pictures(data: Path) -> Iterator[Picture]:
     more = data / "more_unlabelled"
     for folder in sorted((data / "unlabelled/sandstone").iterdir()):
         yield Picture("sections", folder.name, _section(folder))
-    yield from _sheets(sorted((more / "single_grains").iterdir()))
     views = [_read(path) for path in sorted((more / "dolomite").iterdir())]
     yield Picture("sections", "dolomite", Stack(views[0], tuple(views[1::4])))
     for folder in sorted((more / "loose_sand_wide").iterdir()):
@@ -81,17 +71,3 @@ def _section(folder: Path) -> Stack:
 def _middle(stack: Stack, side_px: int) -> Stack:
     top, left = ((side - side_px) // 2 for side in stack.shape)
     return stack.map(lambda frame: frame[top : top + side_px, left : left + side_px])
-
-
-def _sheets(folders: list[Path]) -> Iterator[Picture]:
-    """Close crops of single grains, side by side on black."""
-    count, side_px = -(-len(folders) // _CELLS_PER_SIDE**2), _CELLS_PER_SIDE * _CELL_PX
-    for number in range(count):
-        frames, boxes = np.zeros((2, side_px, side_px, 3), np.uint8), []
-        for cell, folder in enumerate(folders[number::count]):
-            top, left = _CELL_PX * np.array(divmod(cell, _CELLS_PER_SIDE))
-            for frame, crop in zip(frames, _section(folder).frames, strict=True):
-                fitted = ImageOps.contain(Image.fromarray(crop), (_CELL_PX - 8,) * 2)
-                frame[top : top + fitted.height, left : left + fitted.width] = fitted
-            boxes.append((left, top, left + fitted.width, top + fitted.height))
-        yield Picture("single_grains", f"sheet_{number}", Stack(frames[0], (frames[1],)), np.array(boxes))

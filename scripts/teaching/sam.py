@@ -1,10 +1,6 @@
 """SAM 2.1 large, as a function from prompts to masks. Needs the `peers` extra."""
 
-import hashlib
-from pathlib import Path
-
 import numpy as np
-import safetensors.torch
 import torch
 from PIL import Image
 from transformers import Sam2Config, Sam2Model
@@ -14,25 +10,20 @@ _MEAN, _DEVIATION = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 
 
 class Sam:
-    """Sees each view as a square of `side_px`. Its features, which are slow, are kept in `cache`."""
+    """Sees each view as a square of `side_px`."""
 
-    def __init__(self, cache: Path, side_px: int):
+    def __init__(self, side_px: int):
         config = Sam2Config.from_pretrained(_HUB_NAME)
         config.prompt_encoder_config.image_size = side_px
         config.vision_config.backbone_feature_sizes = [[side_px // stride] * 2 for stride in (4, 8, 16)]
         self.model = Sam2Model.from_pretrained(_HUB_NAME, config=config, dtype=torch.bfloat16).eval()
-        self.cache, self.side_px = cache, side_px
-        cache.mkdir(parents=True, exist_ok=True)
+        self.side_px = side_px
 
     @torch.inference_mode()
     def features(self, view: np.ndarray) -> list[torch.Tensor]:
-        path = self.cache / f"{hashlib.sha256(view.tobytes()).hexdigest()[:24]}.safetensors"
-        if not path.exists():
-            square = np.asarray(Image.fromarray(view).resize((self.side_px,) * 2, Image.Resampling.BICUBIC))
-            pixels = torch.tensor((square - _MEAN) / _DEVIATION).permute(2, 0, 1)[None].to(self.model.dtype)
-            levels = self.model.get_image_embeddings(pixels)
-            safetensors.torch.save_file({str(n): level.contiguous() for n, level in enumerate(levels)}, path)
-        return [level for _, level in sorted(safetensors.torch.load_file(path).items())]
+        square = np.asarray(Image.fromarray(view).resize((self.side_px,) * 2, Image.Resampling.BICUBIC))
+        pixels = torch.tensor((square - _MEAN) / _DEVIATION).permute(2, 0, 1)[None]
+        return self.model.get_image_embeddings(pixels.to(self.model.dtype))
 
     @torch.inference_mode()
     def masks(self, features: list[torch.Tensor], prompt: np.ndarray) -> list[tuple[np.ndarray, float]]:
