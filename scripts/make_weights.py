@@ -45,11 +45,24 @@ def taught_sources(data: Path, folder: Path) -> list[Path]:
     return [taught / group for group in TAUGHT_GROUPS]
 
 
-def main(data: Path, folder: Path) -> None:
-    sources = [*labelled_sources(data, folder), *taught_sources(data, folder), "simulated"]
+def clogged_source(data: Path, folder: Path) -> Path:
+    if not (finished := folder / "clogged.done").exists():
+        run("scripts.teaching.clogging", folder, folder / "taught/sections", data / "mineral_classes")
+        finished.touch()
+    return folder / "clogged"
+
+
+def train(preset: str, init: str | Path, sources: list[Path | str], folder: Path) -> Path:
     options = [word for source in sources for word in ("--data", source)]
-    run("ecpn_jax", "train", "--config", "shipped", *options, "-o", folder / "run")
-    save_weights(load_weights(folder / "run"), DEFAULT_PATH, half_precision=True)
+    run("ecpn_jax", "train", "--config", preset, "--init", init, *options, "-o", folder / preset)
+    return folder / preset
+
+
+def main(data: Path, folder: Path) -> None:
+    sources: list[Path | str] = [*labelled_sources(data, folder), *taught_sources(data, folder), "simulated"]
+    first = train("shipped-1", "sam", sources, folder)
+    second = train("shipped-2", first, [*sources, clogged_source(data, folder)], folder)
+    save_weights(load_weights(second), DEFAULT_PATH, half_precision=True)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from ecpn_jax.cli import app
 from ecpn_jax.evaluation import Protocol, evaluate
 from ecpn_jax.grains import trace_outlines
 from ecpn_jax.io.geojson import write_geojson
+from ecpn_jax.io.labelled import find_labelled
 from ecpn_jax.simulating import write_section
 from ecpn_jax.simulation import simulate
 from ecpn_jax.stack import Segmentation
@@ -137,6 +138,10 @@ def test_the_command_writes_tables_and_a_plot(data, tmp_path):
     assert len(rows_of(out / "sample_scores.csv")) == 3
     assert len(rows_of(out / "precision_recall.csv")) == 3 * 2 * 99
     assert "sand & <silt>" in ElementTree.parse(out / "precision_recall.svg").getroot().itertext()
+
+
+def test_a_set_is_found_by_a_path_that_goes_up_a_folder(data):
+    assert len(find_labelled(data / "labels" / "..")) == len(PLACES)
 
 
 def test_other_peoples_files_are_kept(data, tmp_path):

@@ -48,7 +48,10 @@ def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.nd
     cores = maps[DEPTH] > level_of(_SEED_DEPTH) if has_depth else maps[EDGE] <= level_of(edge_threshold)
     cores &= inside
     seeds = ndimage.label(cores)[0]
-    areas, sizes = grain_areas(seeds), grain_means(seeds, np.log(DIAMETERS_PX), maps[SIZE if has_depth else EDGE])
+    areas, sizes = (
+        grain_areas(seeds),
+        grain_means(seeds, np.log(DIAMETERS_PX), maps[SIZE if has_depth else EDGE]),
+    )
     kept = areas >= np.maximum(
         _FEWEST_SEED_PIXELS, has_depth * np.pi / 4 * (_NARROWEST_SEED * np.exp(sizes)) ** 2
     )

@@ -23,7 +23,9 @@ def level_of(probability: float) -> int:
 def grain_areas(labels: np.ndarray) -> np.ndarray:
     """By label, 0 included."""
     count = labels.max() + 1
-    return np.sum([np.bincount(labels[rows].ravel(), minlength=count) for rows in strips(labels.shape)], axis=0)
+    return np.sum(
+        [np.bincount(labels[rows].ravel(), minlength=count) for rows in strips(labels.shape)], axis=0
+    )
 
 
 def grain_means(labels: np.ndarray, table: np.ndarray, *levels: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from scipy import ndimage
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import masks
 from ecpn_jax.io.records import Record, read_record, result_folders
-from ecpn_jax.io.samples import Sample, find_samples
+from ecpn_jax.io.samples import Sample, absolute_path, find_samples
 from ecpn_jax.io.sheets import comparable
 from ecpn_jax.io.walking import image_name
 from ecpn_jax.truth import UNLABELLED, LabelKind, Truth
@@ -38,7 +38,7 @@ def pair_up(folder: Path) -> tuple[list[LabelledSample], list[str]]:
             label_paths[_key(path.relative_to(labels).with_suffix(""))].append(path)
     pairs, problems = [], []
     for sample in find_samples([images]):
-        place = sample.location.absolute().relative_to(images.absolute())
+        place = absolute_path(sample.location).relative_to(absolute_path(images))
         if _key(place) not in label_paths and _key(place.parent) in label_paths:  # a folder of one frame
             place = place.parent
         found = label_paths.pop(_key(place), [])

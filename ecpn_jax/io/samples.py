@@ -65,7 +65,7 @@ def find_samples(
     for path in leave_out:
         found.pop(_identity(path), None)
     for path in found.values():
-        folder = _absolute(path).parent
+        folder = absolute_path(path).parent
         folders[folder.parent if _names_only_the_light(folder) else folder].append(path)
     if not folders:
         raise EcpnError(f"{', '.join(map(str, roots))}: no JPEG, PNG, BMP or TIFF images found")
@@ -92,7 +92,7 @@ def _identity(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
-def _absolute(path: Path) -> Path:
+def absolute_path(path: Path) -> Path:
     """Without `..`, but with links under the names that the user sees."""
     return Path(os.path.normpath(path.absolute()))
 
@@ -126,7 +126,7 @@ def _stem(path: Path) -> str:
 
 
 def _telling_name(path: Path) -> str:
-    folder = _absolute(path).parent
+    folder = absolute_path(path).parent
     return f"{folder.name} {_stem(path)}" if _names_only_the_light(folder) else _stem(path)
 
 
@@ -157,7 +157,7 @@ def _holds_several_frames(path: Path) -> bool:
 
 
 def _location(folder: Path, group: Group, fills_folder: bool) -> Path:
-    first, *others = map(_absolute, group.roles)
+    first, *others = map(absolute_path, group.roles)
     if not others:
         return first.parent / _stem(first)
     if fills_folder or not group.words:

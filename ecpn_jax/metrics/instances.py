@@ -59,6 +59,11 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
     return {name: float(value) for name, value in scores.items()}
 
 
+def counted_grains(labels: np.ndarray) -> np.ndarray:
+    """(N,) whether each of the labels 1..N is wide enough to count."""
+    return _sizes(labels)[1] >= SMALLEST_B_AXIS_PX
+
+
 def _sizes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The area of each of the labels 1..N, and the b-axis of the ellipse with the same second moments."""
     y, x = np.nonzero(labels)

@@ -164,7 +164,9 @@ class ECPN(nn.Module):
             images.extend(jnp.unstack(2 * crossed - 1, axis=1))
         if self.config.front == "max_image":
             images.append(2 * crossed.max(axis=1) - 1)
-        return EfficientNetV2(self.config.stage_table, self.remat, name="encoder")(_side_by_side(images), train=train)
+        return EfficientNetV2(self.config.stage_table, self.remat, name="encoder")(
+            _side_by_side(images), train=train
+        )
 
     @nn.nowrap
     def _by_hiera(self, plane: jax.Array | None, crossed: jax.Array, train: bool) -> list[jax.Array]:

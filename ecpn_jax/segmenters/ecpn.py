@@ -22,7 +22,7 @@ class Settings:
       weights: "default", a weights file or a training run's folder.
       grain_size_px: work only at the scale that suits grains of this diameter.
       edge_threshold: the mean edge probability that parts two grains; by default the weights' own.
-      dtype: of the activations. "auto" is float32 on CPU and bfloat16 on accelerators.
+      dtype: of the activations. "auto" is bfloat16 where the hardware makes it quicker, else float32.
     """
 
     weights: str = "default"

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import tifffile
 from PIL import Image
 from scipy import ndimage
 from skimage.measure import label, regionprops
@@ -129,7 +128,9 @@ def labelled(sam: Sam, picture: Picture, maps: np.ndarray) -> np.ndarray:
         empty |= blue_epoxy(plane)
     if picture.group == "blasted":
         empty &= plane.max(axis=2) < DEEP_SHADOW_LEVEL
-    grains = pointed_at(sam, picture, ours) if picture.group == "blasted" else agreed(sam, picture, ours, inside)
+    grains = (
+        pointed_at(sam, picture, ours) if picture.group == "blasted" else agreed(sam, picture, ours, inside)
+    )
     labels = stacked(list(grains), ours.shape)
     doubtful = ndimage.binary_opening((labels == 0) & ~empty, np.ones((WIDEST_SEAM_PX,) * 2))
     return np.where(doubtful, UNLABELLED, labels)
@@ -139,18 +140,11 @@ def main(data: Path, weights_path: Path, out: Path) -> None:
     weights = load_weights(weights_path)
     network, sam_at = tile_network(weights), functools.cache(Sam)
     for picture in pictures(data):
-        images, path = out / picture.group / "images", out / picture.group / "labels" / f"{picture.name}.tif"
-        if path.exists():
+        if picture.label_path(out).exists():
             continue
         labels = labelled(sam_at(picture.sam_side_px), picture, predict_maps(network, weights, picture.stack))
-        for name, frame in picture.files().items():
-            (images / name).parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(frame[TRIMMED]).save(images / name, compress_level=1)
-        path.parent.mkdir(exist_ok=True)
-        tifffile.imwrite(path, labels[TRIMMED], compression="zlib")
-        print(
-            f"{picture.name}: {len(set(labels[labels > 0]))} grains, {np.mean(labels < 0):.0%} unlabelled"
-        )
+        picture._replace(stack=picture.stack.map(lambda frame: frame[TRIMMED])).save(out, labels[TRIMMED])
+        print(f"{picture.name}: {len(set(labels[labels > 0]))} grains, {np.mean(labels < 0):.0%} unlabelled")
 
 
 if __name__ == "__main__":

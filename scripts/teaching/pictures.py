@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import tifffile
 from PIL import Image, ImageOps
 
 from ecpn_jax.stack import Stack
@@ -24,7 +25,19 @@ class Picture(NamedTuple):
         """The size at which Segment Anything sees it. Close-packed, faint grains need its full size."""
         return 1024 if self.group in ("sections", "photos") else 768
 
-    def files(self) -> dict[str, np.ndarray]:
+    def label_path(self, out: Path) -> Path:
+        return out / self.group / "labels" / f"{self.name}.tif"
+
+    def save(self, out: Path, labels: np.ndarray) -> None:
+        """Into its group's labelled set below `out`, the labels last."""
+        for name, frame in self._files().items():
+            path = out / self.group / "images" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(frame).save(path, compress_level=1)
+        self.label_path(out).parent.mkdir(exist_ok=True)
+        tifffile.imwrite(self.label_path(out), labels, compression="zlib")
+
+    def _files(self) -> dict[str, np.ndarray]:
         """The frames, by their paths in a labelled set's images folder."""
         if not self.stack.crossed:
             return {f"{self.name}.png": self.stack.frames[0]}

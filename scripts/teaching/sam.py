@@ -35,4 +35,6 @@ class Sam:
         scaled = torch.tensor(prompt * self.side_px, dtype=torch.float32)[None, None]
         asked = {"input_boxes": scaled} if len(prompt) == 4 else {"input_points": scaled[None]}
         output = self.model(image_embeddings=features, multimask_output=len(prompt) == 2, **asked)
-        return list(zip(output.pred_masks[0, 0].float().numpy(), output.iou_scores.flatten().tolist(), strict=True))
+        return list(
+            zip(output.pred_masks[0, 0].float().numpy(), output.iou_scores.flatten().tolist(), strict=True)
+        )

@@ -71,6 +71,7 @@ def test_a_folder_of_frames_is_one_sample(found, names, expected):
         ("IMG_5208|IMG_5209", {"IMG_5208": "ppl", "IMG_5209": "ppl"}),
         ("a_ppl|a_xpl|b/ppl|b/xpl", {"a": "ppl xpl", "b": "ppl xpl"}),
         ("a|a_labels|a-mask", {"a": "ppl"}),
+        ("t0000|t0015|t0030", {"t0000": "ppl", "t0015": "ppl", "t0030": "ppl"}),
         ("site_15|site_30|site_45", {"site_15": "ppl", "site_30": "ppl", "site_45": "ppl"}),
         ("cross-section 1|flood plain 2", {"cross-section 1": "ppl", "flood plain 2": "ppl"}),
         ("s1_xpl|s2_xpl|s3_ppl", {"s1_xpl": "xpl", "s2_xpl": "xpl", "s3_ppl": "ppl"}),

@@ -152,7 +152,7 @@ def test_a_real_turning_stage_lays_one_label_image_over_the_other(real_data, tmp
         shutil.copy(folder / "images" / name / "xpl.jpg", tmp_path / f"xpl_{angle}.jpg")
     (sample,) = find_samples([tmp_path])
     motion = find_alignment([read_image(path)[0] for path in sample.files], angles_deg=[0, 45]).motions[1]
-    first, second = (tifffile.imread(folder / "labels" / f"{name}.tif") > 0 for folder, name in views)
+    first, second = (tifffile.imread(folder / "labels" / f"{name}.tif") != 0 for folder, name in views)
     y, x = np.mgrid[:1200:4, :1600:4]
     there = motion(x + 1j * y)
     other = ndimage.map_coordinates(second.astype(int), [there.imag, there.real], order=0, cval=-1)

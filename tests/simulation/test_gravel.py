@@ -19,7 +19,10 @@ def test_a_bed_is_one_photo_whose_outlines_lie_where_the_picture_changes(bed):
     ratios = []
     for seed in range(4):
         photo = simulate(seed, rock=bed, shape=(128, 160), grain_size_px=45)
-        change, outline = np.hypot(*np.gradient(photo.stack.plane.mean(axis=2))), find_boundaries(photo.labels)
+        change, outline = (
+            np.hypot(*np.gradient(photo.stack.plane.mean(axis=2))),
+            find_boundaries(photo.labels),
+        )
         ratios.append(change[outline].mean() / change[np.roll(outline, (4, 4), (0, 1))].mean())
     assert np.mean(ratios) > 1.2
 
