@@ -1,5 +1,7 @@
 """From the model's maps to closed grains: seeds grow up to the edges, and weak contacts are dissolved.
 
+Hollows grow as seeds do, but are dropped unless they join a seed's grain.
+
 Seeds are numbered over the whole image before anything is done in blocks, so blocks leave no seams.
 """
 
@@ -11,10 +13,13 @@ from scipy import ndimage, sparse
 from skimage.segmentation import watershed
 
 from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, grain_areas, grain_means, level_of
+from ecpn_jax.inference.numbering import in_sequence, renumber
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
 from ecpn_jax.strips import adjacent, strips
 
 _LEAST_INSIDE, _SEED_DEPTH = 0.5, 0.45
+# The edge probability below which a place with no seed is a hollow: matrix, or a corner of a grain.
+_HOLLOW_EDGE = 0.35
 _FEWEST_SEED_PIXELS = 4
 # A seed narrower than this share of the grain that the model expects there is a ripple, not a grain.
 _NARROWEST_SEED = 0.2
@@ -34,10 +39,14 @@ def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | Non
     if mask is not None:
         inside &= mask
     labels = _seeds(maps, inside, edge_threshold)
+    seeds = labels.max()
+    if len(maps) > 1:
+        _add_hollows(labels, inside & (maps[EDGE] < level_of(_HOLLOW_EDGE)))
     for block, core in _blocks(labels.shape):
         labels[block][core] = _grown(labels[block], maps[EDGE][block], inside[block])[core]
-    _renumber(labels, _joined(labels, maps[EDGE], edge_threshold))
-    _renumber(labels, _in_sequence(~_is_backdrop(labels)))
+    joined = _joined(labels, maps[EDGE], edge_threshold)
+    renumber(labels, in_sequence(np.isin(np.arange(len(joined)), joined[: seeds + 1]))[joined])
+    renumber(labels, in_sequence(~_is_backdrop(labels)))
     for block, _ in _blocks(labels.shape):
         _fill_holes(labels[block], None if mask is None else mask[block])
     return labels
@@ -55,8 +64,19 @@ def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.nd
     kept = areas >= np.maximum(
         _FEWEST_SEED_PIXELS, has_depth * np.pi / 4 * (_NARROWEST_SEED * np.exp(sizes)) ** 2
     )
-    _renumber(seeds, _in_sequence(kept))
+    renumber(seeds, in_sequence(kept))
     return seeds
+
+
+def _add_hollows(seeds: np.ndarray, calm: np.ndarray) -> None:
+    """Number the calm regions that have no seed, or the nearest grain would flood them across its outline."""
+    regions, last_seed = ndimage.label(calm)[0], seeds.max()
+    hollow = grain_areas(regions) >= _FEWEST_SEED_PIXELS
+    for rows in strips(seeds.shape):
+        hollow[regions[rows][seeds[rows] > 0]] = False
+    numbers = in_sequence(hollow)
+    renumber(regions, np.where(numbers, numbers + last_seed, 0))
+    seeds += regions
 
 
 def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[tuple[slice, ...], tuple[slice, ...]]]:
@@ -95,11 +115,6 @@ def _is_backdrop(labels: np.ndarray) -> np.ndarray:
     return np.bincount(frame, minlength=labels.max() + 1) > _BACKDROP_SHARE * len(frame)
 
 
-def _in_sequence(kept: np.ndarray) -> np.ndarray:
-    """New numbers by label: 1..N for those kept, and 0 for the rest."""
-    return np.pad(kept[1:].cumsum() * kept[1:], (1, 0))
-
-
 def _fill_holes(labels: np.ndarray, mask: np.ndarray | None) -> None:
     """A gap that one grain encloses, such as an inclusion, is part of it."""
     gaps, count = ndimage.label(labels == 0)
@@ -116,8 +131,3 @@ def _fill_holes(labels: np.ndarray, mask: np.ndarray | None) -> None:
     if mask is not None:
         filling[gaps[~mask]] = 0
     labels += filling[gaps]
-
-
-def _renumber(labels: np.ndarray, numbers: np.ndarray) -> None:
-    for rows in strips(labels.shape):
-        labels[rows] = numbers.astype(np.int32)[labels[rows]]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, grain_areas, grain_means
+from ecpn_jax.inference.maps import DIAMETERS_PX, LOGITS, PROBABILITIES, grain_areas, grain_means
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
 from ecpn_jax.strips import adjacent, strips
 
@@ -18,9 +18,8 @@ class Signs(NamedTuple):
 
     Attributes:
       inside: the log odds of its mean probability of being inside a grain.
-      outline: the log odds of the mean edge probability along its outline.
-      inner_edges: the mean of edge probability times depth, which a whole grain never has together.
-      depth: its mean depth.
+      peak_depth: the log odds of its greatest depth, which is near 1 where the model is sure.
+      rim_depth: the log of the mean depth along its outline, which is near 0 where the model is sure.
       size_misfit: the octaves between its diameter and the one that the model expects there.
       size_spread: how much that expectation varies across it, in octaves.
       raggedness: the log of its outline's length over a disc's.
@@ -28,21 +27,20 @@ class Signs(NamedTuple):
     """
 
     inside: np.ndarray | float
-    outline: np.ndarray | float
-    inner_edges: np.ndarray | float
-    depth: np.ndarray | float
+    peak_depth: np.ndarray | float
+    rim_depth: np.ndarray | float
     size_misfit: np.ndarray | float
     size_spread: np.ndarray | float
     raggedness: np.ndarray | float
     smallness: np.ndarray | float
 
 
-COEFFICIENTS = Signs(1, 1, 0, 0, -1, 0, 0, 0)
-INTERCEPT = 0.0
+INTERCEPT = -3.16
+COEFFICIENTS = Signs(0.58, 0.36, -1.35, -0.88, -2.62, -1.12, -0.83)
 
 
 def confidence(maps: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(N,) in (0, 1). With the edge output alone, it is only each grain's mean probability of being no edge."""
+    """(N,) in (0, 1). With the edge output alone, only each grain's mean probability of being no edge."""
     if len(maps) == 1:
         return grain_means(labels, 1 - PROBABILITIES, maps[EDGE])[1:]
     return special.expit(INTERCEPT + np.array(COEFFICIENTS) @ np.array(signs(maps, labels)))
@@ -52,27 +50,29 @@ def signs(maps: np.ndarray, labels: np.ndarray) -> Signs:
     octaves = np.log2(DIAMETERS_PX)
     diameter_px = np.sqrt(4 / np.pi * grain_areas(labels)[1:])
     expected = grain_means(labels, octaves, maps[SIZE])[1:]
-    sides, outline = _outlines(labels, maps[EDGE])
+    sides, rim_depth = _rims(labels, maps[DEPTH])
+    peaks = np.zeros(labels.max() + 1, np.uint8)
+    for rows in strips(labels.shape):
+        np.maximum.at(peaks, labels[rows].ravel(), maps[DEPTH, rows].ravel())
     return Signs(
-        inside=special.logit(grain_means(labels, PROBABILITIES, maps[INSIDE])[1:].clip(0.01, 0.995)),
-        outline=special.logit(outline.clip(0.01, 0.99)),
-        inner_edges=grain_means(labels, np.outer(PROBABILITIES, PROBABILITIES), maps[EDGE], maps[DEPTH])[1:],
-        depth=grain_means(labels, PROBABILITIES, maps[DEPTH])[1:],
-        size_misfit=np.abs(expected - np.log2(diameter_px)).clip(max=1.5),
+        inside=special.logit(grain_means(labels, PROBABILITIES, maps[INSIDE])[1:].clip(0.01, 0.95)),
+        peak_depth=LOGITS[peaks[1:]].clip(max=5),
+        rim_depth=np.log(rim_depth + 0.01),
+        size_misfit=np.abs(expected - np.log2(diameter_px)),
         size_spread=np.sqrt((grain_means(labels, octaves**2, maps[SIZE])[1:] - expected**2).clip(0)),
         raggedness=np.log((sides / (4 * diameter_px)).clip(1)),
         smallness=10 / diameter_px.clip(5),
     )
 
 
-def _outlines(labels: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(N,) the pixel sides on each grain's outline, the frame apart, and their mean edge probability."""
+def _rims(labels: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(N,) the pixel sides on each grain's outline, the frame apart, and the mean depth along them."""
     sides, sums = np.zeros((2, labels.max() + 1))
     for rows in strips(labels.shape):
-        for (one, other), (here, there) in zip(adjacent(labels, rows), adjacent(edges, rows), strict=True):
-            at = one != other
-            strength = PROBABILITIES[np.maximum(here[at], there[at])]
+        for (one, other), (here, there) in zip(adjacent(labels, rows), adjacent(depth, rows), strict=True):
+            at = np.nonzero(one != other)
+            shallower = PROBABILITIES[np.minimum(here[at], there[at])]
             for grain in (one[at], other[at]):
                 sides += np.bincount(grain, minlength=len(sides))
-                sums += np.bincount(grain, strength, len(sides))
+                sums += np.bincount(grain, shallower, len(sides))
     return sides[1:], sums[1:] / sides[1:].clip(1)

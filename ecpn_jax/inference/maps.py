@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import special
 
-from ecpn_jax.models.ecpn import REFERENCE_DIAMETER_PX
+from ecpn_jax.models.ecpn import REFERENCE_DIAMETER_PX, SIZE
+from ecpn_jax.resizing import resized
 from ecpn_jax.strips import strips
 
 # A level is ZERO_LEVEL + LEVELS_PER_LOGIT * logit. The SIZE output counts octaves in place of logits.
@@ -18,6 +19,15 @@ DIAMETERS_PX = REFERENCE_DIAMETER_PX * 2**LOGITS
 def level_of(probability: float) -> int:
     """The highest level that does not exceed the probability."""
     return int(PROBABILITIES.searchsorted(probability, "right")) - 1
+
+
+def on_grid(maps: np.ndarray, channel: int, shape: tuple[int, int]) -> np.ndarray:
+    """One channel, resampled. Sizes are those in the new pixels."""
+    levels = maps[channel]
+    if channel == SIZE:
+        shift = round(LEVELS_PER_LOGIT * np.log2(max(shape) / max(levels.shape)))
+        levels = (np.arange(256) + shift).clip(0, 255).astype(np.uint8)[levels]
+    return resized(levels, shape)
 
 
 def grain_areas(labels: np.ndarray) -> np.ndarray:

@@ -4,12 +4,15 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import label
 
+from ecpn_jax.inference.maps import grain_areas
+from ecpn_jax.inference.numbering import in_sequence, renumber
+
 # The blur's standard deviation, as a share of the grain's diameter, and its limits.
 _BLUR_SHARE, _BLUR_LIMITS_PX = 0.02, (0.8, 6.0)
 
 
 def smooth_outlines(labels: np.ndarray, mask: np.ndarray | None = None) -> None:
-    """In place, each grain loses its spurs and then fills its nicks. It stays one piece, or vanishes."""
+    """In place, each grain loses its spurs and then fills its nicks. Those left are one piece each, 1..N."""
     shapes = []
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         if box is None:
@@ -29,3 +32,4 @@ def smooth_outlines(labels: np.ndarray, mask: np.ndarray | None = None) -> None:
         window[window == number] = 0
         if pieces.any():
             window[pieces == np.bincount(pieces.ravel())[1:].argmax() + 1] = number
+    renumber(labels, in_sequence(grain_areas(labels) > 0))

@@ -4,11 +4,15 @@ import functools
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from ecpn_jax.config import require
 from ecpn_jax.inference.closing import close_grains, edge_strength
 from ecpn_jax.inference.confidence import confidence
 from ecpn_jax.inference.network import tile_network
+from ecpn_jax.inference.numbering import in_sequence, renumber
 from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.inference.smoothing import smooth_outlines
 from ecpn_jax.inference.tiling import Network
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
 from ecpn_jax.weights import Weights, load_weights
@@ -22,12 +26,14 @@ class Settings:
       weights: "default", a weights file or a training run's folder.
       grain_size_px: work only at the scale that suits grains of this diameter.
       edge_threshold: the mean edge probability that parts two grains; by default the weights' own.
+      least_confidence: grains of a lower confidence are left out.
       dtype: of the activations. "auto" is bfloat16 where the hardware makes it quicker, else float32.
     """
 
     weights: str = "default"
     grain_size_px: float | None = None
     edge_threshold: float | None = None
+    least_confidence: float = 0.35
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
 
     def __post_init__(self) -> None:
@@ -35,6 +41,7 @@ class Settings:
         require(
             self.edge_threshold is None or 0 < self.edge_threshold < 1, "edge_threshold must be in (0, 1)"
         )
+        require(0 <= self.least_confidence < 1, "least_confidence must be from 0 to below 1")
 
 
 def build(settings: Settings) -> Segmenter:
@@ -45,4 +52,8 @@ def build(settings: Settings) -> Segmenter:
 def _segment(network: Network, weights: Weights, settings: Settings, stack: Stack) -> Segmentation:
     maps = predict_maps(network, weights, stack, settings.grain_size_px)
     labels = close_grains(maps, settings.edge_threshold or weights.edge_threshold, stack.mask)
-    return Segmentation(labels, edge_strength(maps), confidence(maps, labels))
+    smooth_outlines(labels, stack.mask)
+    chances = confidence(maps, labels)
+    kept = chances >= settings.least_confidence
+    renumber(labels, in_sequence(np.pad(kept, (1, 0))))
+    return Segmentation(labels, edge_strength(maps), chances[kept])

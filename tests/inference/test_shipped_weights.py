@@ -1,5 +1,6 @@
 """The shipped weights, as users call them."""
 
+import functools
 import subprocess
 import sys
 
@@ -13,11 +14,20 @@ from ecpn_jax.inference.network import tile_network
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.labelled import find_labelled, read_truth
 from ecpn_jax.metrics import score_instances
+from ecpn_jax.metrics.overlaps import best_ious
 from ecpn_jax.resizing import resized, resized_labels
 from ecpn_jax.simulation import simulate
 from ecpn_jax.weights import load_weights
 
 pytestmark = pytest.mark.xdist_group("shipped")
+
+DISC = np.hypot(*np.indices((512, 512)) - 255.5) < 245
+
+
+@functools.cache
+def found_in_whole(rock):
+    photo = simulate(123_459, shape=DISC.shape, rock=rock, grain_size_px=50, angles_deg=()).stack.plane
+    return photo, ecpn_jax.segment(photo).labels
 
 
 @pytest.mark.parametrize(
@@ -71,8 +81,42 @@ def test_the_demo_writes_everything_and_can_run_again(tmp_path):
 def test_a_photo_alone_equals_one_with_black_crossed_frames():
     frames = np.zeros((4, 256, 256, 3), np.uint8)
     frames[0] = simulate(1, shape=(256, 256), angles_deg=()).stack.plane
-    network = tile_network(load_weights())
+    network = tile_network(load_weights(), "float32")
     np.testing.assert_allclose(network(frames[:1]), network(frames), atol=1e-3)
+
+
+def test_a_heap_on_a_coloured_sheet_is_not_taken_for_one_large_grain():
+    heap = np.where(DISC[..., None], gravel()[..., None], np.uint8([40, 90, 160]))
+    assert ecpn_jax.segment(heap).labels.max() > 500
+
+
+@pytest.mark.parametrize(("level", "mask"), [(4, None), (255, None), (128, DISC)])
+@pytest.mark.parametrize("rock", ["river_gravel", "quartz_sandstone"])
+def test_a_surround_leaves_the_grains_as_they_were(rock, level, mask):
+    photo, whole = found_in_whole(rock)
+    labels = ecpn_jax.segment(np.where(DISC[..., None], photo, np.uint8(level)), mask=mask).labels
+    assert score_instances(whole * DISC, labels)["covering"] > 0.9
+
+
+def test_confidence_is_the_chance_of_being_right():
+    chances, right = [], []
+    for rock in ("wacke", "granite", "clayey_sandstone", "sandy_gravel", "crushed_rock"):
+        section = simulate(123_458, shape=(256, 256), rock=rock, grain_size_px=28, angles_deg=())
+        labels, _, table = ecpn_jax.segment(section.stack, settings={"least_confidence": 0})
+        chances.extend(table["confidence"])
+        right.extend(best_ious(section.labels, labels)[1][1:] > 0.5)
+    chances, right = np.array(chances), np.array(right)
+    assert chances.mean() == pytest.approx(right.mean(), abs=0.1)
+    assert np.mean(chances[right, None] > chances[~right]) > 0.8
+
+
+def test_doubtful_grains_are_left_out_and_the_rest_keep_their_outlines():
+    stack = simulate(123_458, shape=(256, 256), rock="wacke", grain_size_px=28, angles_deg=()).stack
+    every, sure = (ecpn_jax.segment(stack, settings={"least_confidence": least}) for least in (0, 0.9))
+    kept = every.table["confidence"] >= 0.9
+    assert 0 < sure.labels.max() == kept.sum() < len(kept)
+    np.testing.assert_array_equal(sure.labels > 0, np.append(False, kept)[every.labels])
+    np.testing.assert_array_equal(sure.table["confidence"], every.table["confidence"][kept])
 
 
 def test_a_bed_of_fine_grains_is_not_taken_for_one_large_grain():
