@@ -40,7 +40,7 @@ def main(data: Path) -> None:
         for prefix, count in counts.items():
             for path in sorted((data / "gravel/train/images").glob(f"{prefix}*")):
                 labels = tifffile.imread(data / "gravel/train/labels" / f"{path.stem}.tif")
-                regions = labels if of_grains else np.uint8(labels == 0)
+                regions = labels if of_grains else (labels == 0).astype(np.uint8)
                 swatches += largest_squares(Image.open(path), regions, count)
         return swatches
 
@@ -48,10 +48,11 @@ def main(data: Path) -> None:
     photos = [path for name in FINE_SANDS for path in sorted(data.glob(f"more_unlabelled/photos/{name}*"))]
     sands += [Image.open(path).crop((0, 0, 400, 400)) for path in photos]
     assert len(sands) == SAND_ROWS * PER_ROW
-    swatches = [
-        s.resize((SWATCH_PX,) * 2, Image.Resampling.LANCZOS) for s in sands + cut(STONES, of_grains=True)
+    tiles = [
+        np.asarray(s.resize((SWATCH_PX,) * 2, Image.Resampling.LANCZOS))
+        for s in sands + cut(STONES, of_grains=True)
     ]
-    rows = [np.hstack(swatches[start : start + PER_ROW]) for start in range(0, len(swatches), PER_ROW)]
+    rows = [np.hstack(tiles[start : start + PER_ROW]) for start in range(0, len(tiles), PER_ROW)]
     Image.fromarray(np.vstack(rows)).save(str(ATLAS), quality=92)
 
 

@@ -43,14 +43,14 @@ def predict_maps(
 def _zoomed(stack: Stack, zoom: float) -> Stack:
     """Resampled from the pixels within the mask alone."""
     shape = zoomed_shape(stack.shape, zoom)
-    if stack.mask is None:
+    if (mask := stack.mask) is None:
         return stack.map(functools.partial(resized, shape=shape))
-    cover = resized(stack.mask * np.uint8(255), shape)
+    cover = resized(mask * np.uint8(255), shape)
 
     def zoomed(image: np.ndarray) -> np.ndarray:
-        if image is stack.mask:
+        if image is mask:
             return cover > 127
-        levels = resized(image * stack.mask[..., None], shape).copy()
+        levels = resized(image * mask[..., None], shape).copy()
         rim = (cover > 0) & (cover < 255)
         levels[rim] = (levels[rim] * (255 / cover[rim, None]) + 0.5).clip(0, 255)
         return levels

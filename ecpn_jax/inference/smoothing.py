@@ -1,4 +1,4 @@
-"""Takes the pixel noise off outlines, which would lengthen perimeters and make corners where there are none."""
+"""Takes the pixel noise off outlines, which would lengthen perimeters and make false corners."""
 
 import numpy as np
 from scipy import ndimage

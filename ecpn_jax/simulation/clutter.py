@@ -15,7 +15,7 @@ def flooded(rng: np.random.Generator, picture: np.ndarray, height_px: np.ndarray
     level_px = np.quantile(height_px, rng.uniform(0.3, 1)) + height_px.std() * noise(rng, shape, 45)
     wet = ramp((level_px - height_px) / 2)[..., None]
     ripples = noise(rng, shape, log_uniform(rng, 4, 16))[..., None]
-    murk = picture.mean() * np.float32([0.7, 0.85, 0.7]) * rng.lognormal(0, 0.15, 3)
+    murk = picture.mean() * np.array([0.7, 0.85, 0.7], np.float32) * rng.lognormal(0, 0.15, 3)
     water = picture * (0.6 + rng.uniform(0, 0.7) * ramp(1 - 5 * np.abs(ripples)))
     water += rng.uniform(0.1, 0.5) * (murk - water) + rng.uniform(0, 0.3) * ramp(3 * (ripples - 1.6))
     return picture + wet * (water - picture)

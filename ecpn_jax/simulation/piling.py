@@ -79,7 +79,7 @@ def _drop(rng: np.random.Generator, pile: Pile, number: int, bed: Bed, *, facete
     reach, (height, width) = float(outline.max()), pile.stone.shape
     rows = np.arange(max(int(y - reach), 0), min(int(y + reach) + 2, height))
     columns = np.arange(max(int(x - reach), 0), min(int(x + reach) + 2, width))
-    down, across = np.float32(rows - y)[:, None], np.float32(columns - x)
+    down, across = (rows - y).astype(np.float32)[:, None], (columns - x).astype(np.float32)
     direction = (np.arctan2(down, across) * (DIRECTIONS / (2 * np.pi))).astype(int) + rng.integers(DIRECTIONS)
     outward = np.hypot(down, across) / outline.take(direction, mode="wrap")  # 1 on the outline
     within = outward < 1

@@ -89,7 +89,7 @@ def lit(rng: np.random.Generator, colour: np.ndarray, pile: Pile, size_px: float
     if rng.random() < 0.2:  # the shadow of a tree or a person
         sun *= ramp(0.5 + log_uniform(rng, 1, 8) * (noise(rng, shape, log_uniform(rng, 15, 45)) + 0.4))
     sunny = rng.uniform(0.55, 0.9) if rng.random() < 0.45 else rng.uniform(0.05, 0.4)
-    sky_colour = np.exp(np.float32([-1, 0, 1]) * sunny * rng.uniform(0, 0.3))
+    sky_colour = np.exp(np.array([-1, 0, 1], np.float32) * sunny * rng.uniform(0, 0.3))
     light = ((1 - sunny) * sky * (0.45 + 0.55 * upright))[..., None] * sky_colour + (sunny * sun)[..., None]
     gloss = log_uniform(rng, 0.03, 0.8) * (rng.random() < 0.3) * facing ** log_uniform(rng, 20, 200)
     return colour * light + (gloss * sun * (pile.stone != GROUND))[..., None]

@@ -13,7 +13,7 @@ from ecpn_jax.weights.hub import read_pretrained
 HUB_NAME = "facebook/sam2.1-hiera-tiny"
 PREFIX = "vision_encoder.backbone."
 # SAM takes (colour - MEAN) / DEVIATION, with colours in [0, 1].
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, DEVIATION = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
 
 _FUSED = ("query", "key", "value")
 _FURTHER_IMAGE_GAIN = 0.24

@@ -57,7 +57,8 @@ def real_images(weights: str, data: Path) -> Iterator[list[str]]:
     for name, partial in SETS.items():
         rows, judged_grains = [], []
         for stack, truth in fields(data / name):
-            labels, _, confidence = segmenter(stack)
+            found = segmenter(stack)
+            labels, confidence = found.labels, found.confidence
             assert confidence is not None
             scores = score_instances(truth, labels, partial=partial)
             stray = strays(truth, labels).sum() / counted_grains(labels).sum()

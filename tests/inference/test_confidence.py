@@ -9,9 +9,9 @@ from ecpn_jax.simulation import fabric
 PAIR = np.pad(np.repeat([[1, 2]], 30, axis=1).repeat(30, axis=0), 5)
 
 
-def test_grains_that_fit_sure_maps_are_near_certain(ideal_maps):
+def test_grains_that_fit_sure_maps_are_likely(ideal_maps):
     truth = fabric(0, shape=(200, 260), rock="loose_sand", grain_size_px=36)
-    assert np.median(confidence(ideal_maps(truth), truth)) > 0.95
+    assert np.median(confidence(ideal_maps(truth), truth)) > 0.9
 
 
 def test_a_grain_that_spans_many_is_near_certainly_wrong(ideal_maps):

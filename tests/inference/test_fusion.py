@@ -5,7 +5,7 @@ from ecpn_jax.inference.closing import close_grains
 from ecpn_jax.inference.fusion import fuse
 from ecpn_jax.inference.maps import DIAMETERS_PX, level_of
 from ecpn_jax.metrics import score_instances
-from ecpn_jax.models.ecpn import EDGE, SIZE
+from ecpn_jax.models.ecpn import DEPTH, SIZE
 from ecpn_jax.simulation import fabric
 
 DISC = (np.hypot(*np.indices((240, 240)) - 119.5) < 100).astype(int)
@@ -41,7 +41,7 @@ def test_many_confident_grains_outvote_one_coarse_grain(ideal_maps):
 
 def test_as_many_doubtful_ones_are_only_its_texture(ideal_maps):
     mottled = ideal_maps(BED * DISC)
-    mottled[EDGE] = mottled[EDGE].clip(level_of(0.4), level_of(0.6))
+    mottled[DEPTH] = mottled[DEPTH].clip(level_of(0.3), level_of(0.6))
     assert close_grains(mottled, 0.5).max() > 30
     assert covering(DISC, fused_grains(ideal_maps(DISC[::2, ::2]), mottled)) > 0.97
 

@@ -60,7 +60,7 @@ def test_the_papers_step_exports_for_eight_tpus_or_gpus():
     state = jax.eval_shape(
         functools.partial(new_state, optimizer=optimizer, seed=0), ECPN(config.model).variable_shapes()
     )
-    shapes = ((8, 512, 512, 21), "u1"), ((8, 512, 512), "i4"), ((8, 512, 512), "f2")
+    shapes = ((8, 512, 512, 21), "u1"), ((8, 512, 512), "i4"), ((8, 512, 512), "f2"), ((8, 512, 512), bool)
     batch = Canvas(*(jax.ShapeDtypeStruct(*shape) for shape in shapes))
     step = jit_train_step(config, optimizer, AbstractMesh((8,), ("data",)))
     exported = jax.export.export(step, platforms=["tpu", "cuda"])(state, batch)

@@ -40,7 +40,7 @@ def test_misfits_newer_formats_and_missing_files_are_named(tmp_path, monkeypatch
         load_weights(tmp_path)
     narrow = dataclasses.replace(PRESETS["base"], side_features=3)
     save_weights(dataclasses.replace(load_weights(), config=narrow), tmp_path / "misfit")
-    with pytest.raises(EcpnError, match="misfit: the weights do not fit their model: params/head/"):
+    with pytest.raises(EcpnError, match="misfit: the weights do not fit their model: batch_stats/head/bn"):
         load_weights(tmp_path / "misfit")
     monkeypatch.setattr(files, "FORMAT_VERSION", 0)
     with pytest.raises(EcpnError, match="format version 1 needs a newer ecpn-jax"):
