@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ecpn_jax.pipeline import segment
     from ecpn_jax.stack import Stack
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["EcpnError", "Stack", "segment"]
 
 _HOMES = {"EcpnError": "errors", "Stack": "stack", "segment": "pipeline"}

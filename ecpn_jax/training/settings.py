@@ -34,6 +34,7 @@ class TrainConfig:
       remat: recompute activations in the backward pass, to save memory.
       dtype: of the activations. "auto" is bfloat16 where the hardware has it.
       checkpoint_every: the steps between checkpoints, each with a validation.
+      freeze_statistics: keep the batch statistics of `init`, which a few small batches would skew.
       compare: end by scoring the weights of `init` and the new ones side by side.
     """
 
@@ -46,6 +47,7 @@ class TrainConfig:
     remat: bool = False
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
     checkpoint_every: int = 250
+    freeze_statistics: bool = False
     compare: bool = False
     model: ModelConfig = PRESETS["small"]
     data: DataConfig = field(default_factory=DataConfig)
