@@ -6,10 +6,13 @@ DATA holds gravel/train, powder/train, mineral_classes, unlabelled and more_unla
 FOLDER, so the script resumes. Run it in a clone. It needs the `peers` extra, for Segment Anything.
 """
 
+import dataclasses
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import jax
 
 from ecpn_jax.io.weights_paths import DEFAULT_PATH
 from ecpn_jax.weights import load_weights, save_weights
@@ -62,7 +65,10 @@ def main(data: Path, folder: Path) -> None:
     sources: list[Path | str] = [*labelled_sources(data, folder), *taught_sources(data, folder), "simulated"]
     first = train("shipped-1", "sam", sources, folder)
     second = train("shipped-2", first, [*sources, clogged_source(data, folder)], folder)
-    save_weights(load_weights(second), DEFAULT_PATH, half_precision=True)
+    # The mean of the two stages holds up better on new kinds of image than either.
+    earlier, later = load_weights(first), load_weights(second)
+    mean = jax.tree.map(lambda one, other: (one + other) / 2, earlier.variables, later.variables)
+    save_weights(dataclasses.replace(later, variables=mean), DEFAULT_PATH, half_precision=True)
 
 
 if __name__ == "__main__":

@@ -35,8 +35,16 @@ class Signs(NamedTuple):
     smallness: np.ndarray | float
 
 
-INTERCEPT = -3.16
-COEFFICIENTS = Signs(0.58, 0.36, -1.35, -0.88, -2.62, -1.12, -0.83)
+INTERCEPT = -3.12
+COEFFICIENTS = Signs(
+    inside=0.57,
+    peak_depth=0.41,
+    rim_depth=-1.27,
+    size_misfit=-0.92,
+    size_spread=-2.73,
+    raggedness=-0.93,
+    smallness=-0.55,
+)
 
 
 def confidence(maps: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from ecpn_jax.models.ecpn import SIZE
 from ecpn_jax.resizing import resized, resized_labels
 
 # The coarse answer's share rises from 0 to 1 between these diameters at the fine scale.
-_HANDOVER_PX = (40, 140)
+_HANDOVER_PX = (50, 170)
 # So many confident grains outvote a coarse one, if they fill this share of it.
 _MANY, _FILLED_SHARE = 12, 1 / 3
 _CONFIDENT = 0.7

@@ -33,7 +33,7 @@ class Settings:
     weights: str = "default"
     grain_size_px: float | None = None
     edge_threshold: float | None = None
-    least_confidence: float = 0.35
+    least_confidence: float = 0.4
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
 
     def __post_init__(self) -> None:

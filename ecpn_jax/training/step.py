@@ -76,7 +76,9 @@ def train_step(
         params: Any, batch_stats: Any, frames: jax.Array, targets: Targets
     ) -> tuple[jax.Array, tuple]:
         variables = {"params": params, "batch_stats": batch_stats}
-        output, changed = model.apply(variables, frames, train=not config.freeze_statistics, mutable="batch_stats")
+        output, changed = model.apply(
+            variables, frames, train=not config.freeze_statistics, mutable="batch_stats"
+        )
         terms = loss_terms(output, targets, config.loss)  # type: ignore[arg-type]
         loss = functools.reduce(jnp.add, terms.values())
         return loss / config.accumulate, (changed["batch_stats"], {"loss": loss, **terms})
