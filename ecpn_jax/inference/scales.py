@@ -1,7 +1,7 @@
 """Each grain at the scale that suits it.
 
 The model knows grains of some 10 to 150 px. It runs on the image at 1/16, 1/8 ... of its size, in that order,
-and each pass is fused with those before it.
+and each pass is fused with those before it. A small image of fine grains is then also doubled.
 """
 
 import functools
@@ -9,8 +9,9 @@ import functools
 import numpy as np
 
 from ecpn_jax.inference.fusion import fuse
-from ecpn_jax.inference.maps import on_grid
+from ecpn_jax.inference.maps import DIAMETERS_PX, ZERO_LEVEL, on_grid
 from ecpn_jax.inference.tiling import Network, predict_tiles
+from ecpn_jax.models.ecpn import INSIDE, SIZE
 from ecpn_jax.resizing import resized, zoomed_shape
 from ecpn_jax.stack import Stack
 from ecpn_jax.weights import Weights
@@ -18,6 +19,7 @@ from ecpn_jax.weights import Weights
 _BEST_DIAMETER_PX = 56.0
 _GREATEST_ZOOM = 2.0
 _MOST_HALVINGS, _SMALLEST_SIDE_PX = 4, 75
+_FINE_DIAMETER_PX, _MOST_DOUBLED_PIXELS = 28, 800_000
 
 
 def predict_maps(
@@ -34,10 +36,23 @@ def predict_maps(
         return maps
 
     zoom = min(_BEST_DIAMETER_PX / grain_size_px, _GREATEST_ZOOM) if grain_size_px else weights.zoom
-    if zoom is None:
-        return coarse_to_fine(stack, _MOST_HALVINGS)
-    maps = predict(_zoomed(stack, zoom))
+    if zoom is not None:
+        maps = predict(_zoomed(stack, zoom))
+    else:
+        coarse = coarse_to_fine(stack, _MOST_HALVINGS)
+        if not _is_worth_doubling(coarse):
+            return coarse
+        doubled = _zoomed(stack, _GREATEST_ZOOM)
+        fuse(coarse, maps := predict(doubled), weights.edge_threshold, doubled.mask)
     return np.stack([on_grid(maps, channel, stack.shape) for channel in range(len(maps))])
+
+
+def _is_worth_doubling(maps: np.ndarray) -> bool:
+    """Whether the image is small, and most of its grain area is in grains of few pixels."""
+    if maps[SIZE].size > _MOST_DOUBLED_PIXELS:
+        return False
+    is_fine = DIAMETERS_PX[maps[SIZE][maps[INSIDE] > ZERO_LEVEL]] < _FINE_DIAMETER_PX
+    return bool(2 * is_fine.sum() > is_fine.size)
 
 
 def _zoomed(stack: Stack, zoom: float) -> Stack:
