@@ -1,8 +1,6 @@
 """How JAX is set up for this machine."""
 
-import ctypes
 import functools
-import platform
 import re
 from pathlib import Path
 
@@ -17,14 +15,6 @@ def keep_compiled_programs() -> None:
 
         jax.config.update("jax_compilation_cache_dir", str(platformdirs.user_cache_path("ecpn-jax") / "xla"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing XLA's scratch memory back after every call, only to fault it in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max, arena_max = -1, -4, -8
-        for option, value in ((trim_threshold, -1), (mmap_max, 0), (arena_max, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
 
 
 @functools.cache

@@ -50,9 +50,11 @@ def segment(
     """
     with _starting_up():
         from ecpn_jax import batch
+        from ecpn_jax.allocation import keep_small_freed_blocks
         from ecpn_jax.config import parse_overrides
         from ecpn_jax.grains import Conventions
 
+        keep_small_freed_blocks()
         conventions = given_conventions(
             cutoff, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
         )

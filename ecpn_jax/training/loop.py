@@ -18,7 +18,8 @@ from jax.sharding import Mesh, NamedSharding
 from rich.console import Console
 from rich.progress import track
 
-from ecpn_jax.compilation import keep_compiled_programs, keep_freed_memory
+from ecpn_jax.allocation import keep_freed_memory
+from ecpn_jax.compilation import keep_compiled_programs
 from ecpn_jax.config import require
 from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
 from ecpn_jax.data.simulated import SIMULATED
