@@ -17,6 +17,8 @@ from ecpn_jax.inference.tiling import Network
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
 from ecpn_jax.weights import Weights, load_weights
 
+_LEAST_CONFIDENCE = 0.4
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -26,14 +28,15 @@ class Settings:
       weights: "default", a weights file or a training run's folder.
       grain_size_px: work only at the scale that suits grains of this diameter.
       edge_threshold: the mean edge probability that parts two grains; by default the weights' own.
-      least_confidence: grains of a lower confidence are left out.
+      least_confidence: grains of a lower confidence are left out. By default 0.4 for models like the shipped
+        one, to which the confidence is fitted, and 0 for others.
       dtype: of the activations. "auto" is bfloat16 where the hardware makes it quicker, else float32.
     """
 
     weights: str = "default"
     grain_size_px: float | None = None
     edge_threshold: float | None = None
-    least_confidence: float = 0.4
+    least_confidence: float | None = None
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
 
     def __post_init__(self) -> None:
@@ -41,7 +44,7 @@ class Settings:
         require(
             self.edge_threshold is None or 0 < self.edge_threshold < 1, "edge_threshold must be in (0, 1)"
         )
-        require(0 <= self.least_confidence < 1, "least_confidence must be from 0 to below 1")
+        require(0 <= (self.least_confidence or 0) < 1, "least_confidence must be from 0 to below 1")
 
 
 def build(settings: Settings) -> Segmenter:
@@ -54,6 +57,9 @@ def _segment(network: Network, weights: Weights, settings: Settings, stack: Stac
     labels = close_grains(maps, settings.edge_threshold or weights.edge_threshold, stack.mask)
     smooth_outlines(labels, stack.mask)
     chances = confidence(maps, labels)
-    kept = chances >= settings.least_confidence
+    least = settings.least_confidence
+    if least is None:
+        least = _LEAST_CONFIDENCE if weights.config.encoder == "hiera" else 0
+    kept = chances >= least
     renumber(labels, in_sequence(np.pad(kept, (1, 0))))
     return Segmentation(labels, edge_strength(maps), chances[kept])
