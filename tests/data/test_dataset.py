@@ -96,15 +96,27 @@ def test_windows_depend_on_their_number_alone(tmp_path):
 
 
 def test_memory_does_not_grow_with_the_data(tmp_path):
-    peaks = []
-    for count in (4, 4, 40):
-        folder = labelled_folder(tmp_path / str(len(peaks)), map(str, range(count)))
-        tracemalloc.start()
-        data = dataset(folder)
-        assert all(data.window(n).labels.shape == (48, 48) for n in range(40))
-        peaks.append(tracemalloc.get_traced_memory()[1])
+    """Arrays alone are counted, against a fixed limit: the process's peak depends on how threads overlap."""
+    config = DataConfig(sources=(str(labelled_folder(tmp_path, map(str, range(120)))),), patch_px=32)
+    arrays, held = [tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)], []
+
+    def watching(items, _=None):
+        for item in items:
+            held.append(sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces(arrays).traces))
+            yield item
+
+    tracemalloc.start()
+    try:
+        data = prepare(
+            split_sources(config), tmp_path / "cache", config, PRESETS["small"], seed=0, progress=watching
+        )
+        assert all(data.window(n).labels.shape == (48, 48) for n in watching(range(20)))
+    finally:
         tracemalloc.stop()
-    assert peaks[2] < 2 * peaks[1]
+    field_bytes = LABELS.size * (3 + 4)
+    assert len(held) == 140
+    assert max(held) < 70 * field_bytes  # two fields at their busiest take half of that
+    assert max(held[120:]) < field_bytes
 
 
 def test_tfds_gives_the_folders_windows(tmp_path):
