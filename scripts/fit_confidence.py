@@ -15,11 +15,10 @@ from PIL import Image, ImageFilter
 from scipy import optimize, special
 
 from ecpn_jax.data.simulated import simulated_example
-from ecpn_jax.inference.closing import close_grains
 from ecpn_jax.inference.confidence import Signs, signs
 from ecpn_jax.inference.network import tile_network
+from ecpn_jax.inference.outlining import outline_grains
 from ecpn_jax.inference.scales import predict_maps
-from ecpn_jax.inference.smoothing import smooth_outlines
 from ecpn_jax.resizing import resized, resized_labels, zoomed_shape
 from ecpn_jax.simulation import KINDS
 from ecpn_jax.stack import Stack
@@ -70,8 +69,7 @@ def main(data: str, folder: str, weights_name: str = "default") -> None:
     network = tile_network(weights)
     for stack, truth in examples(Path(data), Path(folder)):
         maps = predict_maps(network, weights, stack)
-        labels = close_grains(maps, weights.edge_threshold)
-        smooth_outlines(labels)
+        labels = outline_grains(maps, edge_threshold=weights.edge_threshold, least_confidence=0).labels
         judged, right = verdicts(truth, labels, partial=False)
         # An image of many grains counts for more than one of few, but not in proportion.
         weight = np.full(len(right), max(judged.sum(), 1) ** -0.5)

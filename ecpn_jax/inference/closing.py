@@ -57,13 +57,11 @@ def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.nd
     cores = maps[DEPTH] > level_of(_SEED_DEPTH) if has_depth else maps[EDGE] <= level_of(edge_threshold)
     cores &= inside
     seeds = ndimage.label(cores)[0]
-    areas, sizes = (
-        grain_areas(seeds),
-        grain_means(seeds, np.log(DIAMETERS_PX), maps[SIZE if has_depth else EDGE]),
-    )
-    kept = areas >= np.maximum(
-        _FEWEST_SEED_PIXELS, has_depth * np.pi / 4 * (_NARROWEST_SEED * np.exp(sizes)) ** 2
-    )
+    areas = grain_areas(seeds)
+    kept = areas >= _FEWEST_SEED_PIXELS
+    if has_depth:
+        expected_px = np.exp(grain_means(seeds, np.log(DIAMETERS_PX), maps[SIZE]))
+        kept &= areas >= np.pi / 4 * (_NARROWEST_SEED * expected_px) ** 2
     renumber(seeds, in_sequence(kept))
     return seeds
 

@@ -1,23 +1,14 @@
 """ECPN as a segmenter."""
 
-import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from ecpn_jax.config import require
-from ecpn_jax.inference.closing import close_grains, edge_strength
-from ecpn_jax.inference.confidence import confidence
 from ecpn_jax.inference.network import tile_network
-from ecpn_jax.inference.numbering import in_sequence, renumber
+from ecpn_jax.inference.outlining import outline_grains, usual_least_confidence
 from ecpn_jax.inference.scales import predict_maps
-from ecpn_jax.inference.smoothing import smooth_outlines
-from ecpn_jax.inference.tiling import Network
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
-from ecpn_jax.weights import Weights, load_weights
-
-_LEAST_CONFIDENCE = 0.4
+from ecpn_jax.weights import load_weights
 
 
 @dataclass(frozen=True)
@@ -49,17 +40,15 @@ class Settings:
 
 def build(settings: Settings) -> Segmenter:
     weights = load_weights(settings.weights)
-    return functools.partial(_segment, tile_network(weights, settings.dtype), weights, settings)
+    weights = replace(weights, edge_threshold=settings.edge_threshold or weights.edge_threshold)
+    network, least = tile_network(weights, settings.dtype), settings.least_confidence
 
+    def segment(stack: Stack) -> Segmentation:
+        return outline_grains(
+            predict_maps(network, weights, stack, settings.grain_size_px),
+            edge_threshold=weights.edge_threshold,
+            least_confidence=usual_least_confidence(weights.config) if least is None else least,
+            mask=stack.mask,
+        )
 
-def _segment(network: Network, weights: Weights, settings: Settings, stack: Stack) -> Segmentation:
-    maps = predict_maps(network, weights, stack, settings.grain_size_px)
-    labels = close_grains(maps, settings.edge_threshold or weights.edge_threshold, stack.mask)
-    smooth_outlines(labels, stack.mask)
-    chances = confidence(maps, labels)
-    least = settings.least_confidence
-    if least is None:
-        least = _LEAST_CONFIDENCE if weights.config.encoder == "hiera" else 0
-    kept = chances >= least
-    renumber(labels, in_sequence(np.pad(kept, (1, 0))))
-    return Segmentation(labels, edge_strength(maps), chances[kept])
+    return segment

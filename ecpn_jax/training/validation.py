@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.data.fields import Field
-from ecpn_jax.inference.closing import close_grains, edge_strength
+from ecpn_jax.inference.closing import edge_strength
 from ecpn_jax.inference.network import tile_network
+from ecpn_jax.inference.outlining import outline_grains, usual_least_confidence
 from ecpn_jax.inference.scales import predict_maps
 from ecpn_jax.metrics.edges import outline_band, outlines, pixelwise_counts, score_pixelwise
 from ecpn_jax.metrics.instances import score_instances
@@ -34,6 +35,7 @@ class Validation(NamedTuple):
 def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validation:
     """Segment the middle of each field as `ecpn segment` would, at several thresholds."""
     network = tile_network(weights, dtype)
+    outline = functools.partial(outline_grains, least_confidence=usual_least_confidence(weights.config))
     grains, edge_counts, pixels, pictures = [], [], 0, list[np.ndarray]()
     for field in _some(fields):
         stack, truth, _ = field.load()
@@ -41,7 +43,7 @@ def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validatio
         stack, labels = stack.map(middle), middle(truth.labels)
         maps = predict_maps(network, weights, stack)
         edges = edge_strength(maps)
-        found = [close_grains(maps, threshold, stack.mask) for threshold in _THRESHOLDS]
+        found = [outline(maps, edge_threshold=threshold, mask=stack.mask).labels for threshold in _THRESHOLDS]
         grains.append(
             [[scores["pq"], scores["f1"]] for scores in (score_instances(labels, f) for f in found)]
         )
