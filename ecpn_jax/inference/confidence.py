@@ -35,15 +35,15 @@ class Signs(NamedTuple):
     smallness: np.ndarray | float
 
 
-INTERCEPT = -3.12
+INTERCEPT = -3.2
 COEFFICIENTS = Signs(
-    inside=0.57,
-    peak_depth=0.41,
-    rim_depth=-1.27,
-    size_misfit=-0.92,
-    size_spread=-2.73,
-    raggedness=-0.93,
-    smallness=-0.55,
+    inside=0.51,
+    peak_depth=0.47,
+    rim_depth=-1.23,
+    size_misfit=-0.97,
+    size_spread=-2.8,
+    raggedness=-0.6,
+    smallness=-0.04,
 )
 
 
