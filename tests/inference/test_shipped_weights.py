@@ -10,6 +10,8 @@ import pytest
 from skimage.data import gravel
 
 import ecpn_jax
+from ecpn_jax.data.fields import Example, Field
+from ecpn_jax.inference import scales
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.labelled import find_labelled, read_truth
@@ -17,6 +19,8 @@ from ecpn_jax.metrics import score_instances
 from ecpn_jax.metrics.overlaps import best_ious
 from ecpn_jax.resizing import resized, resized_labels
 from ecpn_jax.simulation import simulate
+from ecpn_jax.training.validation import validate
+from ecpn_jax.truth import Truth
 from ecpn_jax.weights import load_weights
 
 pytestmark = pytest.mark.xdist_group("shipped")
@@ -121,3 +125,18 @@ def test_doubtful_grains_are_left_out_and_the_rest_keep_their_outlines():
 
 def test_a_bed_of_fine_grains_is_not_taken_for_one_large_grain():
     assert ecpn_jax.segment(gravel()).labels.max() > 800
+
+
+def test_a_given_edge_threshold_holds_at_every_scale(monkeypatch):
+    thresholds = []
+    monkeypatch.setattr(scales, "fuse", lambda coarse, fine, threshold, mask: thresholds.append(threshold))
+    ecpn_jax.segment(gravel()[:160, :160], settings={"edge_threshold": 0.7})
+    assert set(thresholds) == {0.7}
+
+
+def test_validation_scores_the_grains_that_a_user_would_get():
+    section = simulate(123_458, shape=(256, 256), rock="wacke", grain_size_px=28, angles_deg=())
+    field = Field("a", "", "", lambda: Example(section.stack, Truth(section.labels)))
+    scores, threshold, _ = validate(load_weights(), [field], "auto")
+    found = ecpn_jax.segment(section.stack, settings={"edge_threshold": threshold})
+    assert scores["pq"] == pytest.approx(score_instances(section.labels, found.labels)["pq"], abs=0.002)
