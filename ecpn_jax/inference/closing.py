@@ -39,13 +39,13 @@ def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | Non
     if mask is not None:
         inside &= mask
     labels = _seeds(maps, inside, edge_threshold)
-    seeds = labels.max()
+    last_seed = labels.max()
     if len(maps) > 1:
         _add_hollows(labels, inside & (maps[EDGE] < level_of(_HOLLOW_EDGE)))
     for block, core in _blocks(labels.shape):
         labels[block][core] = _grown(labels[block], maps[EDGE][block], inside[block])[core]
     joined = _joined(labels, maps[EDGE], edge_threshold)
-    renumber(labels, in_sequence(np.isin(np.arange(len(joined)), joined[: seeds + 1]))[joined])
+    renumber(labels, in_sequence(np.isin(np.arange(len(joined)), joined[: last_seed + 1]))[joined])
     renumber(labels, in_sequence(~_is_backdrop(labels)))
     for block, _ in _blocks(labels.shape):
         _fill_holes(labels[block], None if mask is None else mask[block])
@@ -60,7 +60,7 @@ def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.nd
     areas = grain_areas(seeds)
     kept = areas >= _FEWEST_SEED_PIXELS
     if has_depth:
-        expected_px = np.exp(grain_means(seeds, np.log(DIAMETERS_PX), maps[SIZE]))
+        expected_px = np.exp(grain_means(seeds, areas, np.log(DIAMETERS_PX), maps[SIZE]))
         kept &= areas >= np.pi / 4 * (_NARROWEST_SEED * expected_px) ** 2
     renumber(seeds, in_sequence(kept))
     return seeds

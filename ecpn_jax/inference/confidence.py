@@ -50,24 +50,24 @@ COEFFICIENTS = Signs(
 def confidence(maps: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(N,) in (0, 1). With the edge output alone, only each grain's mean probability of being no edge."""
     if len(maps) == 1:
-        return grain_means(labels, 1 - PROBABILITIES, maps[EDGE])[1:]
+        return grain_means(labels, grain_areas(labels), 1 - PROBABILITIES, maps[EDGE])[1:]
     return special.expit(INTERCEPT + np.array(COEFFICIENTS) @ np.array(signs(maps, labels)))
 
 
 def signs(maps: np.ndarray, labels: np.ndarray) -> Signs:
-    octaves = np.log2(DIAMETERS_PX)
-    diameter_px = np.sqrt(4 / np.pi * grain_areas(labels)[1:])
-    expected = grain_means(labels, octaves, maps[SIZE])[1:]
+    octaves, areas = np.log2(DIAMETERS_PX), grain_areas(labels)
+    diameter_px = np.sqrt(4 / np.pi * areas[1:])
+    expected = grain_means(labels, areas, octaves, maps[SIZE])[1:]
     sides, rim_depth = _rims(labels, maps[DEPTH])
-    peaks = np.zeros(labels.max() + 1, np.uint8)
+    peaks = np.zeros(len(areas), np.uint8)
     for rows in strips(labels.shape):
         np.maximum.at(peaks, labels[rows].ravel(), maps[DEPTH, rows].ravel())
     return Signs(
-        inside=special.logit(grain_means(labels, PROBABILITIES, maps[INSIDE])[1:].clip(0.01, 0.95)),
+        inside=special.logit(grain_means(labels, areas, PROBABILITIES, maps[INSIDE])[1:].clip(0.01, 0.95)),
         peak_depth=LOGITS[peaks[1:]].clip(max=5),
         rim_depth=np.log(rim_depth + 0.01),
         size_misfit=np.abs(expected - np.log2(diameter_px)),
-        size_spread=np.sqrt((grain_means(labels, octaves**2, maps[SIZE])[1:] - expected**2).clip(0)),
+        size_spread=np.sqrt((grain_means(labels, areas, octaves**2, maps[SIZE])[1:] - expected**2).clip(0)),
         raggedness=np.log((sides / (4 * diameter_px)).clip(1)),
         smallness=10 / diameter_px.clip(5),
     )

@@ -38,9 +38,9 @@ def grain_areas(labels: np.ndarray) -> np.ndarray:
     )
 
 
-def grain_means(labels: np.ndarray, table: np.ndarray, *levels: np.ndarray) -> np.ndarray:
-    """By label, 0 included: the mean of `table[*levels]`."""
-    sums = np.zeros(labels.max() + 1)
+def grain_means(labels: np.ndarray, areas: np.ndarray, table: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """By label, 0 included: the mean of `table[levels]`. `areas` is from `grain_areas`."""
+    sums = np.zeros(len(areas))
     for rows in strips(labels.shape):
-        sums += np.bincount(labels[rows].ravel(), table[*(each[rows] for each in levels)].ravel(), len(sums))
-    return sums / grain_areas(labels).clip(1)
+        sums += np.bincount(labels[rows].ravel(), table[levels[rows]].ravel(), len(sums))
+    return sums / areas.clip(1)

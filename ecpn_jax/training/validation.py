@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.data.fields import Field
-from ecpn_jax.inference.closing import edge_strength
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.outlining import outline_grains, usual_least_confidence
 from ecpn_jax.inference.scales import predict_maps
@@ -42,16 +41,16 @@ def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validatio
         middle = functools.partial(_middle, side_px=round(_LONGEST_SIDE_PX / min(weights.zoom or 1, 1)))
         stack, labels = stack.map(middle), middle(truth.labels)
         maps = predict_maps(network, weights, stack)
-        edges = edge_strength(maps)
-        found = [outline(maps, edge_threshold=threshold, mask=stack.mask).labels for threshold in _THRESHOLDS]
+        found = [outline(maps, edge_threshold=threshold, mask=stack.mask) for threshold in _THRESHOLDS]
+        edges = found[0].edges
         grains.append(
-            [[scores["pq"], scores["f1"]] for scores in (score_instances(labels, f) for f in found)]
+            [[scores["pq"], scores["f1"]] for scores in (score_instances(labels, f.labels) for f in found)]
         )
         true_edges = outline_band(labels) if truth.edges is None else middle(truth.edges)
         edge_counts.append(pixelwise_counts(true_edges, edges, known=labels >= 0))
         pixels += int((labels >= 0).sum())
         if len(pictures) < _PICTURES:
-            pictures.append(_picture(stack.frames[0], found[0], edges))
+            pictures.append(_picture(stack.frames[0], found[0].labels, edges))
     by_threshold = np.ma.masked_invalid(grains).mean(axis=0).filled(0)
     best = int(by_threshold[:, 0].argmax())
     pq, f1 = by_threshold[best].tolist()
