@@ -17,16 +17,14 @@ import classical
 from classical.frames import as_frames
 from classical.grain_size import estimate_grain_size, grain_count
 from classical.scaling import enlarge_labels, shrink, working_factor
-from ecpn_jax.io.labelled import find_labelled, read_truth
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.metrics.superpixels import score_superpixels
-from ecpn_jax.reading import read_sample
 from ecpn_jax.segmenters import load_segmenter
 from ecpn_jax.stack import Stack
 from scripts.benchmarks.timing import data_folder
+from scripts.scoring.labelled import fields
 
 Method = Callable[[Stack], np.ndarray]
-Case = tuple[Stack, np.ndarray]
 
 SCORES = ("f1", "covering", "d50_error")
 SUPERPIXEL_SCORES = ("asa", "boundary_recall", "undersegmentation")
@@ -104,11 +102,6 @@ def superpixel_methods() -> dict[str, Method]:
     }
 
 
-def read_cases(name: str) -> list[Case]:
-    found = find_labelled(data_folder() / name / "val")
-    return [(read_sample(each.sample).stack, read_truth(each.label_path).labels) for each in found]
-
-
 def mean_scores(scores: list[dict[str, float]], names: Iterable[str]) -> list[str]:
     return [f"{np.mean([score[name] for score in scores]):.3f}" for name in names]
 
@@ -121,7 +114,7 @@ def main(words: list[str]) -> None:
     def wanted(methods: dict[str, Method]) -> Iterable[tuple[str, Method]]:
         return (row for row in methods.items() if not words or any(word in row[0] for word in words))
 
-    sets = {name: read_cases(name) for name in ("gravel", "sandstone")}
+    sets = {name: list(fields(data_folder() / name / "val")) for name in ("gravel", "sandstone")}
     print_row("Method", *(f"{name} {score}" for name in sets for score in SCORES))
     print_row(*["---"] * (1 + len(sets) * len(SCORES)))
     for title, method in wanted(grain_methods()):

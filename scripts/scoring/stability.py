@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ecpn_jax.grains import measure_grains
+from ecpn_jax.grains.percentiles import weighted_percentiles
 from ecpn_jax.io.images import read_image
 from ecpn_jax.segmenters import load_segmenter
 from ecpn_jax.stack import Stack
@@ -32,8 +33,8 @@ def stability(weights: str, data: Path) -> Iterator[list[str]]:
 
     def d50_px(photo: np.ndarray) -> tuple[float, int]:
         table = measure_grains(segmenter(Stack(np.ascontiguousarray(photo))).labels)
-        b_axis, area = (table[column][np.argsort(table["b_axis_px"])] for column in ("b_axis_px", "area_px2"))
-        return float(np.interp(0.5, (area.cumsum() - area / 2) / area.sum(), b_axis)), len(area)
+        b_axis, area = table["b_axis_px"], table["area_px2"]
+        return float(weighted_percentiles(b_axis, area, 50)), len(area)
 
     yield ["Change of D50 by area", "grains", *CHANGES]
     for path in sorted((data / "gravel/val/images").iterdir()):
