@@ -8,10 +8,11 @@ import imagecodecs
 import numpy as np
 
 from ecpn_jax.config import require
+from ecpn_jax.io.files import replacing, write_whole
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.masks import read_labels, write_labels
-from ecpn_jax.io.names import Role
-from ecpn_jax.results.files import replacing, write_whole
+from ecpn_jax.io.label_images import write_labels
+from ecpn_jax.io.masks import read_labels
+from ecpn_jax.roles import Role
 from ecpn_jax.simulation import ROCKS, Section, simulate
 from ecpn_jax.stack import Stack
 

@@ -43,6 +43,11 @@ class Stack:
         return tuple(self.crossed) if self.plane is None else (self.plane, *self.crossed)
 
     @property
+    def backdrop(self) -> tuple[np.ndarray, ...]:
+        """The frames to draw on: plane light, or else all the crossed ones, so that no grain is extinct."""
+        return self.crossed if self.plane is None else (self.plane,)
+
+    @property
     def shape(self) -> tuple[int, int]:
         return self.frames[0].shape[:2]
 
@@ -65,12 +70,14 @@ class Segmentation:
       edges: (H, W) uint8 edge strength.
       confidence: (N,) in [0, 1], for methods that have one.
       details: what the method chose by itself, such as `grain_size_px`.
+      facts: further (N,) columns of numbers or text for grains.csv.
     """
 
     labels: np.ndarray
     edges: np.ndarray
     confidence: np.ndarray | None = None
     details: Mapping[str, float] = field(default_factory=dict)
+    facts: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 Segmenter = Callable[[Stack], Segmentation]

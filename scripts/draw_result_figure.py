@@ -12,8 +12,8 @@ from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
 import ecpn_jax
-from ecpn_jax.io.samples import find_samples
-from ecpn_jax.reading import read_sample
+from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.reading import read_sample
 
 FIGURE = Path(__file__).parents[1] / "docs/figures/result.jpg"
 HEIGHT_PX = 520

@@ -18,7 +18,7 @@ from ecpn_jax.data.simulated import simulated_example
 from ecpn_jax.inference.confidence import Signs, signs
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.outlining import outline_grains
-from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.inference.zooms import predict_levels
 from ecpn_jax.resizing import resized, resized_labels, zoomed_shape
 from ecpn_jax.simulation import KINDS
 from ecpn_jax.stack import Stack
@@ -68,7 +68,7 @@ def main(data: str, folder: str, weights_name: str = "default") -> None:
     weights, rows = load_weights(weights_name), []
     network = tile_network(weights)
     for stack, truth in examples(Path(data), Path(folder)):
-        maps = predict_maps(network, weights, stack)
+        maps = predict_levels(network, weights, stack)
         labels = outline_grains(maps, edge_threshold=weights.edge_threshold, least_confidence=0).labels
         judged, right = verdicts(truth, labels, partial=False)
         # An image of many grains counts for more than one of few, but not in proportion.

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import jax
 
-from ecpn_jax.io.weights_paths import DEFAULT_PATH
 from ecpn_jax.weights import load_weights, save_weights
+from ecpn_jax.weights.paths import DEFAULT_PATH
 
-# The small model of release 0.1.0 finds the grains that Segment Anything redraws.
+# The model of release 0.1.0 finds the grains that Segment Anything redraws.
 PROPOSER = "2f414f1:ecpn_jax/weights/default.safetensors"
 TAUGHT_GROUPS = ("sections", "sand", "blasted", "photos")
 # The labels of this name are those of some other photo. The photo itself is there again, with its own.

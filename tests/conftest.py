@@ -40,7 +40,8 @@ def stand_in(monkeypatch):
     """Replaces every method by a threshold. The list that it gives collects each call's stack and options."""
     from scipy import ndimage
 
-    from ecpn_jax import pipeline, segmenters
+    from ecpn_jax import segmenters
+    from ecpn_jax.segmenters.method import _kept_segmenter
     from ecpn_jax.stack import Segmentation
 
     calls = []
@@ -49,12 +50,14 @@ def stand_in(monkeypatch):
         def threshold(stack):
             calls.append((stack, options))
             bright = stack.frames[0][..., 0] > 127
-            labels, _ = ndimage.label(bright if stack.mask is None else bright & stack.mask)
-            return Segmentation(labels.astype(np.int32), np.zeros(stack.shape, np.uint8))
+            labels, count = ndimage.label(bright if stack.mask is None else bright & stack.mask)
+            return Segmentation(
+                labels.astype(np.int32), np.zeros(stack.shape, np.uint8), np.linspace(0.7, 0.99, count)
+            )
 
         return threshold
 
     monkeypatch.setattr(segmenters, "load_segmenter", load_segmenter)
-    pipeline._kept_segmenter.cache_clear()
+    _kept_segmenter.cache_clear()
     yield calls
-    pipeline._kept_segmenter.cache_clear()
+    _kept_segmenter.cache_clear()

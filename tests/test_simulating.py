@@ -5,8 +5,9 @@ from typer.testing import CliRunner
 from ecpn_jax import EcpnError
 from ecpn_jax.cli import app
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.labelled import find_labelled, read_truth
-from ecpn_jax.io.names import Role
+from ecpn_jax.io.masks import read_truth
+from ecpn_jax.labelled import find_labelled
+from ecpn_jax.roles import Role
 from ecpn_jax.simulating import write_section
 from ecpn_jax.simulation import simulate
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.records import checksum, read_record
-from ecpn_jax.io.samples import Sample, possible_names
-from ecpn_jax.io.sheets import comparable
+from ecpn_jax.io.paths import comparable
+from ecpn_jax.results.records import read_record
+from ecpn_jax.samples.naming import possible_names
+from ecpn_jax.samples.sample import Sample
 
 _DEEPEST_NAME = 4
 
@@ -28,7 +29,7 @@ def named_for_output(samples: Sequence[Sample], out: Path) -> list[str]:
         sources = sources_in(name)
         if not sources or not sources.keys().isdisjoint(path.resolve() for path in sample.files):
             return True
-        return set(sources.values()) == set(map(checksum, sample.files))  # the images were moved or copied
+        return set(sources.values()) == set(sample.checksums.values())  # the images were moved or copied
 
     names: dict[int, str] = {}
     taken = set()

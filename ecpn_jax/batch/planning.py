@@ -6,20 +6,23 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ecpn_jax.batch.folders import named_for_output
-from ecpn_jax.batch.series import refuse_unnamed_frames
+from ecpn_jax.batch.jobs import Job
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
-from ecpn_jax.io.samples import Sample, find_samples
-from ecpn_jax.io.scales import PixelSizes, Scale
-from ecpn_jax.io.sheets import comparable
-from ecpn_jax.io.walking import image_name, mask_files
-from ecpn_jax.pipeline import Angles, Method
-from ecpn_jax.reading import scale_in_metadata
-from ecpn_jax.results import Job
+from ecpn_jax.io.lengths import Scale
+from ecpn_jax.io.paths import comparable
+from ecpn_jax.roles import Angles
+from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.reading import scale_in_metadata
+from ecpn_jax.samples.sample import Sample
+from ecpn_jax.samples.scales import PixelSizes
+from ecpn_jax.samples.series import refuse_unnamed_frames
+from ecpn_jax.samples.walking import image_name, mask_files
+from ecpn_jax.segmenters.method import Method
 
 
 @dataclass(frozen=True)
@@ -50,19 +53,10 @@ class Options:
         require(1 <= index <= count, f"--shard {index}/{count}: shards count from 1/N to N/N")
 
 
-class Task(NamedTuple):
-    """One sample's part in a plan. `problem` says why it cannot be done, if that shows already."""
-
-    job: Job
-    scale: Scale = Scale()
-    mask: Path | None = None
-    problem: str | None = None
-
-
 class Plan(NamedTuple):
     out: Path
     options: Options
-    tasks: list[Task]
+    jobs: list[Job]
 
 
 def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | None = None) -> Plan:
@@ -74,25 +68,24 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     if not options.separate:
         refuse_unnamed_frames(samples)
     row_uses = Counter(sizes.row_of(sample.name, sample.files) for sample in samples if sizes.table)
-    weights = options.method.weights_file()
+    options.method.weights_file()  # refuses weights that are not there
 
-    def task_of(sample: Sample, name: str, mask: Path | None) -> Task:
-        inputs = tuple(path for path in (weights, mask) if path)
-        job = Job(out, dataclasses.replace(sample, name=name), {}, options.conventions, inputs)
+    def job_of(sample: Sample, name: str, mask: Path | None) -> Job:
         try:
             scale = _scale_of(sample, sizes, row_uses)
-            options.conventions.cutoff(scale.pixel_size_mm)  # refuses millimetres without a scale
-            return Task(dataclasses.replace(job, settings=_settings(options, scale)), scale, mask)
+            # These refuse millimetres without a scale.
+            options.conventions.cutoff(scale.pixel_size_mm)
+            options.method.describe(scale.pixel_size_mm)
+            sample = dataclasses.replace(sample, name=name, scale=scale, mask=mask, align=options.align)
         except EcpnError as error:
-            return Task(job, problem=str(error))
+            sample = dataclasses.replace(sample, name=name, problem=str(error))
+        return Job(out, sample, options.method, options.conventions)
 
     index, count = options.shard
     entries = zip(
         samples, named_for_output(samples, out), _masks_of(samples, options.mask, masks), strict=True
     )
-    return Plan(
-        out, options, [task_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
-    )
+    return Plan(out, options, [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)])
 
 
 def _scale_of(sample: Sample, sizes: PixelSizes, row_uses: dict[str | None, int]) -> Scale:
@@ -102,16 +95,6 @@ def _scale_of(sample: Sample, sizes: PixelSizes, row_uses: dict[str | None, int]
     if row is not None and row_uses[row] > 1:
         raise EcpnError(f"{sizes.table}: '{row}' fits {row_uses[row]} samples; give '{sample.name}' a row")
     return sizes.scale_of(sample.name, sample.files) or scale_in_metadata(sample)
-
-
-def _settings(options: Options, scale: Scale) -> dict[str, Any]:
-    """What the results depend on, besides files. Weights count by content, not by folder."""
-    settings = {"method": options.method.name, **options.method.options(scale.pixel_size_mm)}
-    if "weights" in settings:
-        settings["weights"] = Path(str(settings["weights"])).name
-    if scale.pixel_size_mm:
-        settings["pixel_size_mm"] = scale.pixel_size_mm
-    return settings if options.align else settings | {"align": False}
 
 
 def _masks_of(samples: Sequence[Sample], given: Path | None, files: Sequence[Path]) -> list[Path | None]:

@@ -9,7 +9,8 @@ def report(out: Annotated[Path, Argument(help="An output folder of `segment` or 
 
     Example: ecpn report out
     """
-    from ecpn_jax.results import join_results, where_to_look
+    from ecpn_jax.cli.outcomes import where_to_look
+    from ecpn_jax.report.joining import join_results
 
     count = join_results(out)
     print(f"{count} sample{'s' * (count != 1)}. {where_to_look(out)}")

@@ -3,28 +3,35 @@ import gc
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from ecpn_jax.cli.conventions import Axis, Cutoff, EdgeRule, Saltykov, Weighting, given_conventions
+from ecpn_jax.cli.allocation import keep_small_freed_blocks
+from ecpn_jax.cli.options import (
+    AxisOption,
+    CutoffOption,
+    EdgeRuleOption,
+    GrainSizeOption,
+    MethodOption,
+    PixelSizeOption,
+    SaltykovOption,
+    SettingsOption,
+    WeightingOption,
+    WeightsOption,
+    given_conventions,
+)
 from ecpn_jax.errors import EcpnError
 
 
 def segment(
     paths: Annotated[list[Path], Argument(help="Images, and folders of images or of samples.")],
     out: Annotated[Path, Option("--out", "-o", help="The folder for the results.")] = Path("ecpn-out"),
-    method: Annotated[
-        Literal["ecpn", "gl-slic", "ncut"], Option(help="How to find the grains.", case_sensitive=False)
-    ] = "ecpn",
-    weights: Annotated[str | None, Option(help="A training run or a weights file, for ecpn.")] = None,
-    grain_size: Annotated[
-        str | None, Option(help="Typical grain diameter, in pixels or as in 0.3mm. Found if not given.")
-    ] = None,
-    settings: Annotated[list[str] | None, Option("--set", help="A method's setting, as key=value.")] = None,
-    pixel_size: Annotated[
-        str | None, Option(help="Such as 0.39mm or 2.5um, or a CSV of sample and pixel_size.")
-    ] = None,
+    method: MethodOption = None,
+    weights: WeightsOption = None,
+    grain_size: GrainSizeOption = None,
+    settings: SettingsOption = None,
+    pixel_size: PixelSizeOption = None,
     mask: Annotated[
         Path | None, Option(help="An image that is black over what to leave out, or a folder of them.")
     ] = None,
@@ -33,11 +40,11 @@ def segment(
     ] = None,
     separate: Annotated[bool, Option("--separate", help="Take every file as a sample of its own.")] = False,
     no_align: Annotated[bool, Option("--no-align", help="Take a sample's frames as they lie.")] = False,
-    axis: Axis = None,
-    cutoff: Cutoff = None,
-    edge_rule: EdgeRule = None,
-    weighting: Weighting = None,
-    saltykov: Saltykov = None,
+    axis: AxisOption = None,
+    cutoff: CutoffOption = None,
+    edge_rule: EdgeRuleOption = None,
+    weighting: WeightingOption = None,
+    saltykov: SaltykovOption = None,
     maps: Annotated[bool, Option("--maps", help="Also write the max image and extinction maps.")] = False,
     shard: Annotated[str, Option(metavar="I/N", help="Do the Ith of N shares of the samples.")] = "1/1",
     dry_run: Annotated[bool, Option("--dry-run", help="Only show how the files are grouped.")] = False,
@@ -50,7 +57,7 @@ def segment(
     """
     with _starting_up():
         from ecpn_jax import batch
-        from ecpn_jax.allocation import keep_small_freed_blocks
+        from ecpn_jax.cli.showing import show_batch
         from ecpn_jax.config import parse_overrides
         from ecpn_jax.grains import Conventions
 
@@ -59,7 +66,7 @@ def segment(
             cutoff, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
         )
         options = batch.Options(
-            method=batch.Method(method, weights, grain_size, parse_overrides(settings or [])),
+            method=batch.Method(method or "ecpn", weights, grain_size, parse_overrides(settings or [])),
             conventions=Conventions(**conventions),
             pixel_size=pixel_size,
             mask=mask,
@@ -70,7 +77,7 @@ def segment(
             shard=_parse_shard(shard),
         )
         plan = batch.plan_batch(paths, out, options)
-    if not batch.show_batch(plan, dry_run=dry_run):
+    if not show_batch(plan, dry_run=dry_run):
         raise Exit(1)
 
 

@@ -3,6 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
+from ecpn_jax.config import require
+from ecpn_jax.io.lengths import parse_length_px
+
 
 def simulate(
     out: Annotated[Path, Option("--out", "-o", help="The folder for images/ and labels/.")],
@@ -13,7 +16,7 @@ def simulate(
     ] = None,
     size: Annotated[int, Option(help="Width and height in pixels.")] = 512,
     grain_size: Annotated[
-        float | None, Option(help="Typical grain diameter in pixels. By default, from 24 to 96.")
+        str | None, Option(help="Typical grain diameter in pixels. By default, from 24 to 96.")
     ] = None,
     angles: Annotated[
         str, Option(help="The frames: ppl, and crossed-polar angles.")
@@ -29,12 +32,17 @@ def simulate(
     from rich.console import Console
     from rich.progress import track
 
-    from ecpn_jax.io.names import parse_roles
+    from ecpn_jax.roles import parse_roles
     from ecpn_jax.simulating import numbered_section, write_section
 
+    size_px = None if grain_size is None else parse_length_px(grain_size, bare=True)
+    require(
+        grain_size is None or size_px is not None,
+        f"--grain-size '{grain_size}' must be in pixels, such as 40, as a simulated section has no scale",
+    )
     roles, console = parse_roles(angles), Console(stderr=True)
     seeds = range(seed, seed + count)
     for number in track(seeds, "Simulating", console=console, disable=not console.is_terminal):
-        section = numbered_section(number, roles, side_px=size, rock=rock, grain_size_px=grain_size)
+        section = numbered_section(number, roles, side_px=size, rock=rock, grain_size_px=size_px)
         write_section(section, out, f"{section.rock}/" * by_rock + f"{section.rock}_{number:05}")
     print(f"Wrote {count} simulated section(s) to {out}")

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ecpn_jax.cli.allocation import keep_freed_memory
+
 
 def train(
     out: Annotated[Path, typer.Option("--out", "-o", metavar="RUN", help="The run's folder.")],
@@ -40,6 +42,7 @@ def train(
 
     if distributed:
         jax.distributed.initialize()
+    keep_freed_memory()
     from ecpn_jax.training import loop, run_folder
     from ecpn_jax.training.settings import load_config, preset_for
 
@@ -49,19 +52,19 @@ def train(
     settings = dataclasses.replace(
         settings, init=init or settings.init, data=dataclasses.replace(settings.data, sources=sources)
     )
-    outcome = loop.train(settings, out)
-    if outcome.step < outcome.steps:
-        print(f"Saved at step {outcome.step} of {outcome.steps}. The same command resumes.")
+    summary = loop.train(settings, out)
+    if summary.step < summary.steps:
+        print(f"Saved at step {summary.step} of {summary.steps}. The same command resumes.")
         raise typer.Exit(130)
     chosen = (
-        f"best on {outcome.validation_fields} held-out fields"
-        if outcome.validation_fields
+        f"best on {summary.validation_fields} held-out fields"
+        if summary.validation_fields
         else "last, as no field was held out"
     )
-    print(f"Trained for {outcome.steps} steps. The weights are the {chosen}.")
-    if outcome.scores:
-        fields = "held out" if outcome.validation_fields else "trained on, which flatters the new weights"
+    print(f"Trained for {summary.steps} steps. The weights are the {chosen}.")
+    if summary.scores:
+        fields = "held out" if summary.validation_fields else "trained on, which flatters the new weights"
         print(f"On the fields {fields}:\n{'':12}before   after")
-        for name, (before, after) in outcome.scores.items():
+        for name, (before, after) in summary.scores.items():
             print(f"  {name:10}{before:6.3f}{after:8.3f}")
     print(f"Use them with: ecpn segment IMAGES -o OUT --weights {out}")

@@ -14,6 +14,7 @@ from ecpn_jax.data.canvas import Canvas, median_diameter_px, rescaled, to_canvas
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.data.settings import DataConfig
 from ecpn_jax.models import ModelConfig
+from ecpn_jax.truth import LabelKind
 
 _LEVELS_PER_OCTAVE = 2
 _SMALLEST_SIDE_PX = 110
@@ -26,6 +27,7 @@ class CachedField(NamedTuple):
       zoom: by which `resize_width_px` scaled it. The rest describes it after that, at level 0.
       levels: the half-octave steps by which it is kept shrunk.
       corrections: the middle of each corrected place, as shares of the height and width.
+      kind: what its label file was read as, if it has one.
     """
 
     folder: Path
@@ -34,6 +36,7 @@ class CachedField(NamedTuple):
     grain_size_px: float
     levels: list[int]
     corrections: list[tuple[float, float]]
+    kind: LabelKind | None
 
     def level_for(self, grain_size_px: float) -> int:
         return min(max(_level(self.grain_size_px, grain_size_px), self.levels[0]), self.levels[-1])
@@ -47,7 +50,7 @@ class CachedField(NamedTuple):
 def cached(field: Field, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField:
     """Decode the field unless that is done. Several processes may do so at once."""
     recipe = config.labels, config.resize_width_px, config.patch_px, config.sampling, config.grain_sizes_px
-    layout = Canvas._fields, model.plane_light, model.angles_deg
+    layout = Canvas._fields, CachedField._fields, model.plane_light, model.angles_deg
     folder = cache / f"{field.digest}-{zlib.crc32(repr((recipe, layout)).encode())}"
     if not folder.exists():
         unfinished = cache / f"{uuid.uuid4()}.part"
@@ -75,7 +78,7 @@ def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfi
         canvas = to_canvas(rescaled(example, 2 ** (-level / _LEVELS_PER_OCTAVE)), model)
         for name, array in canvas._asdict().items():
             np.save(folder / f"{level}-{name}.npy", array)
-    facts = zoom, example.stack.shape, grain_size_px, levels, _middles(example.corrected)
+    facts = zoom, example.stack.shape, grain_size_px, levels, _middles(example.corrected), example.truth.kind
     (folder / "field.json").write_text(json.dumps(facts))
 
 

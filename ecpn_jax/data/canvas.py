@@ -32,16 +32,16 @@ def rescaled(example: Example, zoom: float) -> Example:
     shape = zoomed_shape(example.stack.shape, zoom)
     if shape == example.stack.shape:
         return example
-    labels, edges = example.truth
+    labels, edges, kind = example.truth
     corrected = None if example.corrected is None else resized(example.corrected, shape)
     if edges is not None:  # a low threshold keeps thin lines whole
         edges = resized(edges * np.uint8(255), shape) > 127 * min(zoom, 1)
     stack = example.stack.map(lambda frame: resized(frame, shape))
-    return Example(stack, Truth(resized_labels(labels, shape), edges), corrected)
+    return Example(stack, Truth(resized_labels(labels, shape), edges, kind), corrected)
 
 
 def to_canvas(example: Example, model: ModelConfig) -> Canvas[np.ndarray]:
-    stack, (labels, edges), corrected = example
+    stack, (labels, edges, _), corrected = example
     diameters_px = _diameters_px(labels)[labels.clip(0)].astype(np.float16)
     if edges is not None:
         labels = np.where(edges, DRAWN_EDGE, labels)

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ecpn_jax.config import require
 from ecpn_jax.data import sampling
@@ -15,9 +15,9 @@ from ecpn_jax.data.fields import Field, split_fields
 from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.data.settings import DataConfig
 from ecpn_jax.data.simulated import SIMULATED, simulated_field
-from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.labelled import refuse
+from ecpn_jax.errors import EcpnError, refuse
 from ecpn_jax.models import ModelConfig
+from ecpn_jax.truth import LabelKind
 
 _SIMULATED_VALIDATION_FIELDS = 12
 
@@ -38,11 +38,13 @@ class Dataset(NamedTuple):
       window: gives the n-th window of the run.
       patches: how many make an epoch; None for endless data.
       zoom: the typical factor by which the model sees its fields scaled.
+      label_kinds: for each source, what the label file of each of its fields was read as.
     """
 
     window: Callable[[int], sampling.Window]
     patches: int | None
     zoom: float
+    label_kinds: list[dict[str, LabelKind]]
 
 
 def split_sources(config: DataConfig) -> list[Split]:
@@ -73,21 +75,26 @@ def prepare(
 
     fields = [field for split in splits for field in (*split.training, *split.validation)]
     with ThreadPoolExecutor(2) as pool:
-        outcomes = list(progress(pool.map(attempt, fields), len(fields)))
-    unreadable = [outcome for outcome in outcomes if isinstance(outcome, str)]
+        attempts = list(progress(pool.map(attempt, fields), len(fields)))
+    unreadable = [result for result in attempts if isinstance(result, str)]
     refuse([problem for split in splits for problem in split.problems] + unreadable)
 
-    pools = [[cached(field, cache, config, model) for field in split.training] for split in splits]
+    ready = dict(zip(fields, cast(list[CachedField], attempts), strict=True))
+    pools = [[ready[field] for field in split.training] for split in splits]
+    kinds = [
+        {field.name: kind for field in (*split.training, *split.validation) if (kind := ready[field].kind)}
+        for split in splits
+    ]
     everything = [field for pool in pools for field in pool]
     patches = sum(len(sampling.grid_corners(field.shape, config.patch_px)) for field in everything)
     if config.sampling == "grid":
         require(all(pools), "data.sampling = 'grid' needs data.simulated_fields with simulated data")
         zoom = statistics.median(field.zoom for field in everything)
-        return Dataset(sampling.grid_sampler(everything, config, seed), patches, zoom)
+        return Dataset(sampling.grid_sampler(everything, config, seed), patches, zoom, kinds)
     zooms = [field.zoom * min(config.grain_sizes_px[1] / field.grain_size_px, 1) for field in everything]
     drawers = [_drawer(split.source, pool, config, model) for split, pool in zip(splits, pools, strict=True)]
     window = sampling.mixed_sampler(drawers, config, seed)
-    return Dataset(window, patches if all(pools) else None, statistics.median(zooms or [1.0]))
+    return Dataset(window, patches if all(pools) else None, statistics.median(zooms or [1.0]), kinds)
 
 
 def _split(source: str, config: DataConfig) -> Split:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ecpn_jax.config import require
 from ecpn_jax.simulation import KINDS
-from ecpn_jax.truth import LabelKind
+from ecpn_jax.truth import StatedKind
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class DataConfig:
 
     sources: tuple[str, ...] = ()
     shares: tuple[float, ...] | None = None
-    labels: LabelKind = "auto"
+    labels: StatedKind = "auto"
     validation_share: float = 0.2
     split_by: Literal["field", "folder"] = "field"
     resize_width_px: int | None = None

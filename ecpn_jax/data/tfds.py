@@ -10,10 +10,9 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.data.folders import folder_fields
-from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.labelled import refuse
+from ecpn_jax.errors import EcpnError, refuse
 from ecpn_jax.stack import Stack
-from ecpn_jax.truth import LabelKind, Truth
+from ecpn_jax.truth import StatedKind, Truth
 
 try:
     import tensorflow_datasets as tfds
@@ -26,7 +25,7 @@ class GrainFields(tfds.core.GeneratorBasedBuilder):
 
     VERSION = tfds.core.Version("1.0.0")
 
-    def __init__(self, labelled: Path | str, *, data_dir: Path | str, labels: LabelKind = "auto") -> None:
+    def __init__(self, labelled: Path | str, *, data_dir: Path | str, labels: StatedKind = "auto") -> None:
         self._labelled, self._label_kind = Path(labelled), labels
         super().__init__(data_dir=str(data_dir), file_format="array_record")
 
@@ -60,7 +59,7 @@ class GrainFields(tfds.core.GeneratorBasedBuilder):
         refuse(problems)
 
 
-def build(labelled: Path | str, data_dir: Path | str, *, labels: LabelKind = "auto") -> Path:
+def build(labelled: Path | str, data_dir: Path | str, *, labels: StatedKind = "auto") -> Path:
     """Convert a labelled folder, and return the folder to give to `ecpn train --data`."""
     builder = GrainFields(labelled, data_dir=data_dir, labels=labels)
     require(not builder.is_prepared(), f"{builder.data_dir}: holds a data set already; choose a new folder")
@@ -81,7 +80,7 @@ def tfds_fields(folder: Path) -> list[Field]:
 
 
 def _encode(field: Field) -> dict[str, Any]:
-    stack, (labels, edges), _ = field.load()
+    stack, (labels, edges, _), _ = field.load()
     return {
         **{key: getattr(field, key) for key in ("name", "folder", "digest")},
         "frames": np.stack(stack.frames),

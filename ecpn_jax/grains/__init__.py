@@ -1,8 +1,6 @@
 """From a label image to a table of grains, and from the table to a sample's statistics."""
 
-from ecpn_jax.grains.outlines import trace_outlines
-from ecpn_jax.grains.summary import Statistics, summarise
-from ecpn_jax.grains.table import measure_grains
-from ecpn_jax.grains.weights import Conventions
+import lazy_loader
 
-__all__ = ["Conventions", "Statistics", "measure_grains", "summarise", "trace_outlines"]
+# On first use, so that the command line reads `conventions` without NumPy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

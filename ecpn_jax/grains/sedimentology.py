@@ -59,14 +59,14 @@ def folk_ward(phi: np.ndarray) -> Description:
     )
 
 
-def moments(phi: np.ndarray, weights: np.ndarray) -> Description:
+def moments(phi: np.ndarray, weight: np.ndarray) -> Description:
     """Logarithmic moment statistics, with no n - 1. A normal distribution's kurtosis is 3."""
     values = (np.nan,) * 4
-    if weights.any():
-        mean = np.average(phi, weights=weights)
-        sorting = np.sqrt(np.average((phi - mean) ** 2, weights=weights))
+    if weight.any():
+        mean = np.average(phi, weights=weight)
+        sorting = np.sqrt(np.average((phi - mean) ** 2, weights=weight))
         standard = (phi - mean) * _ratio(1, sorting)
-        values = (mean, sorting, *(np.average(standard**power, weights=weights) for power in (3, 4)))
+        values = (mean, sorting, *(np.average(standard**power, weights=weight) for power in (3, 4)))
     return _describe(values, skewness_limits=(-1.3, -0.43, 0.43, 1.3), kurtosis_limits=(1.7, 2.55, 3.7, 7.4))
 
 
@@ -74,10 +74,10 @@ def wentworth_class(size_mm: float) -> str:
     return _name(size_mm, tuple(WENTWORTH_LOWER_LIMITS_MM.values())[1:], tuple(WENTWORTH_LOWER_LIMITS_MM))
 
 
-def wentworth_percents(sizes_mm: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+def wentworth_percents(sizes_mm: np.ndarray, weight: np.ndarray) -> dict[str, float]:
     """The share of the weight in each class."""
     index = np.searchsorted(list(WENTWORTH_LOWER_LIMITS_MM.values()), sizes_mm, side="right") - 1
-    totals = np.bincount(index, weights, len(WENTWORTH_LOWER_LIMITS_MM))
+    totals = np.bincount(index, weight, len(WENTWORTH_LOWER_LIMITS_MM))
     return dict(zip(WENTWORTH_LOWER_LIMITS_MM, 100 * totals / (totals.sum() or np.nan), strict=True))
 
 

@@ -15,15 +15,15 @@ def section_probabilities(classes: int) -> np.ndarray:
     return np.diff(np.sqrt(np.maximum(1 - (limits[:, None] / limits[:-1]) ** 2, 0)), axis=0)
 
 
-def saltykov_percentiles(diameters: np.ndarray, weights: np.ndarray, percents: ArrayLike) -> np.ndarray:
+def saltykov_percentiles(diameters: np.ndarray, weight: np.ndarray, percents: ArrayLike) -> np.ndarray:
     """Percentiles by volume of the spheres whose sections have these diameters (Saltykov 1967).
 
     Classes are solved from the largest down. One that comes out negative, as sparse classes do, is empty.
     """
-    diameters, weights = diameters[weights > 0], weights[weights > 0]
+    diameters, weight = diameters[weight > 0], weight[weight > 0]
     if not len(diameters):
         return np.full(np.shape(percents), np.nan)
-    sections = np.bincount((np.log(diameters / diameters.max()) / np.log(_CLASS_RATIO)).astype(int), weights)
+    sections = np.bincount((np.log(diameters / diameters.max()) / np.log(_CLASS_RATIO)).astype(int), weight)
     chance = section_probabilities(len(sections))
     spheres_cut = np.zeros(len(sections))
     for i in range(len(sections)):

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecpn_jax.grains import sedimentology, stereology
+from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.percentiles import bootstrap_intervals, weighted_percentiles
 from ecpn_jax.grains.table import Table
-from ecpn_jax.grains.weights import Conventions, weigh
+from ecpn_jax.grains.weighting import weigh
 
 PERCENTS = (5, 10, 16, 25, 50, 75, 84, 90, 95)
 HEADLINE_PERCENTS = (16, 50, 84)
@@ -27,13 +28,13 @@ class Statistics(NamedTuple):
       percentiles: the rows of percentiles.csv.
       plots: `curves` (the size at each of `CURVE_PERCENTS`, by weighting), `histogram` (percent in each bin
         of log2 size, from `first_bin / BINS_PER_PHI` up) and `rose` (percent in each sector).
-      weights: (N,) what each grain counts for, by weighting.
+      weight_by: (N,) what each grain counts for, by weighting.
     """
 
     summary: dict[str, Any]
     percentiles: list[dict[str, Any]]
     plots: dict[str, Any]
-    weights: dict[str, np.ndarray]
+    weight_by: dict[str, np.ndarray]
 
 
 def summarise(
@@ -51,18 +52,18 @@ def summarise(
     """
     conventions = conventions or Conventions()
     unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
-    weights = weigh(grains, conventions, pixel_size_mm)
-    size, area, count = grains[f"{conventions.axis}_{unit}"], grains[f"area_{unit}2"], weights["number"]
+    weight_by = weigh(grains, conventions, pixel_size_mm)
+    size, area, count = grains[f"{conventions.axis}_{unit}"], grains[f"area_{unit}2"], weight_by["number"]
     as_seen = weigh(grains, replace(conventions, edge_rule="include"), pixel_size_mm)["area"]
 
-    percentiles = [row for name in weights for row in _percentile_rows(size, weights[name], name, unit)]
+    percentiles = [row for name in weight_by for row in _percentile_rows(size, weight_by[name], name, unit)]
     no_grain_percent = 100 * (1 - area.sum() / (area_px * scale**2 or np.nan))
     summary = {
         "grains": len(size),
         "grains_counted": np.count_nonzero(count),
         **_percentile_columns(percentiles, unit),
         f"d50_area_with_cut_grains_{unit}": weighted_percentiles(size, as_seen, 50),
-        **_sedimentology(size, weights[conventions.weighting], unit),
+        **_sedimentology(size, weight_by[conventions.weighting], unit),
         f"sample_area_{unit}2": area_px * scale**2,
         "no_grain_percent": np.round(no_grain_percent, 9) + 0.0,
         "cut_by_frame_percent": 100 * _mean(grains["cut_by_frame"], area),
@@ -77,19 +78,17 @@ def summarise(
         "weighting": conventions.weighting,
     }
     plots = (
-        _plots(size, grains["orientation_deg"], weights, conventions.weighting)
-        if weights["area"].any()
+        _plots(size, grains["orientation_deg"], weight_by, conventions.weighting)
+        if weight_by["area"].any()
         else {}
     )
-    return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, weights)
+    return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, weight_by)
 
 
-def _percentile_rows(
-    size: np.ndarray, weights: np.ndarray, weighting: str, unit: str
-) -> list[dict[str, Any]]:
-    values = weighted_percentiles(size, weights, PERCENTS)
+def _percentile_rows(size: np.ndarray, weight: np.ndarray, weighting: str, unit: str) -> list[dict[str, Any]]:
+    values = weighted_percentiles(size, weight, PERCENTS)
     names = ("weighting", "percent", f"size_{unit}", f"low_{unit}", f"high_{unit}")
-    rows = zip(PERCENTS, values, *bootstrap_intervals(size, weights, PERCENTS), strict=True)
+    rows = zip(PERCENTS, values, *bootstrap_intervals(size, weight, PERCENTS), strict=True)
     return [dict(zip(names, (weighting, *row), strict=True)) for row in rows]
 
 
@@ -103,14 +102,14 @@ def _percentile_columns(rows: list[dict[str, Any]], unit: str) -> dict[str, floa
     }
 
 
-def _sedimentology(size: np.ndarray, weights: np.ndarray, unit: str) -> dict[str, Any]:
+def _sedimentology(size: np.ndarray, weight: np.ndarray, unit: str) -> dict[str, Any]:
     """Sorting, skewness and kurtosis need no scale; phi itself and the size classes do."""
-    size, weights = size[weights > 0], weights[weights > 0]
-    phi_percentiles = -np.log2(weighted_percentiles(size, weights, 100 - sedimentology.FOLK_WARD_PERCENTS))
+    size, weight = size[weight > 0], weight[weight > 0]
+    phi_percentiles = -np.log2(weighted_percentiles(size, weight, 100 - sedimentology.FOLK_WARD_PERCENTS))
     columns: dict[str, Any] = {}
     for method, found in (
         ("folk_ward", sedimentology.folk_ward(phi_percentiles)),
-        ("moment", sedimentology.moments(-np.log2(size), weights)),
+        ("moment", sedimentology.moments(-np.log2(size), weight)),
     ):
         columns[f"{method}_mean_{unit}"] = 2**-found.mean
         if unit == "mm":
@@ -119,7 +118,7 @@ def _sedimentology(size: np.ndarray, weights: np.ndarray, unit: str) -> dict[str
         columns[f"{method}_sorting_phi"] = found.sorting
         columns |= {f"{method}_{name}": getattr(found, name) for name in found._fields[2:]}
     if unit == "mm":
-        for name, percent in sedimentology.wentworth_percents(size, weights).items():
+        for name, percent in sedimentology.wentworth_percents(size, weight).items():
             columns[f"{name.replace(' ', '_')}_percent"] = percent
     return columns
 
@@ -155,16 +154,16 @@ def _shape(grains: Table, count: np.ndarray) -> dict[str, float]:
 
 
 def _plots(
-    size: np.ndarray, orientation_deg: np.ndarray, weights: dict[str, np.ndarray], weighting: str
+    size: np.ndarray, orientation_deg: np.ndarray, weight_by: dict[str, np.ndarray], weighting: str
 ) -> dict[str, Any]:
-    counted = weights["area"] > 0
+    counted = weight_by["area"] > 0
     bins = np.floor(BINS_PER_PHI * np.log2(size[counted])).astype(int)
-    histogram = np.bincount(bins - bins.min(), weights[weighting][counted])
-    rose = np.histogram(orientation_deg, ROSE_SECTORS, (0, 180), weights=weights["number"])[0]
+    histogram = np.bincount(bins - bins.min(), weight_by[weighting][counted])
+    rose = np.histogram(orientation_deg, ROSE_SECTORS, (0, 180), weights=weight_by["number"])[0]
     return {
         "curves": {
             name: [float(f"{value:.4g}") for value in weighted_percentiles(size, weight, CURVE_PERCENTS)]
-            for name, weight in weights.items()
+            for name, weight in weight_by.items()
             if weight.any()
         },
         "first_bin": int(bins.min()),
@@ -173,9 +172,9 @@ def _plots(
     }
 
 
-def _mean(values: np.ndarray, weights: np.ndarray) -> float:
-    keep = (weights > 0) & ~np.isnan(values)
-    return float(np.average(values[keep], weights=weights[keep])) if keep.any() else np.nan
+def _mean(values: np.ndarray, weight: np.ndarray) -> float:
+    keep = (weight > 0) & ~np.isnan(values)
+    return float(np.average(values[keep], weights=weight[keep])) if keep.any() else np.nan
 
 
 def _plain(row: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import surroundings
+from ecpn_jax.grains.ellipses import fit_ellipses
 from ecpn_jax.grains.hulls import measure_hulls
 from ecpn_jax.grains.outlines import trace_rings
 from ecpn_jax.grains.roundness import wadell_roundness
@@ -91,30 +92,13 @@ def _measure_batch(runs: Runs) -> Table:
         "width": np.maximum.reduceat(runs.stop, runs.first) - np.minimum.reduceat(runs.start, runs.first),
         "height": np.maximum.reduceat(runs.row, runs.first) + 1 - runs.row[runs.first],
         "equivalent_diameter": np.sqrt(4 * area / np.pi),
-        **_ellipses(runs, area),
+        **fit_ellipses(runs, area),
         "feret_max": hulls.feret_max,
         "feret_min": hulls.feret_min,
         "perimeter": _crofton_perimeter(runs, area) + follows_hull * hulls.perimeter_shortfall,
         "solidity": area / hulls.area,
         "roundness": wadell_roundness(rings, largest_ring),
         "pieces": np.bincount(rings.grain[is_piece]),
-    }
-
-
-def _ellipses(runs: Runs, area: np.ndarray) -> Table:
-    """The ellipse with each grain's second moments, as scikit-image defines it."""
-    length, middle = runs.stop - runs.start, (runs.start + runs.stop - 1) / 2
-    x, y = runs.total(length * middle) / area, runs.total(length * runs.row) / area
-    dx, dy = middle - x[runs.grain], runs.row - y[runs.grain]
-    xx = runs.total(length * (dx**2 + (length**2 - 1) / 12)) / area
-    yy, xy = runs.total(length * dy**2) / area, runs.total(length * dx * dy) / area
-    mean, spread = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
-    return {
-        "x": x,
-        "y": y,
-        "a_axis": 4 * np.sqrt(mean + spread),
-        "b_axis": 4 * np.sqrt(np.maximum(mean - spread, 0)),
-        "orientation_deg": np.degrees(np.arctan2(-2 * xy, xx - yy) / 2).round(6) % 180,
     }
 
 

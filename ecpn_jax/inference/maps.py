@@ -1,5 +1,7 @@
 """The model's outputs as (C, H, W) uint8 images, so that a whole slide's fit in memory."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
@@ -14,6 +16,28 @@ ZERO_LEVEL, LEVELS_PER_LOGIT = 128, 12
 LOGITS = (np.arange(256, dtype=np.float32) - ZERO_LEVEL) / LEVELS_PER_LOGIT
 PROBABILITIES = special.expit(LOGITS)
 DIAMETERS_PX = REFERENCE_DIAMETER_PX * 2**LOGITS
+
+
+class Maps(NamedTuple):
+    """(H, W) float32, NaN off the sample. A model without `grain_outputs` has only the first.
+
+    Attributes:
+      edge, inside: the probability of being on an outline, and of being in a grain.
+      depth: from 0 at a grain's outline to 1 at its deepest point.
+      diameter_px: of the grain that the model expects there.
+    """
+
+    edge: np.ndarray
+    inside: np.ndarray | None = None
+    depth: np.ndarray | None = None
+    diameter_px: np.ndarray | None = None
+
+
+def as_floats(maps: np.ndarray, mask: np.ndarray | None) -> Maps:
+    floats = [
+        (DIAMETERS_PX if channel == SIZE else PROBABILITIES)[levels] for channel, levels in enumerate(maps)
+    ]
+    return Maps(*(values if mask is None else np.where(mask, values, np.nan) for values in floats))
 
 
 def level_of(probability: float) -> int:

@@ -8,7 +8,7 @@ from tifffile import RESUNIT, TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.images import opened
-from ecpn_jax.io.scales import Scale, unit_mm
+from ecpn_jax.io.lengths import Scale, unit_mm
 from ecpn_jax.io.tiff import largest_page, ome_images
 
 WorldTransform = tuple[float, float, float, float, float, float]

@@ -48,6 +48,16 @@ def read_image(path: Path | str) -> tuple[np.ndarray, np.ndarray | None]:
     return picture.rgb, picture.mask
 
 
+def read_mask(path: Path) -> np.ndarray:
+    """False where the image is black or transparent. 0 and 1 count as black and white."""
+    rgb, opaque = read_image(path)
+    level = rgb.max(axis=2)
+    keep = level > level.max() // 2
+    if opaque is None:
+        return keep
+    return opaque & keep if keep[opaque].any() else ~opaque  # else it is black paint on a clear layer
+
+
 def list_parts(path: Path, *, expected: int | None = None) -> list[Part]:
     """The frames in a file, from its header. `expected` settles whether channels are frames or colours."""
     with opened(path) as file:
@@ -84,6 +94,12 @@ def read_stored(path: Path) -> np.ndarray:
             raise EcpnError(f"{path}: holds {series.size // page.size} images where one is needed")
         stored = page.asarray()
         return upright(np.moveaxis(stored, 0, -1) if page.axes[0] == "S" else stored, tiff.orientation(page))
+
+
+def encode_grey_png(levels: np.ndarray) -> bytes:
+    """Quickly, for an (H, W) uint8 map or mask."""
+    png, levels = imagecodecs.PNG, np.ascontiguousarray(levels)
+    return bytes(imagecodecs.png_encode(levels, level=1, strategy=png.STRATEGY.RLE, filter=png.FILTER.UP))
 
 
 def size_text(shape: tuple[int, ...]) -> str:

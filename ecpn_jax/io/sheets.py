@@ -1,13 +1,13 @@
-"""Small tables as spreadsheets save them."""
+"""Tables: read as spreadsheets save them, and written so that spreadsheets open them safely."""
 
 import csv
 import re
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.paths import comparable
 
 
 class Sheet(NamedTuple):
@@ -15,11 +15,6 @@ class Sheet(NamedTuple):
 
     headings: dict[str, str]
     rows: dict[int, dict[str, str]]
-
-
-def comparable(name: str) -> str:
-    """A name without the differences of case and accent encoding that people and file systems ignore."""
-    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def read_sheet(path: Path, required: Mapping[str, str], optional: Mapping[str, str], example: str) -> Sheet:
@@ -48,6 +43,22 @@ def read_sheet(path: Path, required: Mapping[str, str], optional: Mapping[str, s
                 rows[number + reader.line_num] = {key: cells[column] for key, column in columns.items()}
             return Sheet({key: headings[column] for key, column in columns.items()}, rows)
     raise EcpnError(f"{path}: needs a row of headings such as {example}; save it as CSV UTF-8")
+
+
+def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Numbers keep seven significant digits. None and NaN are empty cells."""
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows(map(_as_cell, row) for row in rows)
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return f"{value:.7g}" if value == value else None
+    if isinstance(value, str):  # a spreadsheet would run these as formulas
+        return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return int(value) if isinstance(value, bool) else value
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

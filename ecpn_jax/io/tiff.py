@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
-from ecpn_jax.io.names import roles_in_labels
 from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright, upright_shape, without_specks
+from ecpn_jax.roles import roles_in_labels
 
 _MOST_CHANNELS = 96
 _READ_BUFFER_BYTES = 1 << 25

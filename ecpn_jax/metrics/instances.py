@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from ecpn_jax.grains.conventions import Conventions
+from ecpn_jax.grains.ellipses import areas_and_b_axes
+from ecpn_jax.grains.percentiles import weighted_percentiles
 from ecpn_jax.metrics.overlaps import overlaps, renumbered, require_same_shape
 
-SMALLEST_B_AXIS_PX = 12
+_CUTOFF_PX = Conventions().cutoff_px
 _AP_IOUS = {"ap50": 0.5, "ap75": 0.75, "ap90": 0.9}
 _SCORES = ("f1", "precision", "recall", "pq", *_AP_IOUS, "covering", "d50_error")
 
@@ -15,7 +18,7 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
     Pixels whose truth is -1 are left out, and so is a prediction that lies mostly on them. With `partial`,
     for truth that leaves real grains at 0, a prediction lying mostly on 0 is not held against the result.
 
-    Grains with an ellipse b-axis under 12 px count on neither side, except in `covering` and where a small
+    Grains under the default cut-off count on neither side, except in `covering` and where a small
     prediction matches a counted grain. The scores are all NaN if no true grain counts:
       f1, precision, recall: of grains matched one to one at IoU > 0.5.
       pq: panoptic quality, the summed IoU of the matches over TP + FP / 2 + FN / 2.
@@ -28,8 +31,8 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
     if not known.all():
         mostly_known = 2 * np.bincount(labels.ravel(), known.ravel()) > np.bincount(labels.ravel())
         labels = renumbered(labels * (known & mostly_known[labels]))
-    (true_area, true_b_axis), (area, b_axis) = _sizes(truth), _sizes(labels)
-    counted = true_b_axis >= SMALLEST_B_AXIS_PX
+    (true_area, true_b_axis), (area, b_axis) = areas_and_b_axes(truth), areas_and_b_axes(labels)
+    counted = true_b_axis >= _CUTOFF_PX
     if not counted.any():
         return dict.fromkeys(_SCORES, np.nan)
 
@@ -37,7 +40,7 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
     true, found, shared = overlaps(truth[both] - 1, labels[both] - 1)
     iou = shared / (true_area[true] + area[found] - shared)
     judged = np.bincount(found, shared, len(area)) > area / 2 if partial else np.ones(len(area), bool)
-    extra = judged & (b_axis >= SMALLEST_B_AXIS_PX)
+    extra = judged & (b_axis >= _CUTOFF_PX)
     extra[found[(iou > 0.5) & ~counted[true]]] = False
 
     def tally(least_iou: float) -> tuple[int, int, int]:
@@ -61,23 +64,9 @@ def score_instances(truth: np.ndarray, labels: np.ndarray, *, partial: bool = Fa
 
 def counted_grains(labels: np.ndarray) -> np.ndarray:
     """(N,) whether each of the labels 1..N is wide enough to count."""
-    return _sizes(labels)[1] >= SMALLEST_B_AXIS_PX
-
-
-def _sizes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The area of each of the labels 1..N, and the b-axis of the ellipse with the same second moments."""
-    y, x = np.nonzero(labels)
-    grain = labels[y, x] - 1
-    area = np.bincount(grain)
-    dy, dx = (place - (np.bincount(grain, place) / area)[grain] for place in (y, x))
-    yy, xy, xx = (np.bincount(grain, p * q) / area for p, q in ((dy, dy), (dy, dx), (dx, dx)))
-    return area, 4 * np.sqrt(np.maximum((yy + xx) / 2 - np.hypot((yy - xx) / 2, xy), 0))
+    return areas_and_b_axes(labels)[1] >= _CUTOFF_PX
 
 
 def _d50(area: np.ndarray, b_axis: np.ndarray) -> float:
-    order = np.argsort(b_axis)
-    order = order[b_axis[order] >= SMALLEST_B_AXIS_PX]
-    if not len(order):
-        return 0.0
-    weight = area[order]
-    return float(np.interp(0.5, (weight.cumsum() - weight / 2) / weight.sum(), b_axis[order]))
+    """By area; 0 if no grain counts."""
+    return float(np.nan_to_num(weighted_percentiles(b_axis, area * (b_axis >= _CUTOFF_PX), 50)))

@@ -88,7 +88,7 @@ class ModelConfig:
 PRESETS = {
     "paper": ModelConfig(),
     # Three angles hold the whole extinction curve.
-    "small": ModelConfig(
+    "tiny": ModelConfig(
         angles_deg=(0.0, 30.0, 60.0),
         plane_light=True,
         front="maec_and_frames",
@@ -97,8 +97,9 @@ PRESETS = {
         grain_outputs=True,
     ),
 }
-PRESETS["base"] = dataclasses.replace(
-    PRESETS["small"], encoder="hiera", head="fine", decoder="deep_to_shallow"
+# The shipped model.
+PRESETS["small"] = dataclasses.replace(
+    PRESETS["tiny"], encoder="hiera", head="fine", decoder="deep_to_shallow"
 )
 
 

@@ -1,1 +1,1 @@
-"""Pictures, SVG figures and the page that shows them."""
+"""What joins the samples of an output folder: summary.csv and report.html."""

@@ -1,10 +1,10 @@
 """A methods paragraph that can be pasted into a paper."""
 
+from ecpn_jax.drawing.figures import AXIS_NAMES
 from ecpn_jax.grains import Conventions
 from ecpn_jax.grains.percentiles import RESAMPLES
 from ecpn_jax.grains.surroundings import GRID_NODES
-from ecpn_jax.io.records import Record
-from ecpn_jax.report.figures import AXIS_NAMES
+from ecpn_jax.results.records import Record
 
 _METHODS = {
     "ecpn": "an edge network after ECPN (doi:10.1007/s40747-023-01208-y)",

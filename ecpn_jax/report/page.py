@@ -12,11 +12,11 @@ from urllib.parse import quote
 import jinja2
 
 from ecpn_jax import __version__
+from ecpn_jax.drawing import figures, pictures
 from ecpn_jax.grains.flags import EXPLANATIONS
 from ecpn_jax.grains.sedimentology import WENTWORTH_LOWER_LIMITS_MM
-from ecpn_jax.io.records import Record
-from ecpn_jax.report import figures, pictures
 from ecpn_jax.report.methods import describe_methods
+from ecpn_jax.results.records import Record
 
 _PICTURE_BYTES = 12_000_000  # shared among the samples, so that the page still fits in an e-mail
 _MOST_BYTES_PER_PICTURE = 2_000_000
@@ -125,7 +125,7 @@ def _flattened(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from _flattened(value)
-        elif value is not None and name != "pixel_size_mm":
+        elif value is not None:
             shown = f"{value:.4g}" if isinstance(value, float) else str(value)
             yield name.replace("_", " "), Path(shown).name if Path(shown).is_absolute() else shown
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from ecpn_jax.extinction import can_fit, crossed_at
 from ecpn_jax.stack import Segmentation, Stack
+from ecpn_jax.strips import strips
 
 _ANGLES_DEG = (0, 30, 60)
-_STRIP_ROWS = 64
 
 
 def frames_of(stack: Stack) -> np.ndarray:
@@ -19,8 +19,7 @@ def frames_of(stack: Stack) -> np.ndarray:
         return np.stack(stack.frames)
     frames = np.empty(((stack.plane is not None) + len(_ANGLES_DEG), *stack.shape, 3), np.uint8)
     frames[0] = stack.frames[0]
-    for top in range(0, stack.shape[0], _STRIP_ROWS):
-        rows = slice(top, top + _STRIP_ROWS)
+    for rows in strips((stack.shape[0], stack.shape[1] * len(stack.crossed))):
         strip = Stack(crossed=tuple(frame[rows] for frame in stack.crossed), angles_deg=stack.angles_deg)
         frames[-len(_ANGLES_DEG) :, rows] = crossed_at(strip, _ANGLES_DEG)
     return frames

@@ -3,10 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from ecpn_jax.config import require
+from ecpn_jax.inference.maps import Maps, as_floats
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.outlining import outline_grains, usual_least_confidence
-from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.inference.zooms import predict_levels
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
 from ecpn_jax.weights import load_weights
 
@@ -38,17 +41,27 @@ class Settings:
         require(0 <= (self.least_confidence or 0) < 1, "least_confidence must be from 0 to below 1")
 
 
-def build(settings: Settings) -> Segmenter:
-    weights = load_weights(settings.weights)
-    weights = replace(weights, edge_threshold=settings.edge_threshold or weights.edge_threshold)
-    network, least = tile_network(weights, settings.dtype), settings.least_confidence
+class EcpnSegmenter:
+    def __init__(self, settings: Settings) -> None:
+        weights, least = load_weights(settings.weights), settings.least_confidence
+        self._weights = replace(weights, edge_threshold=settings.edge_threshold or weights.edge_threshold)
+        self._least_confidence = usual_least_confidence(weights.config) if least is None else least
+        self._network, self._grain_size_px = tile_network(weights, settings.dtype), settings.grain_size_px
 
-    def segment(stack: Stack) -> Segmentation:
+    def __call__(self, stack: Stack) -> Segmentation:
         return outline_grains(
-            predict_maps(network, weights, stack, settings.grain_size_px),
-            edge_threshold=weights.edge_threshold,
-            least_confidence=usual_least_confidence(weights.config) if least is None else least,
+            self._levels(stack),
+            edge_threshold=self._weights.edge_threshold,
+            least_confidence=self._least_confidence,
             mask=stack.mask,
         )
 
-    return segment
+    def maps(self, stack: Stack) -> Maps:
+        return as_floats(self._levels(stack), stack.mask)
+
+    def _levels(self, stack: Stack) -> np.ndarray:
+        return predict_levels(self._network, self._weights, stack, self._grain_size_px)
+
+
+def build(settings: Settings) -> Segmenter:
+    return EcpnSegmenter(settings)

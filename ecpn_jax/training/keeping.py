@@ -7,12 +7,12 @@ from pathlib import Path
 import jax
 
 from ecpn_jax.data.fields import Field
-from ecpn_jax.io.weights_paths import NAME_IN_RUN
 from ecpn_jax.training.logs import Log
 from ecpn_jax.training.settings import TrainConfig
 from ecpn_jax.training.step import TrainState
 from ecpn_jax.training.validation import validate
 from ecpn_jax.weights import Weights, load_weights, save_weights
+from ecpn_jax.weights.paths import NAME_IN_RUN
 
 
 def as_weights(state: TrainState, config: TrainConfig, zoom: float) -> Weights:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from tensorboardX import SummaryWriter
 
-from ecpn_jax.results.files import write_whole
+from ecpn_jax.io.files import write_whole
 
 
 class Log:

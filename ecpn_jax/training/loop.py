@@ -18,13 +18,12 @@ from jax.sharding import Mesh, NamedSharding
 from rich.console import Console
 from rich.progress import track
 
-from ecpn_jax.allocation import keep_freed_memory
 from ecpn_jax.compilation import keep_compiled_programs
 from ecpn_jax.config import require
 from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
 from ecpn_jax.data.simulated import SIMULATED
-from ecpn_jax.io.records import checksum
-from ecpn_jax.io.weights_paths import weights_path
+from ecpn_jax.io.files import checksum
+from ecpn_jax.io.label_kinds import describe_kinds
 from ecpn_jax.models import ECPN
 from ecpn_jax.segmenters import ecpn
 from ecpn_jax.stack import Segmenter
@@ -47,13 +46,14 @@ from ecpn_jax.training.step import (
 from ecpn_jax.training.stopping import stop_requests
 from ecpn_jax.training.validation import compare
 from ecpn_jax.weights import load_weights
+from ecpn_jax.weights.paths import weights_path
 
 _STEPS_BETWEEN_LOGS = 10
 
 Item = TypeVar("Item")
 
 
-class Outcome(NamedTuple):
+class RunSummary(NamedTuple):
     """How far a run got. It was stopped by a signal if `step` is short of `steps`.
 
     Attributes:
@@ -66,11 +66,10 @@ class Outcome(NamedTuple):
     scores: dict[str, tuple[float, float]] | None = None
 
 
-def train(config: TrainConfig, run: Path | str) -> Outcome:
+def train(config: TrainConfig, run: Path | str) -> RunSummary:
     """Train into the folder `run`, or go on from its latest checkpoint. Every process calls this."""
     run = Path(run)
     keep_compiled_programs()
-    keep_freed_memory()
     if starts_from_weights(config.init):
         # A run that has begun keeps its architecture, though "default" may since stand for another.
         begun = run_folder.saved_config(run)
@@ -91,6 +90,8 @@ def train(config: TrainConfig, run: Path | str) -> Outcome:
     dataset = prepare(
         _marked(splits, config), cache, config.data, config.model, seed=config.seed, progress=bar
     )
+    if kinds := [kind for source in dataset.label_kinds for kind in source.values()]:
+        _console().print(f"Label files were read: {describe_kinds(kinds)}.", highlight=False)
     require(bool(config.steps or dataset.patches), "endless simulated data has no epochs; set steps")
     steps = config.steps or config.epochs * math.ceil((dataset.patches or 0) / config.batch_size)
 
@@ -98,12 +99,12 @@ def train(config: TrainConfig, run: Path | str) -> Outcome:
     multihost_utils.sync_global_devices("trained")
     held_out = [field for split in splits for field in split.validation]
     if step < steps or jax.process_index() > 0:
-        return Outcome(step, steps, len(held_out))
+        return RunSummary(step, steps, len(held_out))
     shutil.rmtree(cache, ignore_errors=True)
     fields = held_out or [field for split in splits if split.source != SIMULATED for field in split.training]
     if not (config.compare and fields and starts_from_weights(config.init)):
-        return Outcome(step, steps, len(held_out))
-    return Outcome(step, steps, len(held_out), compare(_segmenter(config.init), _segmenter(run), fields))
+        return RunSummary(step, steps, len(held_out))
+    return RunSummary(step, steps, len(held_out), compare(_segmenter(config.init), _segmenter(run), fields))
 
 
 def _segmenter(weights: str | Path) -> Segmenter:
@@ -127,7 +128,7 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
         step, state = checkpoints.latest_step, _first_state(config, optimizer, checkpoints, everywhere)
         log = None
         if jax.process_index() == 0:
-            run_folder.claim(run, config, splits)
+            run_folder.claim(run, config, splits, dataset)
             log = stack.enter_context(contextlib.closing(Log(run, step)))
         should_stop = stack.enter_context(stop_requests())
         coming = batches(dataset.window, range(step, steps), config.batch_size, by_row)
@@ -182,5 +183,8 @@ def _finite_means(metrics: list[Metrics], step: int, saved_step: int) -> dict[st
 
 
 def _with_bar(title: str, items: Iterable[Item], total: int, done: int = 0) -> Iterable[Item]:
-    console = Console(stderr=True, quiet=jax.process_index() > 0)
-    return track(items, title, total, completed=done, console=console)
+    return track(items, title, total, completed=done, console=_console())
+
+
+def _console() -> Console:
+    return Console(stderr=True, quiet=jax.process_index() > 0)

@@ -8,11 +8,12 @@ import tomli_w
 from flax.traverse_util import flatten_dict
 
 from ecpn_jax.config import require
-from ecpn_jax.data.dataset import Split
-from ecpn_jax.results.files import write_whole
+from ecpn_jax.data.dataset import Dataset, Split
+from ecpn_jax.io.files import write_whole
 from ecpn_jax.training.settings import TrainConfig, as_table, load_config
 
-CONFIG, DATA, CACHE, CHECKPOINTS = "config.toml", "data.json", "ecpn-cache", "checkpoints"
+CONFIG, DATA, LABEL_KINDS = "config.toml", "data.json", "label_kinds.json"
+CACHE, CHECKPOINTS = "ecpn-cache", "checkpoints"
 
 # These change where things are and how much memory is used, but not what is learnt.
 _FREE_TO_CHANGE = ("data.sources", "remat", "compare")
@@ -42,9 +43,13 @@ def require_free_or_same(run: Path, config: TrainConfig, splits: list[Split]) ->
     require(same_data, f"{run}: was started on other data, or its files have changed; {advice}")
 
 
-def claim(run: Path, config: TrainConfig, splits: list[Split]) -> None:
-    """Record the resolved config, and which fields train and which validate."""
-    texts = {CONFIG: tomli_w.dumps(as_table(config)), DATA: json.dumps(_describe(splits), indent=1)}
+def claim(run: Path, config: TrainConfig, splits: list[Split], dataset: Dataset) -> None:
+    """Record the resolved config, which fields train and which validate, and how their labels were read."""
+    texts = {
+        CONFIG: tomli_w.dumps(as_table(config)),
+        DATA: json.dumps(_describe(splits), indent=1),
+        LABEL_KINDS: json.dumps(dataset.label_kinds, indent=1),
+    }
     for name, text in texts.items():
         write_whole(run / name, text)
 

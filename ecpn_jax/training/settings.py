@@ -16,7 +16,7 @@ from ecpn_jax.models import PRESETS, ModelConfig
 from ecpn_jax.training.losses import LossConfig
 from ecpn_jax.training.optimizer import OptimizerConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class TrainConfig:
     checkpoint_every: int = 250
     freeze_statistics: bool = False
     compare: bool = False
-    model: ModelConfig = PRESETS["small"]
+    model: ModelConfig = PRESETS["tiny"]
     data: DataConfig = field(default_factory=DataConfig)
     augment: AugmentConfig = field(default_factory=AugmentConfig)
     loss: LossConfig = field(default_factory=LossConfig)
@@ -69,7 +69,7 @@ def preset_for(init: str | None) -> str:
     """The preset that suits a starting point."""
     if init and starts_from_weights(init):
         return "finetune"
-    return "base" if init and init.startswith("sam") else "default"
+    return "sam" if init and init.startswith("sam") else "default"
 
 
 def preset_names() -> list[str]:
@@ -86,8 +86,10 @@ def load_config(name_or_path: str | Path = "default", overrides: Iterable[str] =
     )
     try:
         table = tomllib.loads(source.read_text("utf-8-sig"))
-        version, base = table.pop("format_version", FORMAT_VERSION), table.pop("base", None)
-        require(version == FORMAT_VERSION, f"format version {version} needs a newer ecpn-jax")
+        version, base = table.pop("format_version", 1), table.pop("base", None)
+        require(version in (1, FORMAT_VERSION), f"format version {version} needs a newer ecpn-jax")
+        if version == 1 and table.get("model") == "small":  # the name went with the shipped model
+            table["model"] = "tiny"
         require(base is None or base in preset_names(), f"base must be one of {', '.join(preset_names())}")
         config = _changed(load_config(base) if base else TrainConfig(), table)
     except (EcpnError, ValueError) as error:

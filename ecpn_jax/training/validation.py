@@ -9,7 +9,7 @@ import numpy as np
 from ecpn_jax.data.fields import Field
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.outlining import outline_grains, usual_least_confidence
-from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.inference.zooms import predict_levels
 from ecpn_jax.metrics.edges import outline_band, outlines, pixelwise_counts, score_pixelwise
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.resizing import resized
@@ -40,7 +40,7 @@ def validate(weights: Weights, fields: Sequence[Field], dtype: str) -> Validatio
         stack, truth, _ = field.load()
         middle = functools.partial(_middle, side_px=round(_LONGEST_SIDE_PX / min(weights.zoom or 1, 1)))
         stack, labels = stack.map(middle), middle(truth.labels)
-        maps = predict_maps(network, weights, stack)
+        maps = predict_levels(network, weights, stack)
         found = [outline(maps, edge_threshold=threshold, mask=stack.mask) for threshold in _THRESHOLDS]
         edges = found[0].edges
         grains.append(

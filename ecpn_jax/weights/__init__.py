@@ -1,5 +1,6 @@
 """Trained models on disk, and pretrained encoders to start from."""
 
-from ecpn_jax.weights.files import Weights, load_weights, save_weights
+import lazy_loader
 
-__all__ = ["Weights", "load_weights", "save_weights"]
+# On first use, so that planning a batch reads `paths` without JAX.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,8 +12,9 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from ecpn_jax.config import require, updated
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.weights_paths import DEFAULT_PATH, weights_path
+from ecpn_jax.io.files import write_whole
 from ecpn_jax.models import ECPN, ModelConfig
+from ecpn_jax.weights.paths import DEFAULT_PATH, weights_path
 
 FORMAT_VERSION = 1
 
@@ -54,9 +55,7 @@ def save_weights(weights: Weights, path: Path, *, half_precision: bool = False) 
     }
     header = {name: value for name, value in vars(weights).items() if name != "variables"}
     header |= {"config": dataclasses.asdict(weights.config), "format_version": FORMAT_VERSION}
-    unfinished = path.with_suffix(".part")
-    unfinished.write_bytes(safetensors.numpy.save(arrays, {"ecpn-jax": json.dumps(header)}))
-    unfinished.replace(path)
+    write_whole(path, safetensors.numpy.save(arrays, {"ecpn-jax": json.dumps(header)}))
 
 
 def load_weights(name_or_path: str | Path = "default") -> Weights:

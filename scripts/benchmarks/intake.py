@@ -14,8 +14,8 @@ from PIL import Image
 from skimage.registration import phase_cross_correlation
 
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.samples import find_samples
 from ecpn_jax.registration import aligned_stack, find_alignment
+from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.simulation import simulate
 from scripts.benchmarks.timing import Row, best_of, data_folder, run_command
 

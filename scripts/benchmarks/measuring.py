@@ -9,13 +9,15 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import regionprops_table
 
-from ecpn_jax import results
-from ecpn_jax.grains import measure_grains
-from ecpn_jax.io.images import read_image
-from ecpn_jax.io.masks import read_labels, write_labels
-from ecpn_jax.io.samples import find_samples
-from ecpn_jax.reading import Reading
-from ecpn_jax.stack import Segmentation, Stack
+from ecpn_jax.grains import Conventions, measure_grains
+from ecpn_jax.io.label_images import write_labels
+from ecpn_jax.io.masks import read_labels
+from ecpn_jax.pipeline.result import measure
+from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.output import open_output
+from ecpn_jax.results.writing import write_folder
+from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.reading import read_sample
 from scripts.benchmarks.timing import Row, best_of, data_folder, run_command
 
 # Solidity and the greatest Feret diameter are shared too, but take scikit-image minutes.
@@ -69,18 +71,21 @@ def _photo_and_report(scratch: Path) -> Iterator[Row]:
 
     (sample,) = find_samples([data_folder() / "gravel/val/images/seg_barton_creek.jpg"])
     labels = read_labels(data_folder() / "gravel/val/labels/seg_barton_creek.tif")
-    stack, job = Stack(read_image(sample.files[0])[0]), results.Job(scratch / "photos", sample)
-    found = Segmentation(labels, np.where(labels, 0, 255).astype(np.uint8))
-    results.open_output(job.out)
-    yield Row(
-        "measure and write a 3 MP photo", *best_of(lambda: results.write_sample(job, found, Reading(stack)))
-    )
+    reading, out = read_sample(sample), scratch / "photos"
+    edges = np.where(labels, 0, 255).astype(np.uint8)
+    findings = Findings(reading.origin, labels, edges=edges, backdrop=reading.stack.backdrop)
+    open_output(out)
+
+    def measure_and_write() -> None:
+        write_folder(out / sample.name, findings, measure(findings, Conventions()).analysis)
+
+    yield Row("measure and write a 3 MP photo", *best_of(measure_and_write))
 
     for copies in (range(1, 50), range(50, 500)):
         for copy in copies:
             shutil.copytree(
-                job.folder, job.out / str(copy), copy_function=lambda a, b: Path(b).hardlink_to(a)
+                out / sample.name, out / str(copy), copy_function=lambda a, b: Path(b).hardlink_to(a)
             )
-        seconds, peak_gb = run_command("report", job.out)
-        size = f"{(job.out / 'report.html').stat().st_size / 1e6:.0f} MB page"
+        seconds, peak_gb = run_command("report", out)
+        size = f"{(out / 'report.html').stat().st_size / 1e6:.0f} MB page"
         yield Row(f"ecpn report, {copies.stop} photos", seconds, peak_gb=peak_gb, note=size)

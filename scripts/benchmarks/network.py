@@ -14,7 +14,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from ecpn_jax.allocation import keep_freed_memory
+from ecpn_jax.cli.allocation import keep_freed_memory
 from ecpn_jax.compilation import activation_dtype
 from ecpn_jax.data.cache import cached
 from ecpn_jax.data.canvas import Canvas

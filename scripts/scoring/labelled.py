@@ -7,11 +7,12 @@ import numpy as np
 from scipy import stats
 
 from ecpn_jax.inference.maps import grain_areas
-from ecpn_jax.io.labelled import find_labelled, read_truth
+from ecpn_jax.io.masks import read_truth
+from ecpn_jax.labelled import find_labelled
 from ecpn_jax.metrics import score_instances
 from ecpn_jax.metrics.instances import counted_grains
 from ecpn_jax.metrics.overlaps import best_ious
-from ecpn_jax.reading import read_sample
+from ecpn_jax.samples.reading import read_sample
 from ecpn_jax.segmenters import load_segmenter
 from ecpn_jax.stack import Stack
 

@@ -20,7 +20,7 @@ from skimage.measure import label, regionprops
 from ecpn_jax.inference.closing import close_grains
 from ecpn_jax.inference.maps import PROBABILITIES
 from ecpn_jax.inference.network import tile_network
-from ecpn_jax.inference.scales import predict_maps
+from ecpn_jax.inference.zooms import predict_levels
 from ecpn_jax.models.ecpn import INSIDE
 from ecpn_jax.truth import UNLABELLED
 from ecpn_jax.weights import load_weights
@@ -142,7 +142,9 @@ def main(data: Path, weights_path: Path, out: Path) -> None:
     for picture in pictures(data):
         if picture.label_path(out).exists():
             continue
-        labels = labelled(sam_at(picture.sam_side_px), picture, predict_maps(network, weights, picture.stack))
+        labels = labelled(
+            sam_at(picture.sam_side_px), picture, predict_levels(network, weights, picture.stack)
+        )
         picture._replace(stack=picture.stack.map(lambda frame: frame[TRIMMED])).save(out, labels[TRIMMED])
         print(f"{picture.name}: {len(set(labels[labels > 0]))} grains, {np.mean(labels < 0):.0%} unlabelled")
 

@@ -15,7 +15,7 @@ from PIL import Image
 from ecpn_jax import EcpnError
 from ecpn_jax.batch import Method, Options, running, segment_all
 from ecpn_jax.grains import Conventions
-from ecpn_jax.results import join_results
+from ecpn_jax.report.joining import join_results
 
 NCUT = Method("ncut")
 
@@ -79,7 +79,7 @@ def test_other_settings_redo_a_sample(run, photos, change):
 
 def test_another_version_redoes_a_sample(run, photos, monkeypatch):
     run([photos / "a.png"])
-    monkeypatch.setattr("ecpn_jax.results.jobs.__version__", "99")
+    monkeypatch.setattr("ecpn_jax.batch.jobs.__version__", "99")
     assert run([photos / "a.png"]) == ["a"]
 
 
@@ -107,15 +107,15 @@ def test_a_bad_sample_is_reported_and_the_rest_finish(photos, out, stand_in):
 
 
 def test_a_crash_in_one_sample_spares_the_others(photos, out, stand_in, monkeypatch):
-    call = Method.__call__
+    call = running.find_grains
 
-    def fail_once(method, reading):
-        found = call(method, reading)
+    def fail_once(reading, method):
+        found = call(reading, method)
         if len(stand_in) == 2:
             raise MemoryError("Unable to allocate")
         return found
 
-    monkeypatch.setattr(Method, "__call__", fail_once)
+    monkeypatch.setattr(running, "find_grains", fail_once)
     outcomes = segment_all([photos], out, Options(NCUT))
     assert [outcome.status for outcome in outcomes] == ["written", "failed", "written"]
     assert "b.png: not enough memory" in outcomes[1].error
@@ -209,8 +209,8 @@ def test_reading_and_writing_overlap_with_segmenting(run, monkeypatch):
 
         return wrapped
 
-    monkeypatch.setattr(running, "write_sample", meeting(running.write_sample, 1))
-    monkeypatch.setattr(Method, "__call__", meeting(Method.__call__, 2))
+    monkeypatch.setattr(running, "write_folder", meeting(running.write_folder, 1))
+    monkeypatch.setattr(running, "find_grains", meeting(running.find_grains, 2))
     monkeypatch.setattr(running, "read_sample", meeting(running.read_sample, 3))
     assert run() == ["a", "b", "c"]
 
@@ -235,12 +235,14 @@ def test_few_samples_are_held_at_once(run, photos, monkeypatch, overlapped_pixel
 
 KILLED_AT_A_RENAME = """
 import itertools, os, signal, sys
+import numpy as np
 from scipy import ndimage
 from ecpn_jax import batch, segmenters
 from ecpn_jax.stack import Segmentation
 
 def threshold(stack):
-    return Segmentation(ndimage.label(stack.plane[..., 0] > 127)[0], stack.plane[..., 0] * 0)
+    labels, count = ndimage.label(stack.plane[..., 0] > 127)
+    return Segmentation(labels, stack.plane[..., 0] * 0, np.linspace(0.7, 0.99, count))
 
 def replace(*paths, real=os.replace, count=itertools.count()):
     if next(count) == int(sys.argv[3]):

@@ -19,7 +19,7 @@ SHADED = Canvas(
 
 
 def patches(window, **settings):
-    one = functools.partial(augment, window=jax.device_put(window), patch_px=32, model=PRESETS["small"])
+    one = functools.partial(augment, window=jax.device_put(window), patch_px=32, model=PRESETS["tiny"])
     keys = jax.random.split(jax.random.key(0), 64)
     return jax.device_get(jax.jit(jax.vmap(functools.partial(one, config=AugmentConfig(**settings))))(keys))
 

@@ -12,7 +12,7 @@ from ecpn_jax.data.canvas import DRAWN_EDGE
 from ecpn_jax.data.dataset import prepare, split_sources
 from ecpn_jax.data.sampling import grid_corners
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.io.labelled import read_truth
+from ecpn_jax.io.masks import read_truth
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.models import PRESETS
 from ecpn_jax.simulation import fabric
@@ -33,7 +33,7 @@ def labelled_folder(folder, names):
 
 def dataset(folder, **settings):
     config = DataConfig(**{"sources": (str(folder),), "patch_px": 32, **settings})
-    return prepare(split_sources(config), folder / "cache", config, PRESETS["small"], seed=0)
+    return prepare(split_sources(config), folder / "cache", config, PRESETS["tiny"], seed=0)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_memory_does_not_grow_with_the_data(tmp_path):
     tracemalloc.start()
     try:
         data = prepare(
-            split_sources(config), tmp_path / "cache", config, PRESETS["small"], seed=0, progress=watching
+            split_sources(config), tmp_path / "cache", config, PRESETS["tiny"], seed=0, progress=watching
         )
         assert all(data.window(n).labels.shape == (48, 48) for n in watching(range(20)))
     finally:

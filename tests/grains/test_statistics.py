@@ -8,7 +8,7 @@ from ecpn_jax import EcpnError
 from ecpn_jax.grains import Conventions, measure_grains, sedimentology, stereology, summarise
 from ecpn_jax.grains.flags import find_flags
 from ecpn_jax.grains.percentiles import bootstrap_intervals, weighted_percentiles
-from ecpn_jax.grains.weights import weigh
+from ecpn_jax.grains.weighting import weigh
 
 FRACTIONS = sedimentology.FOLK_WARD_PERCENTS / 100
 SIEVED = np.array([5, 15, 40, 25, 15])

@@ -11,10 +11,11 @@ from skimage.data import gravel
 
 import ecpn_jax
 from ecpn_jax.data.fields import Example, Field
-from ecpn_jax.inference import scales
+from ecpn_jax.inference import zooms
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.labelled import find_labelled, read_truth
+from ecpn_jax.io.masks import read_truth
+from ecpn_jax.labelled import find_labelled
 from ecpn_jax.metrics import score_instances
 from ecpn_jax.metrics.overlaps import best_ious
 from ecpn_jax.resizing import resized, resized_labels
@@ -129,7 +130,7 @@ def test_a_bed_of_fine_grains_is_not_taken_for_one_large_grain():
 
 def test_a_given_edge_threshold_holds_at_every_scale(monkeypatch):
     thresholds = []
-    monkeypatch.setattr(scales, "fuse", lambda coarse, fine, threshold, mask: thresholds.append(threshold))
+    monkeypatch.setattr(zooms, "fuse", lambda coarse, fine, threshold, mask: thresholds.append(threshold))
     ecpn_jax.segment(gravel()[:160, :160], settings={"edge_threshold": 0.7})
     assert set(thresholds) == {0.7}
 

@@ -22,7 +22,7 @@ def test_tiles_of_one_shape_rebuild_a_pointwise_function(shape):
         return np.stack([frames[0, ..., 0] / 16 - 8] * 4)
 
     photo = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype="u1")
-    maps = predict_tiles(network, PRESETS["small"], 128, Stack(photo))
+    maps = predict_tiles(network, PRESETS["tiny"], 128, Stack(photo))
     np.testing.assert_allclose(LOGITS[maps[2]], photo[..., 0] / 16 - 8, atol=0.17)
 
 
@@ -30,5 +30,5 @@ def test_masked_tiles_are_not_run():
     calls, wanted = [], np.zeros((900, 900), bool)
     wanted[5, 5] = True
     stack = Stack(np.zeros((900, 900, 3), "u1"), mask=wanted)
-    maps = predict_tiles(lambda x: calls.append(x) or np.ones((4, 128, 128)), PRESETS["small"], 128, stack)
+    maps = predict_tiles(lambda x: calls.append(x) or np.ones((4, 128, 128)), PRESETS["tiny"], 128, stack)
     assert (len(calls), LOGITS[maps[0, 5, 5]]) == (1, 1)

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from dataclasses import replace
 
 import imagecodecs
 import numpy as np
@@ -10,8 +11,8 @@ from skimage import data
 
 from ecpn_jax import EcpnError
 from ecpn_jax.io.images import list_parts, read_image
-from ecpn_jax.io.samples import find_samples
-from ecpn_jax.reading import read_sample
+from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.reading import read_sample
 
 CLEAN = np.ascontiguousarray(data.astronaut()[40:136, 160:288])
 PHOTO = Image.fromarray(CLEAN)
@@ -152,7 +153,7 @@ CHANNELS = np.moveaxis(FRAMES, 3, 1).reshape(21, 96, 128)
 def test_seven_frames_in_one_tiff(path, write):
     write(path)
     (sample,) = find_samples([path], angles_deg=range(0, 91, 15))
-    frames = read_sample(sample, align=False).stack.crossed
+    frames = read_sample(replace(sample, align=False)).stack.crossed
     assert np.abs(np.array(frames, int) - FRAMES).max() <= 1
 
 

@@ -6,7 +6,8 @@ from skimage.segmentation import find_boundaries
 
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import measure_grains
-from ecpn_jax.io.masks import read_labels, write_labels
+from ecpn_jax.io.label_images import write_labels
+from ecpn_jax.io.masks import read_labels
 
 Y, X = np.mgrid[:90, :120]
 DISCS = (np.hypot(Y % 30 - 15, X % 30 - 15) < 11) * (Y // 30 * 4 + X // 30 + 1)

@@ -24,7 +24,7 @@ def test_the_paper_model_has_the_whole_trunk_and_one_edge_map():
 
 
 def test_the_small_model_is_small_and_has_grain_outputs():
-    output, variables = shapes_of("small")
+    output, variables = shapes_of("tiny")
     assert 1.5e6 < count(variables["params"]) < 2.5e6
     assert output.logits.shape == (2, 64, 96, 4)
 
@@ -53,6 +53,6 @@ def test_decoder_links_carry_features_the_whole_way(links, reaches_fine, reaches
 
 def test_absent_frames_are_black_and_a_photo_stands_in_for_the_papers_frames():
     photo = np.full((4, 4, 3), 9, np.uint8)
-    assert model_frames(Stack(photo), PRESETS["small"])[:, 0, 0, 0].tolist() == [9, 0, 0, 0]
-    assert model_frames(Stack(crossed=(photo,)), PRESETS["small"])[:, 0, 0, 0].tolist() == [0, 9, 9, 9]
+    assert model_frames(Stack(photo), PRESETS["tiny"])[:, 0, 0, 0].tolist() == [9, 0, 0, 0]
+    assert model_frames(Stack(crossed=(photo,)), PRESETS["tiny"])[:, 0, 0, 0].tolist() == [0, 9, 9, 9]
     assert model_frames(Stack(photo), PRESETS["paper"])[:, 0, 0, 0].tolist() == [9] * 7

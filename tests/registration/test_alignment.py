@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,10 +10,10 @@ from skimage.transform import EuclideanTransform, warp
 
 from ecpn_jax import EcpnError
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.names import Role
-from ecpn_jax.io.samples import find_samples
-from ecpn_jax.reading import read_arrays, read_sample
 from ecpn_jax.registration import AlignmentError, Motion, aligned_stack, find_alignment
+from ecpn_jax.roles import Role
+from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.reading import read_arrays, read_sample
 from ecpn_jax.simulation import simulate
 
 HEIGHT, WIDTH = 300, 400
@@ -71,7 +72,7 @@ def test_a_turned_stack_has_its_true_angles_and_only_what_all_frames_see():
     frames = [photograph(motion, -motion.angle_deg) for motion in truth]
     keep = np.ones((HEIGHT, WIDTH), bool)
     keep[200:215, 150:250] = False
-    stack = read_arrays(frames, [Role("crossed", angle) for angle in (0, 30, 60)], mask=keep)
+    stack = read_arrays(frames, [Role("crossed", angle) for angle in (0, 30, 60)], mask=keep).stack
     assert stack.angles_deg == pytest.approx((0, 36, 57), abs=0.1)
     seen = np.ones_like(keep)
     for motion in truth:
@@ -102,7 +103,7 @@ def test_a_frame_of_another_field_fails_its_sample(tmp_path):
     (sample,) = find_samples([tmp_path])
     with pytest.raises(EcpnError, match=r"xpl_60.bmp: .* does not align"):
         read_sample(sample)
-    assert read_sample(sample, align=False).alignment_residual_px is None
+    assert read_sample(replace(sample, align=False)).origin.alignment_residual_px is None
 
 
 @pytest.mark.parametrize("crop", [np.s_[::2, ::2], np.s_[:60, :80]])

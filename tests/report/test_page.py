@@ -10,10 +10,13 @@ import pytest
 import tifffile
 from PIL import Image
 
-from ecpn_jax import measuring, results
-from ecpn_jax.io.label_files import find_label_files
-from ecpn_jax.io.scales import PixelSizes
-from ecpn_jax.report import page, pictures
+from ecpn_jax.drawing import pictures
+from ecpn_jax.measuring.files import find_label_files
+from ecpn_jax.measuring.request import Request
+from ecpn_jax.measuring.running import measure_files
+from ecpn_jax.report import page
+from ecpn_jax.report.joining import join_results
+from ecpn_jax.samples.scales import PixelSizes
 
 MARKUP = "<b id=odd>&'\"{{x}} #岩"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -51,10 +54,10 @@ def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("masks")
     for name, labels in {"a": discs(40), "b": discs(24), "c": discs(100), "d": discs(9) * 0}.items():
         tifffile.imwrite(folder / f"{name}.tif", labels)
-    options = measuring.Options(PixelSizes.parse("20um"))
-    list(measuring.measure_files(find_label_files([folder]), folder / "out", options))
+    request = Request(PixelSizes.parse("20um"))
+    list(measure_files(find_label_files([folder]), folder / "out", request))
     (folder / "out/c").rename(folder / "out" / MARKUP)
-    results.join_results(folder / "out")
+    join_results(folder / "out")
     return folder / "out"
 
 
@@ -77,16 +80,15 @@ def test_the_figures_are_svg_with_d50_at_its_place_on_the_phi_axis(out):
 def test_many_samples_get_smaller_pictures(out, tmp_path, monkeypatch):
     shutil.copytree(out, tmp_path / "out")
     monkeypatch.setattr(page, "_PICTURE_BYTES", 1)
-    results.join_results(tmp_path / "out")
+    join_results(tmp_path / "out")
     assert (tmp_path / "out/report.html").stat().st_size < 0.7 * (out / "report.html").stat().st_size
     assert 'data-sharper="a/previews/600.jpg"' in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
-def test_outlines_lie_on_the_grains_of_a_shrunken_picture(monkeypatch):
-    monkeypatch.setattr(pictures, "_LONGEST_SIDES_PX", (150,))
+def test_outlines_lie_on_the_grains_of_a_shrunken_picture():
     labels = discs(94)
     frames = [np.dstack([np.uint8(255 * (labels % 2 == parity) * (labels > 0))] * 3) for parity in (0, 1)]
-    ((picture, outlines),) = pictures.draw_views(labels, np.array([1]), frames)
+    ((picture, outlines),) = pictures.draw_views(labels, np.array([1]), frames, [150])
     assert picture.size == outlines.size == (150, 100)
     expected = Image.fromarray(np.uint8(255 * (labels > 0))).reduce(4)
     assert (np.asarray(picture)[..., 0] == expected).all()
@@ -98,7 +100,7 @@ def test_outlines_lie_on_the_grains_of_a_shrunken_picture(monkeypatch):
 def test_the_page_in_a_browser(out, tmp_path, monkeypatch):
     out = shutil.copytree(out, tmp_path / "out")
     monkeypatch.setattr(page, "_SECTIONS_AT_ONCE", 0)
-    results.join_results(out)
+    join_results(out)
     sent = tmp_path / "sent.html"
     sent.write_text((out / "report.html").read_text(encoding="utf-8") + USE_THE_PAGE, encoding="utf-8")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]

@@ -11,38 +11,51 @@ import tifffile
 from PIL import Image
 from scipy import ndimage
 
-from ecpn_jax import EcpnError, results
+from ecpn_jax import EcpnError
+from ecpn_jax.batch import Method
+from ecpn_jax.batch.jobs import Job
+from ecpn_jax.drawing import pictures
 from ecpn_jax.grains import Conventions
+from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.masks import read_labels
-from ecpn_jax.io.records import read_record
-from ecpn_jax.io.samples import find_samples
-from ecpn_jax.reading import Reading
-from ecpn_jax.report import pictures
-from ecpn_jax.stack import Segmentation, Stack
+from ecpn_jax.pipeline.result import measure
+from ecpn_jax.report.joining import join_results
+from ecpn_jax.results.corrections import State, latest_labels, state_of
+from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.output import note_failure, open_output
+from ecpn_jax.results.records import read_record
+from ecpn_jax.results.reopening import keep_correction, sample_of
+from ecpn_jax.results.writing import write_folder
+from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.reading import read_sample
 
 
 @pytest.fixture
 def out(tmp_path):
-    results.open_output(tmp_path / "out")
+    open_output(tmp_path / "out")
     return tmp_path / "out"
 
 
 @pytest.fixture
 def job_for(out, pebbles):
-    def job_for(name="a", count=5, folder="in", **options):
+    def job_for(name="a", count=5, folder="in", method="ncut", **conventions):
         path = out.parent / folder / f"{name}.png"
         path.parent.mkdir(exist_ok=True)
         Image.fromarray(pebbles(count)).save(path)
-        return results.Job(out, find_samples([path])[0], **options)
+        return Job(out, find_samples([path])[0], Method(method), Conventions(**conventions))
 
     return job_for
 
 
-def write(job, first_label=1, **scale):
-    rgb = np.asarray(Image.open(job.sample.files[0]))
-    labels, count = ndimage.label(rgb[..., 0] > 127)
-    found = Segmentation(np.where(labels, labels + first_label - 1, 0), rgb[..., 0], np.full(count, 0.9))
-    return results.write_sample(job, found, Reading(Stack(rgb), **scale))
+def write(job, first_label=1, pixel_size_mm=None):
+    reading = read_sample(job.sample)
+    red = reading.stack.plane[..., 0]
+    labels = np.where(red > 127, ndimage.label(red > 127)[0] + first_label - 1, 0)
+    origin = reading.origin.with_scale(pixel_size_mm and Scale(pixel_size_mm, "test"))
+    found = Findings(origin, labels, edges=red, backdrop=reading.stack.backdrop)
+    findings, correction = keep_correction(found, job.folder)
+    analysis = measure(findings, job.conventions).analysis
+    return write_folder(job.folder, findings, analysis, fingerprint=job.fingerprint, drawn_in=correction)
 
 
 def rows(path):
@@ -62,7 +75,7 @@ def erase_first_grain(folder):
 def test_the_contract(job_for, out):
     write(job_for("a10"), pixel_size_mm=0.0005)
     write(job_for("a9", count=0))
-    assert results.join_results(out) == 2
+    assert join_results(out) == 2
     with tifffile.TiffFile(out / "a10/labels.tif") as tiff:
         assert (tiff.pages[0].dtype, tiff.pages[0].shape) == (np.int32, (90, 120))
         assert tiff.pages[0].compression != 1
@@ -82,8 +95,8 @@ def test_the_contract(job_for, out):
 
 
 def test_every_column_is_documented(job_for, out):
-    write(job_for(conventions=Conventions(saltykov=True)), pixel_size_mm=1.0)
-    results.join_results(out)
+    write(job_for(saltykov=True), pixel_size_mm=1.0)
+    join_results(out)
     manual = (Path(__file__).parents[2] / "docs/outputs.md").read_text(encoding="utf-8")
     patterns = [re.sub(r"[A-Z]+", r"\\w+", name) for name in re.findall(r"`(\w*[a-z]\w*)`", manual)]
     for table in ("summary.csv", "a/grains.csv", "a/percentiles.csv"):
@@ -92,17 +105,17 @@ def test_every_column_is_documented(job_for, out):
 
 def test_what_makes_a_sample_out_of_date(job_for):
     write(job_for())
-    assert results.is_up_to_date(job_for())
-    assert results.is_up_to_date(job_for(folder="copied"))
-    assert not results.is_up_to_date(job_for(settings={"method": "ncut"}))
-    assert not results.is_up_to_date(job_for(conventions=Conventions(cutoff_px=5)))
-    assert not results.is_up_to_date(job_for(count=6))
+    assert job_for().is_up_to_date()
+    assert job_for(folder="copied").is_up_to_date()
+    assert not job_for(method="gl-slic").is_up_to_date()
+    assert not job_for(cutoff_px=5).is_up_to_date()
+    assert not job_for(count=6).is_up_to_date()
     (job_for().folder / "grains.csv").unlink()
-    assert not results.is_up_to_date(job_for())
+    assert not job_for().is_up_to_date()
 
 
 def test_a_run_killed_at_any_moment_is_redone_and_not_taken_for_a_correction(job_for, out, monkeypatch):
-    changed = {"settings": {"method": "other"}}
+    changed = {"method": "other"}
     write(job_for(**changed), first_label=20)
     expected, replace = contents(out / "a"), Path.replace
     for fatal in itertools.count():
@@ -122,7 +135,7 @@ def test_a_run_killed_at_any_moment_is_redone_and_not_taken_for_a_correction(job
                 break
             except KeyboardInterrupt:
                 pass
-        assert not results.is_up_to_date(job_for(**changed))
+        assert not job_for(**changed).is_up_to_date()
         write(job_for(**changed), first_label=20)
         assert contents(out / "a") == expected
     assert fatal > 10
@@ -132,7 +145,7 @@ def test_tables_outlive_a_crash_while_drawing(job_for, out, monkeypatch):
     monkeypatch.setattr(pictures, "draw_views", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         write(job_for())
-    results.join_results(out)
+    join_results(out)
     assert rows(out / "summary.csv")[0]["grains"] == "5"
     assert len(rows(out / "a/grains.csv")) == 5
 
@@ -141,15 +154,15 @@ def test_edited_labels_are_kept_and_measured_in_every_later_run(job_for, out):
     write(job_for())
     erase_first_grain(out / "a")
     edited = (out / "a/labels.tif").read_bytes()
-    results.join_results(out)
+    join_results(out)
     assert "edits not measured" in rows(out / "summary.csv")[0]["flags"]
     for method in ("one", "another"):
-        job = job_for(settings={"method": method})
-        assert not results.is_up_to_date(job)
+        job = job_for(method=method)
+        assert not job.is_up_to_date()
         record = write(job, first_label=50)
         assert (record.corrected, record.summary["grains"]) == (True, 4)
         assert (out / "a/labels.tif").read_bytes() == edited
-        assert results.is_up_to_date(job)
+        assert job.is_up_to_date()
     assert np.unique(read_labels(out / "a/rois.zip")).tolist() == [0, 2, 3, 4, 5]
     with pytest.raises(EcpnError, match="corrections made on another image"):
         write(job_for(count=7))
@@ -165,6 +178,21 @@ def test_a_later_correction_sets_the_earlier_one_aside(job_for, out):
     erase_first_grain(out / "a")
     assert write(job_for()).summary["grains"] == 3
     assert [path.read_text() for path in out.glob("a/grains.earlier-*.geojson")] == [edited]
+
+
+def test_the_states_of_a_correction(job_for, out):
+    def state():
+        return state_of(read_record(out / "a"))
+
+    write(job_for())
+    assert state() is State.UNTOUCHED
+    erase_first_grain(out / "a")
+    assert state() is State.EDITED
+    (out / "a/RoiSet.zip").touch()
+    assert state() is State.CONFLICTING
+    (out / "a/RoiSet.zip").unlink()
+    write(job_for())
+    assert state() is State.CORRECTED
 
 
 def test_two_edited_files_are_ambiguous(job_for, out):
@@ -184,17 +212,17 @@ def test_results_lead_back_to_their_images_after_both_have_moved(job_for, out, t
     for name in ("in", "out"):
         (tmp_path / name).rename(tmp_path / "moved" / name)
     record = read_record(tmp_path / "moved/out/a")
-    assert record.sample().frames == tuple(find_samples([tmp_path.resolve() / "moved/in"])[0].frames)
-    assert 1 not in read_labels(record.labels_path())
+    assert sample_of(record).frames == tuple(find_samples([tmp_path.resolve() / "moved/in"])[0].frames)
+    assert 1 not in read_labels(latest_labels(record))
     (tmp_path / "moved/in/a.png").write_bytes(b"another")
     with pytest.raises(EcpnError, match="moved or changed"):
-        record.sample()
+        sample_of(record)
 
 
 def test_other_peoples_files_are_not_replaced(job_for, out, tmp_path):
     (tmp_path / "summary.csv").write_text("mine")
     with pytest.raises(EcpnError, match="not written by ecpn"):
-        results.open_output(tmp_path)
+        open_output(tmp_path)
     (out / "b").mkdir()
     (out / "b/grains.csv").write_text("mine")
     with pytest.raises(EcpnError, match="already holds other files"):
@@ -207,25 +235,25 @@ def test_other_peoples_files_are_not_replaced(job_for, out, tmp_path):
 def test_a_damaged_or_newer_record_spoils_only_its_own_sample(job_for, out):
     for name in "abc":
         write(job_for(name))
-    (out / "a/result.json").write_text('{"format": 2}')
+    (out / "a/result.json").write_text('{"format": 99}')
     (out / "b/result.json").write_text("{")
-    assert results.join_results(out) == 1
+    assert join_results(out) == 1
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "upgrade ecpn-jax" in page
     assert "is damaged" in page
 
 
 def test_a_failure_is_reported_until_the_sample_is_written(job_for, out):
-    results.note_failure(out, "a", "/home/my name/a.png: the file is empty")
-    results.join_results(out)
+    note_failure(out, "a", "/home/my name/a.png: the file is empty")
+    join_results(out)
     assert ": a.png: the file is empty" in (out / "report.html").read_text(encoding="utf-8")
     write(job_for())
-    results.join_results(out)
+    join_results(out)
     assert "the file is empty" not in (out / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("name", "cell"), [("=1+1", "'=1+1"), ("@x", "'@x"), ('a,"b" 岩', 'a,"b" 岩')])
 def test_names_stay_text_in_a_spreadsheet(job_for, out, name, cell):
     write(job_for(name))
-    results.join_results(out)
+    join_results(out)
     assert rows(out / "summary.csv")[0]["sample"] == cell

@@ -28,7 +28,7 @@ def test_half_of_the_windows_show_a_small_correction_in_a_large_field(tmp_path):
     field = Field("a", "", "a", lambda: Example(Stack(np.zeros((800, 800, 3), "u1")), Truth(truth)))
     split = with_corrections(Split("", [field], [], []), lambda _: Segmentation(found, found), "weights")
     config, rng = DataConfig(patch_px=64, grain_sizes_px=(30, 45, 60)), np.random.default_rng(0)
-    fields = [cached(split.training[0], tmp_path, config, PRESETS["small"])]
+    fields = [cached(split.training[0], tmp_path, config, PRESETS["tiny"])]
     windows = [draw_from_fields(rng, fields, config, 0) for _ in range(200)]
     assert np.mean([window.corrected[16:-16, 16:-16].any() for window in windows]) == pytest.approx(
         0.5, abs=0.1

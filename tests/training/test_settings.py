@@ -12,6 +12,14 @@ def test_a_saved_config_reads_back(name, tmp_path):
     assert load_config(tmp_path / "saved.toml") == load_config(name)
 
 
+@pytest.mark.parametrize(
+    ("first_line", "preset"), [("", "tiny"), ("format_version = 1", "tiny"), ("format_version = 2", "small")]
+)
+def test_a_file_keeps_the_model_that_it_meant(tmp_path, first_line, preset):
+    (tmp_path / "mine.toml").write_text(f"{first_line}\nmodel = 'small'")
+    assert load_config(tmp_path / "mine.toml").model == PRESETS[preset]
+
+
 def test_the_papers_recipe():
     config = load_config("paper", ["optimizer.learning_rate = 1e-5", "remat=True"])
     assert (config.model, config.batch_size, config.epochs, config.steps) == (PRESETS["paper"], 4, 120, None)
@@ -40,7 +48,9 @@ def test_mistakes_are_named(override, message):
         load_config("default", [override])
 
 
-@pytest.mark.parametrize("text", ["steps = ", "format_version = 2", "base = 'mine.toml'", "[loss]\ndice = 1"])
+@pytest.mark.parametrize(
+    "text", ["steps = ", "format_version = 99", "base = 'mine.toml'", "[loss]\ndice = 1"]
+)
 def test_a_bad_file_is_named(text, tmp_path):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(EcpnError, match=r"mine\.toml: "):

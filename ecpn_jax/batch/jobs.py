@@ -1,0 +1,63 @@
+"""One sample's turn in a batch, and whether it is needed."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ecpn_jax import __version__
+from ecpn_jax.grains.conventions import Conventions
+from ecpn_jax.io.files import checksum
+from ecpn_jax.results.output import sample_folder
+from ecpn_jax.results.records import read_record
+from ecpn_jax.results.writing import is_complete
+from ecpn_jax.samples.sample import Sample
+from ecpn_jax.segmenters.method import Method
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Everything that decides a sample's results. `sample.problem` says if it cannot be done."""
+
+    out: Path
+    sample: Sample
+    method: Method
+    conventions: Conventions
+
+    @property
+    def folder(self) -> Path:
+        return sample_folder(self.out, self.sample.name)
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Of contents and not of paths or dates, so that a copied or moved batch is still up to date."""
+        sample = self.sample
+        pixel_size_mm = sample.scale.pixel_size_mm if sample.scale else None
+        shared = [path for path in (self.method.weights_file(), sample.mask) if isinstance(path, Path)]
+        inputs = [
+            __version__,
+            [*sample.checksums.values(), *map(_shared_checksum, shared)],
+            [(frame.part, frame.role) for frame in sample.frames],
+            [pixel_size_mm, sample.align],
+            self.method.describe(pixel_size_mm),
+            dataclasses.asdict(self.conventions),
+        ]
+        return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).hexdigest()
+
+    def is_up_to_date(self) -> bool:
+        """Whether the folder is complete, made from this input and these settings, and not edited since."""
+        record = read_record(self.folder)
+        return record is not None and record.fingerprint == self.fingerprint and is_complete(record)
+
+
+def _shared_checksum(path: Path) -> str:
+    """Every job of a batch names the same weights, which are read once."""
+    status = path.stat()
+    return _checksum_as_of(path.resolve(), status.st_size, status.st_ctime_ns)
+
+
+@functools.lru_cache(maxsize=8)
+def _checksum_as_of(path: Path, *_: int) -> str:
+    return checksum(path)

@@ -1,0 +1,19 @@
+"""What became of each sample, on the terminal."""
+
+import sys
+from pathlib import Path
+
+from ecpn_jax.layout import REPORT, SUMMARY
+from ecpn_jax.results.output import Outcome
+from ecpn_jax.results.summaries import describe
+
+
+def print_outcome(outcome: Outcome, number: int, count: int) -> None:
+    if record := outcome.record:
+        print(f"[{number}/{count}] {describe(record, record.summary, record.summary['flags'])}")
+    elif outcome.error:
+        print(f"error: {outcome.error}", file=sys.stderr)
+
+
+def where_to_look(out: Path) -> str:
+    return f"See {out / REPORT} and {out / SUMMARY}"

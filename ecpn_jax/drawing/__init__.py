@@ -1,0 +1,1 @@
+"""Outlines over pictures, and SVG figures. Nothing here writes a file."""

@@ -1,0 +1,1 @@
+"""Tables and a report from labels that exist already: corrections, and the labels of other tools."""

@@ -1,0 +1,33 @@
+"""What a label file is to the results that are there already."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ecpn_jax.io.files import checksum
+from ecpn_jax.results.corrections import correction_in, latest_labels
+from ecpn_jax.results.records import Record, read_record
+
+
+class Earlier(NamedTuple):
+    """Results, and the file whose labels are to take the place of theirs. It may be one of their own."""
+
+    record: Record
+    labels: Path
+
+
+def earlier_results(path: Path, folder: Path) -> Earlier | None:
+    """The results that a file or folder corrects or repeats, when it is measured into `folder`.
+
+    None if its labels are new, and owe nothing to what `folder` holds.
+    """
+    if around := read_record(path if path.is_dir() else path.parent):
+        # The folder stands for its sample, and so does an unedited export that is measured in place.
+        stands_for_sample = path.is_dir() or (around.folder == folder.resolve() and around.accounts_for(path))
+        return Earlier(around, latest_labels(around) if stands_for_sample else path)
+    if (record := read_record(folder)) is None:
+        return None
+    if record.sources.get(path.resolve()) == checksum(path):  # measured before, and perhaps corrected since
+        correction = correction_in(record)
+        return Earlier(record, correction) if correction else None
+    is_correction_saved_elsewhere = "method" in record.settings
+    return Earlier(record, path) if is_correction_saved_elsewhere else None

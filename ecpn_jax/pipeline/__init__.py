@@ -1,0 +1,4 @@
+"""The one way down, which Python callers and every command take.
+
+Sample --read_sample--> Reading --find_grains--> Findings --measure--> Result --write_folder--> Record
+"""

@@ -1,0 +1,132 @@
+"""From findings to a sample's result, which is what `ecpn_jax.segment` returns."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ecpn_jax.config import require
+from ecpn_jax.drawing import pictures
+from ecpn_jax.grains.analysis import Analysis, analyse
+from ecpn_jax.grains.conventions import Conventions
+from ecpn_jax.grains.facts import grain_ids
+from ecpn_jax.grains.table import Table
+from ecpn_jax.report.joining import join_results
+from ecpn_jax.results.corrections import State, state_of
+from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.output import open_output, sample_folder
+from ecpn_jax.results.records import read_record
+from ecpn_jax.results.summaries import describe, summary_row
+from ecpn_jax.results.writing import write_folder
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The grains of one sample. It unpacks as `labels, edges, table`, and a notebook shows its overlay."""
+
+    findings: Findings
+    analysis: Analysis
+
+    @property
+    def labels(self) -> np.ndarray:
+        """(H, W) int32, one number per grain and 0 for none."""
+        return self.findings.labels
+
+    @property
+    def edges(self) -> np.ndarray | None:
+        """(H, W) uint8 edge strength."""
+        return self.findings.edges
+
+    @property
+    def table(self) -> Table:
+        """The columns of grains.csv by name, ready for `pandas.DataFrame`."""
+        return self.analysis.table
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The row of summary.csv, with None for an empty cell."""
+        return summary_row(self.findings.origin, self.analysis.summary, self.flags)
+
+    @property
+    def flags(self) -> list[str]:
+        """Reasons to check the result; docs/outputs.md explains them."""
+        return self.analysis.flags
+
+    @property
+    def mask(self) -> np.ndarray:
+        """(H, W) bool, True on the sample."""
+        return np.ones(self.labels.shape, bool) if self.findings.mask is None else self.findings.mask
+
+    @property
+    def pixel_size_mm(self) -> float | None:
+        """None without a scale, when sizes are in pixels."""
+        return self.findings.origin.pixel_size_mm
+
+    @property
+    def scale_source(self) -> str:
+        return self.findings.origin.scale_source
+
+    def overlay(self, longest_side_px: int = 1024) -> Image.Image:
+        """The outlines on the picture, as in overlay.jpg."""
+        counted, backdrop = self.analysis.counted, self.findings.backdrop
+        (view,) = pictures.draw_views(self.labels, counted, backdrop, [longest_side_px])
+        return pictures.flattened(view, self.labels.shape[1], self.pixel_size_mm)
+
+    def save(self, folder: Path | str, *, name: str | None = None) -> Path:
+        """Write what `ecpn segment -o FOLDER` would, beside any samples that are there already.
+
+        Changes that were made to `labels` are measured, and saved as a correction.
+
+        Args:
+          name: of the sample; by default that of its file or folder, or "array".
+
+        Returns:
+          The sample's own folder.
+        """
+        out, origin = Path(folder), self.findings.origin
+        own = sample_folder(out, origin.name if name is None else name)
+        open_output(out)
+        earlier = read_record(own)
+        require(
+            earlier is None or state_of(earlier) is State.UNTOUCHED,
+            f"{own}: holds corrections; save under another name, or delete that folder",
+        )
+        is_edited = not np.array_equal(grain_ids(self.labels), self.findings.facts.grain_ids)
+        findings = replace(self.findings, origin=replace(origin, corrected=origin.corrected or is_edited))
+        write_folder(own, findings, measure(findings, self.analysis.conventions).analysis)
+        join_results(out)
+        return own
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.labels, self.edges, self.table))
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return tuple(self)[index]
+
+    def __len__(self) -> int:
+        return 3
+
+    def __repr__(self) -> str:
+        return f"<Result of {describe(self.findings.origin, self.analysis.summary, self.flags)}>"
+
+    def _repr_png_(self) -> bytes:
+        self.overlay().save(buffer := io.BytesIO(), "PNG", compress_level=1)
+        return buffer.getvalue()
+
+
+def measure(findings: Findings, conventions: Conventions) -> Result:
+    origin = findings.origin
+    analysis = analyse(
+        findings.labels,
+        conventions=conventions,
+        pixel_size_mm=origin.pixel_size_mm,
+        mask=findings.mask,
+        facts=findings.facts,
+        alignment_residual_px=origin.alignment_residual_px,
+        corrected=origin.corrected,
+    )
+    return Result(findings, analysis)

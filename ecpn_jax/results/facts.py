@@ -1,0 +1,39 @@
+"""`facts.json`: the per-grain facts of a sample's folder, kept apart from the tables that people open."""
+
+import csv
+
+import numpy as np
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.facts import Facts
+from ecpn_jax.io.masks import read_labels
+from ecpn_jax.io.versioned import encode_versioned, read_versioned
+from ecpn_jax.layout import FACTS, FORMAT_VERSION, GEOJSON, GRAINS, LABELS, ROIS
+from ecpn_jax.results.records import Record
+
+
+def encode_facts(facts: Facts) -> str:
+    columns = {name: column.tolist() for name, column in facts.columns.items()}
+    return encode_versioned(FORMAT_VERSION, {"grain_ids": facts.grain_ids.tolist(), "columns": columns})
+
+
+def read_facts(record: Record) -> Facts:
+    if record.format == 1:
+        return _from_format_1(record)
+    if not (path := record.folder / FACTS).exists():
+        return Facts()
+    _, entries = read_versioned(path, FORMAT_VERSION)
+    columns = {name: np.array(column) for name, column in entries["columns"].items()}
+    return Facts(np.array(entries["grain_ids"], np.uint64), columns)
+
+
+def _from_format_1(record: Record) -> Facts:
+    """There, the confidence is in grains.csv alone. Any export that is not edited has its rows' grains."""
+    exports = (record.folder / name for name in (LABELS, ROIS, GEOJSON))
+    try:
+        labels = read_labels(next(path for path in exports if path.exists() and record.accounts_for(path)))
+        with (record.folder / GRAINS).open(encoding="utf-8", newline="") as file:
+            by_label = {int(row["label"]): float(row["confidence"] or "nan") for row in csv.DictReader(file)}
+        return Facts.about(labels, {"confidence": np.array([by_label[label] for label in sorted(by_label)])})
+    except (StopIteration, FileNotFoundError, KeyError, ValueError, EcpnError):
+        return Facts()  # the table or every export was changed, so nothing ties a value to a grain

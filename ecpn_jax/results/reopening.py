@@ -1,0 +1,87 @@
+"""A sample's folder read back: the sample that it was made from, and its findings with a person's labels."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ecpn_jax.drawing.pictures import find_previews
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.files import checksum
+from ecpn_jax.io.images import read_image, read_mask
+from ecpn_jax.io.masks import read_truth
+from ecpn_jax.layout import MASK
+from ecpn_jax.results.corrections import correction_in
+from ecpn_jax.results.facts import read_facts
+from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.records import Record, read_record
+from ecpn_jax.samples.origin import READ_AS, Origin
+from ecpn_jax.samples.sample import Sample
+from ecpn_jax.truth import StatedKind, Truth
+
+
+def sample_of(record: Record) -> Sample:
+    """The images under the labels, to be read just as they were."""
+    if not record.frames:
+        raise EcpnError(f"{record.folder}: these labels were measured without an image file")
+    files = tuple(dict.fromkeys(frame.path for frame in record.frames))
+    for path in files:
+        if not path.is_file() or checksum(path) != record.sources[path]:
+            raise EcpnError(f"{path}: has moved or changed since {record.folder} was written")
+    return Sample(
+        record.name,
+        files,
+        record.frames,
+        record.folder,
+        scale=record.scale,
+        mask=_mask_file(record),
+        mask_is_final=True,
+        align=record.aligned,
+    )
+
+
+def drawn_findings(origin: Origin, drawn: Truth, mask: np.ndarray | None = None) -> Findings:
+    """Labels from a file. What it leaves unlabelled, or has outside the mask, is no grain."""
+    labels = np.maximum(drawn.labels, 0, out=drawn.labels)
+    if mask is not None:
+        labels *= mask
+    return Findings(replace(origin, details=origin.details | {READ_AS: str(drawn.kind)}), labels, mask)
+
+
+def reopened(record: Record, path: Path, kind: StatedKind) -> Findings:
+    """The labels in `path`, with all else from the folder, so that the images may be long gone."""
+    mask_file, previews = _mask_file(record), find_previews(record.folder) if record.image_checksum else []
+    findings = redrawn(record, path, kind, read_mask(mask_file) if mask_file else None)
+    return replace(findings, backdrop=[read_image(picture)[0] for picture, _ in previews[:1]])
+
+
+def redrawn(record: Record, path: Path, kind: StatedKind, mask: np.ndarray | None) -> Findings:
+    """The labels in `path`, in place of the record's. Grains that are unchanged keep their facts."""
+    drawn = read_truth(path, kind, shape=record.shape, world_transform=record.world_transform)
+    findings = drawn_findings(replace(record, corrected=True), drawn, mask)
+    origin = record if record.accounts_for(path) else findings.origin
+    return replace(findings, origin=origin, facts=read_facts(record))
+
+
+def keep_correction(found: Findings, folder: Path) -> tuple[Findings, Path | None]:
+    """A method's findings, with the labels that a person has corrected in `folder` in place of its own.
+
+    Returns them with the file that holds the correction, or as they were with None.
+    """
+    earlier = read_record(folder)
+    if not earlier or not (correction := correction_in(earlier)):
+        return found, None
+    if earlier.shape != found.origin.shape or earlier.image_checksum not in (
+        None,
+        found.origin.image_checksum,
+    ):
+        raise EcpnError(
+            f"{folder}: holds corrections made on another image; move it away to segment this one"
+        )
+    drawn = redrawn(earlier, correction, "auto", found.mask)
+    origin = replace(found.origin, corrected=True, settings=earlier.settings, details=drawn.origin.details)
+    return replace(found, origin=origin, labels=drawn.labels, facts=drawn.facts), correction
+
+
+def _mask_file(record: Record) -> Path | None:
+    return record.folder / MASK if (record.folder / MASK).exists() else None

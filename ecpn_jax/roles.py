@@ -1,0 +1,156 @@
+"""A frame's light and angle, and what a file, folder or channel name says of them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from ecpn_jax.errors import EcpnError
+
+Light = Literal["plane", "crossed"]
+Angles = str | Sequence[float | str]
+"""What a user says of each frame: "ppl,0,30,60" or `["ppl", 0, 30, 60]`."""
+
+_GAP = r"[\s_-]?"
+_TAIL = rf"(?:{_GAP}(?:pol[a-z]*|nicols?))?(?:{_GAP}light)?"
+_PLANE = (
+    rf"(?<![a-z])(?:ppl|pp|lpna|(?:plane|plain|parallel){_TAIL})(?![a-z])"
+    r"|单偏光?|單偏光?|オープン(?:ニコル)?|開放(?:ニコル)?|単ニコル|개방(?:니콜)?|параллельн[^\W\d_]*"
+)
+_CROSSED = (
+    rf"(?<![a-z])(?:xpl|xp|xpol|xn|cpl|ppx|lpa|cross(?:ed)?(?!{_GAP}(?:sec|bed|lam|strat)){_TAIL})(?![a-z])"
+    r"|正交(?:偏光|光)?|クロス(?:ニコル)?|直交(?:ニコル)?|직교(?:니콜)?|скрещ[^\W\d_]*"
+)
+_LIGHT = re.compile(f"(?P<plane>{_PLANE})|{_CROSSED}", re.IGNORECASE)
+_NUMBER = r"\d+(?:[.,]\d{1,2}(?!\d))?"
+_DEGREES = re.compile(
+    rf"({_NUMBER}){_GAP}(?:°|度|도|град[а-я]*|deg(?:rees?|rés?)?(?![a-z]))"  # noqa: RUF001
+    rf"|(?<![a-z])(?:angle|deg){_GAP}(0+|{_NUMBER}(?<=\d[05]))(?!\d)",
+    re.IGNORECASE,
+)
+_TYPED_ANGLE = re.compile(
+    r"((?:^-)?\d{1,4}(?:[.,]\d+)?(?:e[-+]?0?\d)?)\s*(?:deg(?:rees?)?|[°º˚])?", re.IGNORECASE
+)
+# A magnification such as 2.5x is a word, so that it is never taken for an angle.
+_TOKEN = re.compile(rf"{_NUMBER}[x×](?![^\W\d_])|{_NUMBER}|[^\W\d_]+", re.IGNORECASE)  # noqa: RUF001
+
+
+class Role(NamedTuple):
+    """How a frame was taken. An ordinary photo counts as plane light."""
+
+    light: Light = "plane"
+    angle_deg: float | None = None
+
+    def __str__(self) -> str:
+        if self.light == "plane":
+            return "plane light"
+        return "crossed" if self.angle_deg is None else f"crossed {self.angle_deg:g} deg"
+
+
+@dataclass(frozen=True)
+class Name:
+    """A name taken apart.
+
+    Attributes:
+      light: None when the name does not say.
+      angle_deg: an angle marked as one, as in `15deg`.
+      words: the other words and numbers, as written.
+      after_light: where in `words` the number right after the light is, as in `xpl-18_01`.
+    """
+
+    light: Light | None
+    angle_deg: float | None
+    words: tuple[str, ...]
+    after_light: int | None
+
+    @property
+    def last_number(self) -> int | None:
+        """Where in `words` the last number is."""
+        return max((i for i, word in enumerate(self.words) if as_number(word) is not None), default=None)
+
+    def words_without(self, position: int | None) -> tuple[str, ...]:
+        return tuple(word for i, word in enumerate(self.words) if i != position)
+
+    def number_at(self, position: int | None) -> float | None:
+        return None if position is None else as_number(self.words[position])
+
+
+def as_number(word: str) -> float | None:
+    return float(word.replace(",", ".")) if re.fullmatch(_NUMBER, word) else None
+
+
+def parse_name(text: str) -> Name:
+    text = unicodedata.normalize("NFKC", re.sub("[º˚]", "°", text))
+    text = re.sub(r"(?<=[a-z])(?=[XPC]PL)", " ", text)
+    angle_deg = None
+    if degrees := _DEGREES.search(text):
+        angle_deg = as_number(degrees[1] or degrees[2])
+        text = f"{text[: degrees.start()]} {text[degrees.end() :]}"
+    lights = list(_LIGHT.finditer(text))
+    if not lights:
+        return Name(None, angle_deg, tuple(_TOKEN.findall(text)), None)
+    light = lights[-1]
+    before, after = _TOKEN.findall(text[: light.start()]), _TOKEN.findall(text[light.end() :])
+    numbered = angle_deg is None and after and as_number(after[0]) is not None
+    return Name(
+        "plane" if light["plane"] else "crossed",
+        angle_deg,
+        (*before, *after),
+        len(before) if numbered else None,
+    )
+
+
+def look_like_angles(numbers: Iterable[float]) -> bool:
+    """True of 0/40/50/90 and 15/30/45; false of counters such as 1/2/3 or 5208/5215."""
+    ordered = sorted(set(numbers))
+    spread = len(ordered) > 1 and ordered[-1] <= 360 and all(b - a >= 5 for a, b in pairwise(ordered))
+    return spread and (ordered[0] == 0 or any(all(n % step == 0 for n in ordered) for step in (5, 7.5, 18)))
+
+
+def roles_in_labels(labels: Sequence[str]) -> list[Role] | None:
+    """The roles of one file's pages or channels, if every label states one."""
+    return roles_in_names([parse_name(label) for label in labels])
+
+
+def roles_in_names(names: Sequence[Name]) -> list[Role] | None:
+    if not all(name.light or name.angle_deg is not None for name in names):
+        return None
+    numbers = [name.number_at(name.after_light) for name in names]
+    are_angles = look_like_angles(number for number in numbers if number is not None)
+    return [
+        Role(name.light or "crossed", number if are_angles and number is not None else name.angle_deg)
+        for name, number in zip(names, numbers, strict=True)
+    ]
+
+
+def reading_order(roles: Sequence[Role]) -> list[int]:
+    """Which frames to use, in order: the first plane-light one, then the crossed ones by angle."""
+    by_angle = sorted(range(len(roles)), key=lambda index: roles[index].angle_deg or 0)
+    planes = [index for index in by_angle if roles[index].light == "plane"]
+    return planes[:1] + [index for index in by_angle if roles[index].light == "crossed"]
+
+
+def example_roles(count: int) -> str:
+    """What `--angles` might say of so many frames, for a message."""
+    return ",".join(["ppl", *(str(15 * step) for step in range(count - 1))])
+
+
+def parse_role(text: str) -> Role:
+    """`ppl`, `xpl`, `15`, `15deg` or `xpl 15` as a role."""
+    angle = _TYPED_ANGLE.search(text)
+    rest = parse_name(_TYPED_ANGLE.sub(" ", text, count=1))
+    if rest.words or not (rest.light or angle):
+        raise EcpnError(f"'{text}' is neither an angle in degrees nor ppl or xpl")
+    return Role(rest.light or "crossed", float(angle[1].replace(",", ".")) if angle else None)
+
+
+def parse_roles(angles: Angles) -> list[Role]:
+    """What `--angles` says of each frame, as in `ppl,0,30,60`."""
+    if isinstance(angles, str):
+        angles = re.split(r"[\s,;/]+", angles.strip(" ,;[]()"))
+    try:
+        return [parse_role(str(item)) for item in angles]
+    except EcpnError as error:
+        raise EcpnError(f"--angles: {error}; write for example --angles ppl,0,30,60") from None

@@ -1,0 +1,1 @@
+"""Which files make a sample, its scale and mask, and reading it."""

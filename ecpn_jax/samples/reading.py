@@ -1,0 +1,119 @@
+"""The one loader: from a sample's files, or from arrays, to an aligned and masked stack with its origin."""
+
+import dataclasses
+import hashlib
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.calibration import read_epsg, read_scale, read_world_transform
+from ecpn_jax.io.images import read_parts, require_within_limits
+from ecpn_jax.io.lengths import Scale
+from ecpn_jax.io.pixels import Picture, level_exposures, to_picture
+from ecpn_jax.registration import AlignmentError, aligned_stack
+from ecpn_jax.roles import Role, reading_order
+from ecpn_jax.samples.masking import frame_masks, kept_by, masked
+from ecpn_jax.samples.origin import Origin
+from ecpn_jax.samples.sample import Mask, Sample
+from ecpn_jax.stack import Stack
+
+ARRAY_NAME = "array"
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A sample, ready to segment. The stack is on the grid of the plane-light frame, else of the first."""
+
+    stack: Stack
+    origin: Origin
+
+
+def read_sample(sample: Sample) -> Reading:
+    if sample.problem:
+        raise EcpnError(sample.problem)
+    scale = sample.scale or scale_in_metadata(sample)
+    pictures = [
+        picture
+        for path, of_file in itertools.groupby(sample.frames, lambda frame: frame.path)
+        for picture in read_parts(path, [frame.part for frame in of_file])
+    ]
+    try:
+        roles = [frame.role for frame in sample.frames]
+        stack, residual_px = _stacked(pictures, roles, sample.mask, sample.align)
+    except AlignmentError as error:
+        stray = sample.frames[error.index]
+        raise EcpnError(
+            f"{stray.path}: this frame ({stray.role}) does not align with the rest of '{sample.name}'; "
+            "pass --separate if they show different fields, or --no-align if they already lie on one grid"
+        ) from None
+    if sample.mask_is_final:
+        final = None if sample.mask is None else kept_by(sample.mask, stack.shape)
+        stack = dataclasses.replace(stack, mask=final)
+    origin = Origin(
+        name=sample.name,
+        shape=stack.shape,
+        frames=sample.frames,
+        sources=sample.checksums,
+        aligned=sample.align,
+        alignment_residual_px=residual_px,
+        world_transform=read_world_transform(sample.frames[0].path),
+        epsg=read_epsg(sample.frames[0].path),
+    )
+    return Reading(stack, origin.with_scale(scale))
+
+
+def read_arrays(
+    frames: Sequence[np.ndarray],
+    roles: Sequence[Role],
+    *,
+    scale: Scale | None = None,
+    mask: Mask | None = None,
+    align: bool = True,
+) -> Reading:
+    """Convert and align (H, W) or (H, W, C) frames just as `read_sample` does with files."""
+    if len(roles) != len(frames):
+        raise EcpnError(
+            f"{len(frames)} frames need as many angles, such as ['ppl', 0, 30, 60], not {len(roles)}"
+        )
+    for frame in frames:
+        is_image = frame.ndim == 2 or (frame.ndim == 3 and frame.shape[2] <= 4)
+        if not (is_image and frame.size and frame.dtype.kind in "buif"):
+            raise EcpnError(
+                f"a frame must be (H, W), (H, W, 3) or (H, W, 4) numbers, not {frame.dtype} of {frame.shape}"
+            )
+    require_within_limits("the array", [frame.shape[:2] for frame in frames])
+    order = reading_order(roles)
+    pictures = [to_picture(frames[index]) for index in order]
+    stack, residual_px = _stacked(pictures, [roles[index] for index in order], mask, align)
+    origin = dataclasses.replace(_array_origin(stack), aligned=align, alignment_residual_px=residual_px)
+    return Reading(stack, origin.with_scale(scale))
+
+
+def read_stack(stack: Stack, *, scale: Scale | None = None, mask: Mask | None = None) -> Reading:
+    """For frames that are converted and aligned already."""
+    return Reading(masked(stack, mask), _array_origin(stack).with_scale(scale))
+
+
+def scale_in_metadata(sample: Sample) -> Scale:
+    """The scale of the frame that sets the grid, or else of the first that has one."""
+    scales = (read_scale(path) for path in dict.fromkeys(frame.path for frame in sample.frames))
+    return next((scale for scale in scales if scale.pixel_size_mm), Scale())
+
+
+def _array_origin(stack: Stack) -> Origin:
+    digest = hashlib.sha256(np.ascontiguousarray(stack.frames[0]).data).hexdigest()
+    return Origin(name=ARRAY_NAME, shape=stack.shape, array_checksum=digest)
+
+
+def _stacked(
+    pictures: list[Picture], roles: Sequence[Role], mask: Mask | None, align: bool
+) -> tuple[Stack, float | None]:
+    """Empties `pictures`, so that a frame can be freed once it is warped."""
+    frames = level_exposures(pictures)
+    masks = frame_masks(frames, [picture.mask for picture in pictures], mask)
+    pictures.clear()
+    angles_deg = [role.angle_deg for role in roles]
+    return aligned_stack(frames, masks, angles_deg, first_is_plane=roles[0].light == "plane", align=align)

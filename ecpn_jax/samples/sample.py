@@ -1,0 +1,54 @@
+"""One field of view, with all that decides how it is read."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ecpn_jax.io.files import checksum
+from ecpn_jax.io.lengths import Scale
+from ecpn_jax.io.tiff import Part
+from ecpn_jax.roles import Role
+
+Mask = Path | np.ndarray
+"""Of the first frame's size: black, transparent or False over what to leave out."""
+
+
+class Frame(NamedTuple):
+    path: Path
+    part: Part
+    role: Role
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What `read_sample` takes.
+
+    Attributes:
+      name: unique among the samples found together, and fit to name a folder.
+      files: all its files.
+      frames: those to read: the plane-light one first, then the crossed ones by angle.
+      location: the path that it is named after, without a suffix.
+      problem: why it cannot be read, if that shows already.
+      scale: overrules the files' metadata.
+      mask: what the user leaves out. A surround, and what some frame does not see, go as well.
+      mask_is_final: nothing but `mask` is left out, as it comes from earlier results.
+      align: False takes the frames as they lie.
+    """
+
+    name: str
+    files: tuple[Path, ...]
+    frames: tuple[Frame, ...]
+    location: Path
+    problem: str | None = None
+    scale: Scale | None = None
+    mask: Mask | None = None
+    mask_is_final: bool = False
+    align: bool = True
+
+    @functools.cached_property
+    def checksums(self) -> dict[Path, str]:
+        """Of each file, as it was when this was first asked."""
+        return {path.resolve(): checksum(path) for path in self.files}
