@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import settings
 
 os.environ["JAX_PLATFORMS"] = "cpu"
 if (
@@ -12,10 +13,19 @@ if (
     _cache = tempfile.TemporaryDirectory()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _cache.name
 
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def crops():
+    """The folder of small crops of real images."""
+    return Path(__file__).with_name("crops")
+
 
 @pytest.fixture(scope="session")
 def real_data():
-    """The folder of public rock images, which is not part of the project."""
+    """The whole public sets, which are too large or not free to be part of the project."""
     folder = Path(os.environ.get("ECPN_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("the public rock images are absent; ECPN_TEST_DATA names their folder")

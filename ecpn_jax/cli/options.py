@@ -29,9 +29,7 @@ AxisOption = Annotated[
 ]
 CutoffOption = Annotated[
     str | None,
-    Option(
-        help=f"Leave out grains with a smaller b-axis, as in 20px or 4mm.  [default: {_DEFAULT.cutoff_px:g}px]"
-    ),
+    Option(help=f"The least b-axis that counts, as in 20px or 4mm.  [default: {_DEFAULT.cutoff_px:g}px]"),
 ]
 EdgeRuleOption = Annotated[
     EdgeRule | None,

@@ -23,7 +23,7 @@ class Maps(NamedTuple):
 
     Attributes:
       edge, inside: the probability of being on an outline, and of being in a grain.
-      depth: from 0 at a grain's outline to 1 at its deepest point.
+      depth: from 0 on a grain's outline to 1 well inside it.
       diameter_px: of the grain that the model expects there.
     """
 

@@ -128,10 +128,8 @@ def _is_soft_black_and_white(values: np.ndarray) -> bool:
 
 
 def _is_speckled(values: np.ndarray) -> bool:
-    """Each level comes up in many specks."""
     areas = _region_areas(values)
-    specks = areas[areas <= _SPECK_PIXELS]
-    return bool(len(specks) > 2 * len(np.unique(values)) and specks.sum() > 0.005 * values.size)
+    return bool(areas[areas <= _SPECK_PIXELS].sum() > 0.005 * values.size)
 
 
 def _repeats_values(values: np.ndarray) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import chex
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -33,6 +34,7 @@ class BiDecoder(nn.Module):
 
     @nn.compact
     def __call__(self, taps: Sequence[jax.Array], *, train: bool = False) -> list[jax.Array]:
+        chex.assert_rank(list(taps), 4)
         if self.links == "none":
             return [_Node(train, name=f"node_{level}")(tap) for level, tap in enumerate(taps)]
         maps, deepest = list(taps), len(taps) - 1

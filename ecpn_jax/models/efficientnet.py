@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+import chex
 import flax.linen as nn
 import jax
 
@@ -64,6 +65,7 @@ class EfficientNetV2(nn.Module):
 
     @nn.compact
     def __call__(self, images: jax.Array, *, train: bool = False) -> list[jax.Array]:
+        chex.assert_rank(images, 4)
         block = nn.remat(Block) if self.remat else Block
         x = nn.silu(batch_norm(Conv(STEM_FEATURES, 3, 2, name="conv_stem")(images), train=train, name="bn1"))
         taps = []

@@ -80,6 +80,7 @@ class MAEC(nn.Module):
 
     @nn.compact
     def __call__(self, frames: jax.Array, *, train: bool = False) -> jax.Array:
+        chex.assert_rank(frames, 5)
         batch, angles, height, width, colours = frames.shape
         frames = jnp.moveaxis(frames, -1, 1).astype(jnp.float32)
         weights = [

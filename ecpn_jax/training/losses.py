@@ -53,7 +53,7 @@ def compound_loss(
       distance_px: to the nearest true edge pixel. None leaves the second term out.
       labelled: the pixels to average over, or their weights; by default all.
     """
-    chex.assert_equal_shape([logits, edge])
+    chex.assert_equal_shape([array for array in (logits, edge, distance_px, labelled) if array is not None])
     labelled = jnp.ones(edge.shape, bool) if labelled is None else labelled
     edge_share = jnp.clip(_mean(edge, labelled), 0.01, 0.5)
     weight = jnp.where(edge, 1 - edge_share, edge_share)

@@ -10,7 +10,9 @@ from scipy import ndimage
 from typer.testing import CliRunner
 
 from ecpn_jax import EcpnError, metrics
+from ecpn_jax.batch import Method, Options, segment_all
 from ecpn_jax.cli import app
+from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.evaluation import Protocol, evaluate
 from ecpn_jax.grains import trace_outlines
 from ecpn_jax.io.geojson import write_geojson
@@ -131,13 +133,37 @@ def test_the_command_writes_tables_and_a_plot(data, tmp_path):
     record = json.loads((out / "scores.json").read_text())
     assert (record["format"], record["tolerance_px"], record["overall"]["images"]) == (1, 3.5, 3)
     assert f"{record['overall']['grain_f1']:.3f}" in printed
-    assert "within 3.5 px" in printed
+    assert "within 3.5 px" in printed and "Predictions were read: 3 as instances" in printed
+    assert record["read_as"][PLACES[0]] == {"truth": "instances", "prediction": "instances"}
     rows = rows_of(out / "scores.csv")
     assert [row["category"] for row in rows] == ["all", "'=granite", "sand & <silt>"]
     assert float(rows[0]["matched_ods"]) == pytest.approx(record["overall"]["matched_ods"])
     assert len(rows_of(out / "sample_scores.csv")) == 3
     assert len(rows_of(out / "precision_recall.csv")) == 3 * 2 * 99
     assert "sand & <silt>" in ElementTree.parse(out / "precision_recall.svg").getroot().itertext()
+
+
+def test_results_are_scored_within_their_mask_and_at_their_scale(tmp_path, pebbles, stand_in):
+    Image.fromarray(pebbles(8)).save(tmp_path / "a.png")
+    Image.fromarray(np.indices((90, 120))[1] < 90).save(tmp_path / "keep.png")
+    for out, mask in (("masked", tmp_path / "keep.png"), ("whole", None)):
+        segment_all(
+            [tmp_path / "a.png"], tmp_path / out, Options(Method("ncut"), pixel_size="10um", mask=mask)
+        )
+    for method in (Method("ncut"), tmp_path / "whole"):
+        assert evaluate(tmp_path / "masked", method).overall.scores["grain_f1"] == 1
+    run(tmp_path / "masked", "--method", "ncut", "--grain-size", "0.3mm")
+    run(tmp_path / "masked", "--method", "ncut", "--grain-size", "0.3mm", "--pixel-size", "5um")
+    assert [options for _, options in stand_in[-2:]] == [{"grain_size_px": 30}, {"grain_size_px": 60}]
+
+
+def test_results_lead_back_to_the_very_stack_that_was_segmented(tmp_path, crops, stand_in):
+    Image.fromarray(np.indices((448, 512))[0] // 20 != 9).save(tmp_path / "keep.png")
+    segment_all(
+        [crops / "sections/sandstone"], tmp_path / "out", Options(Method("ncut"), mask=tmp_path / "keep.png")
+    )
+    (field,), _ = folder_fields(tmp_path / "out", "auto")
+    np.testing.assert_equal(vars(field.load().stack), vars(stand_in[0][0]))
 
 
 def test_a_set_is_found_by_a_path_that_goes_up_a_folder(data):

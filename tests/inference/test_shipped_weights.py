@@ -7,15 +7,15 @@ import sys
 import jax
 import numpy as np
 import pytest
+from scipy import ndimage
 from skimage.data import gravel
+from skimage.segmentation import find_boundaries
 
 import ecpn_jax
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.inference import zooms
 from ecpn_jax.inference.network import tile_network
-from ecpn_jax.io.images import read_image
 from ecpn_jax.io.masks import read_truth
-from ecpn_jax.labelled import find_labelled
 from ecpn_jax.metrics import score_instances
 from ecpn_jax.metrics.overlaps import best_ious
 from ecpn_jax.resizing import resized, resized_labels
@@ -63,13 +63,33 @@ def test_new_sizes_compile_nothing(caplog):
     with jax.log_compiles():
         for shape in ((33, 70), (301, 157)):
             ecpn_jax.segment(rng.integers(256, size=(*shape, 3), dtype="u1"))
-    assert "ompil" not in caplog.text
+        assert "ompil" not in caplog.text
+        jax.jit(lambda x: x + 1)(np.ones(3))  # the control: a new program does show
+    assert "ompil" in caplog.text
 
 
-def test_real_gravel(real_data):
-    for pair in find_labelled(real_data / "gravel/val")[:2]:
-        found = ecpn_jax.segment(read_image(pair.sample.files[0])[0])
-        assert score_instances(read_truth(pair.label_path).labels, found.labels)["f1"] > 0.8
+@pytest.mark.parametrize(
+    ("name", "f1"), {"beach": 0.83, "creek": 0.86, "powder": 0.88, "river": 0.86}.items()
+)
+def test_real_images_that_it_was_not_trained_on(crops, name, f1):
+    truth = read_truth(crops / f"labelled/labels/{name}.png").labels
+    scores = score_instances(truth, ecpn_jax.segment(crops / f"labelled/images/{name}.jpg").labels)
+    assert scores["f1"] > f1 and scores["covering"] > 0.8 and scores["d50_error"] < 0.08
+
+
+def test_the_float_maps_show_the_true_grains(crops):
+    truth = read_truth(crops / "labelled/labels/creek.png").labels
+    keep = np.indices(truth.shape)[1] < 600
+    maps = ecpn_jax.predict_maps(crops / "labelled/images/creek.jpg", mask=keep)
+    for values in maps:
+        assert values.dtype == np.float32
+        np.testing.assert_array_equal(np.isfinite(values), keep)
+    outline = find_boundaries(truth)
+    deep = keep & (ndimage.distance_transform_edt((truth > 0) & ~outline) > 15)
+    assert maps.edge[outline & keep].mean() > 0.4 > 0.05 > maps.edge[deep].mean()
+    assert maps.inside[deep].mean() > 0.9 and maps.depth[deep].mean() > 0.8
+    diameter_px = np.sqrt(4 / np.pi * np.bincount(truth.ravel()))[truth]
+    assert np.median(maps.diameter_px[deep] / diameter_px[deep]) == pytest.approx(1, abs=0.25)
 
 
 def test_the_demo_writes_everything_and_can_run_again(tmp_path):

@@ -109,11 +109,10 @@ def test_what_is_not_labels_is_refused(tmp_path, name, values, cause):
         read_labels(saved(tmp_path / name, values))
 
 
-def test_segmenteverygrains_mask_agrees_with_its_own_table(real_data):
-    labels = read_labels(real_data / "as_saved/barton_creek_three_class_mask.png")
-    table = np.loadtxt(real_data / "as_saved/barton_creek_grains.csv", delimiter=",", skiprows=1)
-    under_centroid = labels[tuple(table[:, 3:5].round().astype(int).T)]
-    matched, row = np.unique(under_centroid, return_index=True)
-    scales = (table[row, 6] / measure_grains(labels)["b_axis_px"][matched - 1])[matched > 0]
-    assert len(scales) > 310
+def test_segmenteverygrains_labels_agree_with_its_own_table(crops):
+    labels = read_labels(crops / "outlined/creek.png")
+    rows, columns, minor_axis = np.loadtxt(crops / "outlined/creek.csv", delimiter=",", skiprows=1).T
+    matched, row = np.unique(labels[rows.astype(int), columns.astype(int)], return_index=True)
+    scales = (minor_axis[row] / measure_grains(labels)["b_axis_px"][matched - 1])[matched > 0]
+    assert len(scales) > 0.9 * len(rows) > 80
     assert np.median(abs(scales / np.median(scales) - 1)) < 0.02

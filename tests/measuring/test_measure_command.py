@@ -9,6 +9,7 @@ import pytest
 import tifffile
 from PIL import Image
 from scipy import ndimage
+from skimage.segmentation import find_boundaries
 from typer.testing import CliRunner
 
 from ecpn_jax.cli import app
@@ -149,6 +150,19 @@ def test_a_folder_of_masks_with_their_photos_a_table_of_scales_and_one_bad_file(
     assert "c_mask.tif: not a JPEG" in done.stderr
     assert {name: row["pixel_size_mm"] for name, row in summary().items()} == {"a_mask": "0.5", "b_mask": "2"}
     assert Image.open("out/a_mask/overlay.jpg").getpixel((15, 15)) == pytest.approx((220, 200, 180), abs=9)
+
+
+@pytest.mark.parametrize("kind", ["instances", "classes", "edges"])
+def test_the_kind_of_a_file_is_said_and_recorded(kind):
+    cells = np.kron(np.arange(1, 13).reshape(3, 4), np.ones((30, 30), np.uint8))
+    gaps = ndimage.binary_dilation(find_boundaries(cells), iterations=6)
+    tifffile.imwrite(
+        "a.tif", {"instances": cells, "classes": ~gaps * 1, "edges": find_boundaries(cells)}[kind]
+    )
+    for command in ("measure a.tif -o out", "measure out --cutoff 5px"):
+        assert f"12 grains; read as {kind}" in ecpn(command).output
+        assert json.loads(Path("out/a/result.json").read_text())["details"] == {"labels_read_as": kind}
+        assert kind in Path("out/report.html").read_text(encoding="utf-8").partition("labels read as")[2][:20]
 
 
 def test_measuring_the_masks_again_keeps_their_corrections(labels):

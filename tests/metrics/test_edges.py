@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
-from scipy.io import loadmat
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from skimage import morphology
@@ -29,17 +28,14 @@ def matched_f(truth, found, tolerance_px=2.0):
     return metrics.score_matched(counts[None])["ods"]
 
 
-def test_the_berkeley_benchmark_is_reproduced(real_data):
-    folder, thresholds, counts = real_data / "bsds_bench", np.arange(1, 6) / 6, []
-    for path in sorted(folder.glob("png/*.png")):
-        edges = np.asarray(Image.open(path))
-        people = loadmat(folder / "groundTruth" / f"{path.stem}.mat", simplify_cells=True)["groundTruth"]
-        truth = [person["Boundaries"].astype(bool) for person in people]
-        tolerance_px = 0.0075 * np.hypot(*edges.shape)
-        counts.append(metrics.matched_counts(truth, edges, tolerance_px=tolerance_px, thresholds=thresholds))
-    scores = metrics.score_matched(np.stack(counts), thresholds=thresholds)
-    threshold, _, _, ods, _, _, ois, ap = np.loadtxt(folder / "test_2" / "eval_bdry.txt")
-    assert scores == pytest.approx({"ods": ods, "ois": ois, "ap": ap, "threshold": threshold}, abs=0.002)
+def test_matches_on_real_gravel_are_those_of_berkeleys_code(crops):
+    """The counts are from pyEdgeEval 0.2.8, which wraps that code."""
+    lines = metrics.outlines(np.asarray(Image.open(crops / "labelled/labels/river.png")))
+    grey = np.asarray(Image.open(crops / "labelled/images/river.jpg").convert("L"), float)
+    edges = (16 * ndimage.gaussian_gradient_magnitude(grey, 2)).clip(0, 255).astype(np.uint8)
+    counts = metrics.matched_counts(lines, edges, tolerance_px=2, thresholds=np.array([0.25, 0.5, 0.75]))
+    expected = [[4576, 18768, 4576, 7152], [3180, 8521, 3180, 7152], [1686, 3349, 1686, 7152]]
+    np.testing.assert_allclose(counts, expected, rtol=0.003)
 
 
 @pytest.mark.parametrize("seed", range(6))

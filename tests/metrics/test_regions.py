@@ -1,8 +1,7 @@
-import runpy
-
 import numpy as np
 import pytest
-import tifffile
+from PIL import Image
+from skimage.measure import regionprops
 from skimage.segmentation import expand_labels
 
 from ecpn_jax.metrics import pool_scores, score_instances, score_superpixels, tally_image
@@ -46,24 +45,37 @@ def test_empty_images():
 
 
 @pytest.mark.parametrize("partial", [False, True])
-def test_instance_scores_agree_with_the_yardstick(real_data, partial):
-    script = real_data.parent / "score_grains.py"
-    if not script.is_file():
-        pytest.skip("there is no scoring script beside the public rock images")
-    yardstick = runpy.run_path(str(script))["score"]
-    truths = [
-        tifffile.imread(path)[:512, :512] for path in sorted(real_data.glob("gravel/train/labels/*"))[:1]
-    ]
-    truths += [fabric(seed, shape=(160, 160), grain_size_px=25) for seed in range(6)]
-    for truth in truths:
-        found = np.roll(expand_labels(truth, 2), (2, 3), (0, 1))
-        found[found % 7 == 3] += 1  # merges
-        found[::50] = found.max() + 1
-        truth = truth * (truth % 5 > 0)
-        expected = yardstick(truth, found, partial)
-        scores = score_instances(truth, found, partial=partial)
-        assert 0 < expected["f1"] < 1
-        assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=1e-9)
+def test_instance_scores_of_real_gravel_equal_a_loop_over_its_grains(crops, partial):
+    truth = np.asarray(Image.open(crops / "labelled/labels/river.png")).astype(int)
+    found = np.roll(expand_labels(truth, 2), (2, 3), (0, 1))
+    found[found % 7 == 3] += 1  # merges
+    found[::50] = found.max() + 1
+    truth *= truth % 5 > 0
+    true_grains, grains = regionprops(truth), regionprops(found)
+    iou = np.zeros((len(true_grains), len(grains)))
+    for i, j in np.ndindex(iou.shape):
+        shared = np.sum(found[tuple(true_grains[i].coords.T)] == grains[j].label)
+        iou[i, j] = shared / (true_grains[i].area + grains[j].area - shared)
+    wide = [grain.axis_minor_length >= 12 for grain in true_grains]
+    judged = [grain for grain in grains if not partial or np.mean(truth[tuple(grain.coords.T)] > 0) > 0.5]
+    unmatched = {grain.label for grain, best in zip(grains, iou.max(axis=0), strict=True) if best <= 0.5}
+    false = sum(grain.label in unmatched and grain.axis_minor_length >= 12 for grain in judged)
+    hits = np.sum(iou[wide] > 0.5)
+
+    def d50(regions):
+        size, area = np.array(
+            sorted((r.axis_minor_length, r.area) for r in regions if r.axis_minor_length >= 12)
+        ).T
+        return np.interp(area.sum() / 2, area.cumsum() - area / 2, size)
+
+    expected = {
+        "f1": 2 * hits / (hits + false + sum(wide)),
+        "covering": np.average(iou.max(axis=1), weights=[grain.area for grain in true_grains]),
+        "d50_error": abs(d50(judged) / d50(true_grains) - 1),
+    }
+    scores = score_instances(truth, found, partial=partial)
+    assert 0 < expected["f1"] < 1
+    assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=1e-9)
 
 
 def test_superpixel_scores_by_hand():

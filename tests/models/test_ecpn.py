@@ -23,7 +23,7 @@ def test_the_paper_model_has_the_whole_trunk_and_one_edge_map():
     assert [each.shape for each in (output.logits, *output.sides)] == [(2, 64, 96, 1)] * 6
 
 
-def test_the_small_model_is_small_and_has_grain_outputs():
+def test_the_tiny_model_is_small_and_has_grain_outputs():
     output, variables = shapes_of("tiny")
     assert 1.5e6 < count(variables["params"]) < 2.5e6
     assert output.logits.shape == (2, 64, 96, 4)

@@ -1,5 +1,6 @@
 import functools
 
+import chex
 import jax
 import numpy as np
 import pytest
@@ -26,10 +27,20 @@ def inputs(angles=7):
     return rng.random((angles, 5, 6)), rng.normal(size=(angles, angles)), rng.normal(size=(angles, angles))
 
 
-@pytest.mark.parametrize("offsets", [CROSS, PRINTED, ((0, 2), (-2, 1))])
-def test_ece_matches_a_float64_loop(offsets):
-    ece = jax.jit(functools.partial(extinction_consistency, offsets=offsets))
-    np.testing.assert_allclose(ece(*inputs()), by_loop(*inputs(), offsets), atol=2e-5)
+class TestEce(chex.TestCase):
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_it_matches_a_float64_loop(self):
+        for offsets in (CROSS, PRINTED, ((0, 2), (-2, 1))):
+            ece = self.variant(functools.partial(extinction_consistency, offsets=offsets))
+            np.testing.assert_allclose(ece(*inputs()), by_loop(*inputs(), offsets), atol=2e-5)
+
+
+def test_wrong_shapes_are_refused():
+    frames, centre, neighbour = inputs()
+    with pytest.raises(AssertionError, match="shape"):
+        extinction_consistency(frames[:3], centre, neighbour)
+    with pytest.raises(AssertionError, match="rank"):
+        MAEC().init(jax.random.key(0), frames)
 
 
 def test_ece_gradients_match_differences_of_the_loop():

@@ -1,11 +1,10 @@
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import tifffile
 from PIL import Image
 from scipy import ndimage, spatial
+from skimage.registration import phase_cross_correlation
 from skimage.transform import EuclideanTransform, warp
 
 from ecpn_jax import EcpnError
@@ -124,37 +123,36 @@ def test_a_simulated_section_is_recovered_when_turned():
     assert_recovered(find_alignment([frames[0], np.asarray(turned)], angles_deg=[0, 40]).motions, truth)
 
 
+SAND = "sections/loose_sand/NZ23-054 01 2.5x {} final.jpg"
+
+
 @pytest.mark.parametrize(
     "names",
-    [("unlabelled/troctolite/XPL00.jpg", "XPL40.jpg"), ("sandstone/val/images/field_4a/ppl.jpg", "xpl.jpg")],
+    [
+        (SAND.format("XPL00"), SAND.format("XPL45")),
+        ("sections/sandstone/ppl.jpg", "sections/sandstone/xpl.jpg"),
+    ],
 )
-def test_a_shift_added_to_a_real_frame_is_recovered(real_data, names):
-    path = real_data / names[0]
-    first, second = (read_image(file)[0][:600, :800] for file in (path, path.with_name(names[1])))
+def test_a_shift_added_to_a_real_frame_is_recovered(crops, names):
+    first, second = (read_image(crops / name)[0] for name in names)
     shifted = np.dstack([ndimage.shift(second[..., c], (-4.3, 2.6), mode="nearest") for c in range(3)])
     before, after = (find_alignment([first, frame]).motions[1] for frame in (second, shifted))
-    assert abs(after(400 + 300j) - before(400 + 300j) - (2.6 - 4.3j)) < 0.2
+    assert abs(after(CENTRE) - before(CENTRE) - (2.6 - 4.3j)) < 0.2
 
 
-def test_a_real_pair_has_its_known_shift(real_data):
-    frames = [
-        read_image(real_data / f"sandstone/val/images/field_2a/{light}.jpg")[0] for light in ("ppl", "xpl")
-    ]
-    assert abs(find_alignment(frames).motions[1].shift - (9 + 4j)) < 1.5
+def test_a_real_pair_has_the_shift_that_scikit_image_finds(crops):
+    frames = [read_image(crops / f"sections/sandstone/{light}.jpg")[0] for light in ("ppl", "xpl")]
+    slopes = [ndimage.gaussian_gradient_magnitude(frame.mean(axis=2), 2) for frame in frames]
+    down, right = phase_cross_correlation(*slopes[::-1], upsample_factor=4, normalization=None)[0]
+    assert np.hypot(down, right) > 5
+    assert abs(find_alignment(frames).motions[1](CENTRE) - CENTRE - complex(right, down)) < 1
 
 
-@pytest.mark.parametrize("field", [2, 3, 4, 7])
-def test_a_real_turning_stage_lays_one_label_image_over_the_other(real_data, tmp_path, field):
-    views = [
-        (real_data / "sandstone/val", f"field_{field}a"),
-        (real_data / "sandstone/turned", f"field_{field}b"),
-    ]
-    for (folder, name), angle in zip(views, (0, 45), strict=True):
-        shutil.copy(folder / "images" / name / "xpl.jpg", tmp_path / f"xpl_{angle}.jpg")
-    (sample,) = find_samples([tmp_path])
-    motion = find_alignment([read_image(path)[0] for path in sample.files], angles_deg=[0, 45]).motions[1]
-    first, second = (tifffile.imread(folder / "labels" / f"{name}.tif") != 0 for folder, name in views)
-    y, x = np.mgrid[:1200:4, :1600:4]
-    there = motion(x + 1j * y)
-    other = ndimage.map_coordinates(second.astype(int), [there.imag, there.real], order=0, cval=-1)
-    assert np.mean((first[y, x] == other)[other >= 0]) > 0.88
+def test_a_real_frame_in_other_light_is_recovered_when_turned(crops):
+    frames = [read_image(crops / SAND.format(light))[0] for light in ("XPL00", "XPL45")]
+    turned = Image.fromarray(frames[1]).rotate(
+        48, Image.Resampling.BICUBIC, center=(CENTRE.real, CENTRE.imag)
+    )
+    truth = stage(-48).after(find_alignment(frames).motions[1])
+    found = find_alignment([frames[0], np.asarray(turned)], angles_deg=[0, 45]).motions[1]
+    assert np.abs(found(CORNERS) - truth(CORNERS)).max() < 1

@@ -193,12 +193,10 @@ def test_unlabelled_pages_need_angles(tmp_path):
     assert roles(find_samples([tmp_path], angles_deg=[60, 0, 30])[0]) == "0 30 60"
 
 
-def test_the_real_sets_are_grouped_without_flags(real_data):
-    samples = {
-        s.name: roles(s) for s in find_samples([real_data / "unlabelled", real_data / "sandstone/val"])
-    }
-    assert (samples.pop("loose_sand"), samples.pop("troctolite")) == ("ppl 0 45", "0 40 50 90")
-    assert list(samples.values()) == ["ppl xpl"] * 24
+def test_real_sets_are_grouped_without_flags(crops):
+    samples = {s.name: roles(s) for s in find_samples([crops / "sections", crops / "labelled"])}
+    photos = dict.fromkeys(("beach", "creek", "powder", "river"), "ppl")
+    assert samples == {"loose_sand": "ppl 0 45", "sandstone": "ppl xpl", **photos}
 
 
 def test_a_phones_photo_is_reported_unless_it_was_exported(found, tmp_path):

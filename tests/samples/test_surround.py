@@ -73,15 +73,9 @@ def test_a_blank_image_and_a_plain_disc_are_no_fields():
     assert find_field([within(FIELDS["disc"], 0, np.full_like(PHOTO, 200))]) is None
 
 
-def test_no_real_photo_or_section_has_a_surround(real_data):
-    for pattern in (
-        "gravel/*/images/*",
-        "sandstone/*/images/*/xpl*",
-        "powder/val/images/*",
-        "ore/val/images/*",
-    ):
-        for path in real_data.glob(pattern):
-            assert find_field([read_image(path)[0]]) is None, path
+def test_no_real_photo_or_section_has_a_surround(crops):
+    paths = list(crops.rglob("*.jpg"))
+    assert paths and [path for path in paths if find_field([read_image(path)[0]]) is not None] == []
 
 
 def test_rim_grains_are_cut_and_a_white_mask_says_that_all_is_sample(stand_in):

@@ -1,3 +1,4 @@
+import chex
 import jax
 import numpy as np
 import pytest
@@ -11,19 +12,30 @@ LOGITS, EDGE, LABELLED = 3 * RNG.normal(size=(9, 11)), RNG.random((9, 11)) < 0.1
 DISTANCE = ndimage.distance_transform_edt(~EDGE)
 
 
-@pytest.mark.parametrize("with_distance", [True, False])
-def test_the_loss_equals_a_float64_loop(with_distance):
+def by_loop(with_distance):
     share, total = EDGE[LABELLED].mean(), 0
     for logit, edge, distance in zip(LOGITS[LABELLED], EDGE[LABELLED], DISTANCE[LABELLED], strict=True):
         right = 1 / (1 + np.exp(-logit if edge else logit))
         total -= ((1 - share if edge else share) + with_distance / max(distance, 1)) * np.log(right)
-    loss = jax.jit(compound_loss)(LOGITS, EDGE, DISTANCE if with_distance else None, labelled=LABELLED)
-    assert float(loss) == pytest.approx(total / LABELLED.sum(), rel=1e-5)
+    return total / LABELLED.sum()
 
 
-def test_unlabelled_pixels_get_no_gradient():
-    gradient = jax.jit(jax.grad(compound_loss))(LOGITS, EDGE, DISTANCE, labelled=LABELLED)
-    np.testing.assert_array_equal(gradient != 0, LABELLED)
+class TestCompoundLoss(chex.TestCase):
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_it_equals_a_float64_loop(self):
+        for distance in (DISTANCE, None):
+            loss = self.variant(compound_loss)(LOGITS, EDGE, distance, labelled=LABELLED)
+            assert float(loss) == pytest.approx(by_loop(distance is not None), rel=1e-5)
+
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_unlabelled_pixels_get_no_gradient(self):
+        gradient = self.variant(jax.grad(compound_loss))(LOGITS, EDGE, DISTANCE, labelled=LABELLED)
+        np.testing.assert_array_equal(gradient != 0, LABELLED)
+
+
+def test_a_distance_map_that_would_only_broadcast_is_refused():
+    with pytest.raises(AssertionError, match="different shapes"):
+        compound_loss(LOGITS, EDGE, DISTANCE[:1])
 
 
 def test_no_edges_and_no_labels_are_finite():

@@ -83,7 +83,10 @@ def saved_config(run, *overrides):
 
 @pytest.fixture(scope="module")
 def run(home):
-    assert "best on 1 held-out" in finish(start(home, "run"))
+    printed = finish(start(home, "run"))
+    assert "best on 1 held-out" in printed and "Label files were read: 5 as instances" in printed
+    (kinds,) = json.loads((home / "run/label_kinds.json").read_text())
+    assert kinds == {f"sand{seed}": "instances" for seed in range(5)}
     return home / "run"
 
 
