@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 if TYPE_CHECKING:  # the command line reads the kinds without NumPy
     import numpy as np
 
-LabelKind = Literal["instances", "classes", "outlined", "edges", "strengths", "polygons"]
+LabelKind = Literal["instances", "classes", "soft", "outlined", "edges", "strengths", "polygons"]
 """What a file holds.
 
 instances: one value for each grain.
 classes: each connected region of one value is a grain, as in a black and white image.
+soft: black and white with grey fringes, which are cut at half.
 outlined: 0 background, 1 grain, 2 outline.
 edges: drawn lines, with a grain in each region between them.
 strengths: a soft edge map or a photo, which has no grains to read.
 polygons: GeoJSON or ImageJ ROIs.
 """
 
-StatedKind = Literal["auto", "grains", "instances", "classes", "outlined", "edges"]
+StatedKind = Literal["auto", "grains", "instances", "classes", "soft", "outlined", "edges"]
 """What a user may say of a file. "grains" only rules out edges."""
 
 UNLABELLED = -1

@@ -31,9 +31,7 @@ def measure(
     ] = None,
     kind: Annotated[
         StatedKind,
-        Option(
-            help="A value for each grain; for each class; 0 background, 1 grain, 2 outline; or drawn lines."
-        ),
+        Option(help="What the values of a label image are. It is found if not given."),
     ] = "auto",
     axis: AxisOption = None,
     cutoff: CutoffOption = None,

@@ -9,7 +9,7 @@ from tifffile import TiffFile, imwrite
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images
 
-IS_A_PHOTO = "looks like a photo or a soft edge map, not labels; to find a photo's grains, use `ecpn segment`"
+IS_A_PHOTO = "looks like a photo or a soft edge map, not labels; use `ecpn segment`, or state its --kind"
 MOST_CHANGING_SHARE = 0.4
 
 _SOFTWARE = "ecpn-jax labels"
@@ -20,7 +20,7 @@ class LabelImage(NamedTuple):
 
     Attributes:
       values: (H, W) int32, unless they are `blurred`.
-      is_ours: whether `write_labels` wrote it.
+      is_ours: whether it began as a file that `write_labels` wrote.
       blurred: why its values cannot be labels, if they cannot.
     """
 

@@ -11,7 +11,7 @@ from ecpn_jax.truth import UNLABELLED, LabelKind, StatedKind, Truth
 _ROWS_TO_GUESS_FROM = 512
 _MANY_GREYS, _MOST_CLASSES, _REGIONS_PER_CLASS = 16, 256, 2
 _SPECK_PIXELS, _CRUMB_PIXELS = 4, 20
-_WIDEST_LINE_PX, _MOST_LINES_PER_REGION = 9, 4
+_WIDEST_LINE_PX, _WIDEST_FRINGE_PX = 9, 4
 _LEAST_RAMP_SHARE = 0.1
 
 
@@ -31,8 +31,8 @@ def decide_kind(image: LabelImage, stated: StatedKind = "auto") -> LabelKind:
         return "edges"
     if _is_photo(rows) or (stated == "auto" and _is_hairlines(values)):
         return "strengths"
-    if _is_soft_black_and_white(values):
-        return "classes"
+    if _is_soft(values):
+        return "soft"
     if _ramp_share(rows) > _LEAST_RAMP_SHARE and _is_speckled(values):
         return "strengths"
     return "instances" if _has_local_values(rows) or not _repeats_values(values) else "classes"
@@ -49,7 +49,7 @@ def grains_in(values: np.ndarray, kind: LabelKind) -> Truth:
     elif kind == "outlined":
         labels = _grown_into_outlines(values)
     else:
-        labels = _regions(values > 127 if _is_soft_black_and_white(values) else values.clip(0))
+        labels = _regions(values > values.max() / 2 if kind == "soft" else values.clip(0))
     labels[~known] = UNLABELLED
     return Truth(labels, lines, kind)
 
@@ -100,7 +100,7 @@ def _lines(values: np.ndarray) -> np.ndarray:
 
 
 def _is_line_drawing(values: np.ndarray) -> bool:
-    """Two flat tones, with any others only beside the lines, which are thin, join up and close."""
+    """Two flat tones, with any others only beside the lines, which are thin and long, and part regions."""
     from scipy import ndimage
 
     lines = _lines(values)
@@ -109,8 +109,12 @@ def _is_line_drawing(values: np.ndarray) -> bool:
     away = values[~ndimage.maximum_filter(lines, 5) & (values >= 0)]
     if not away.size or np.ptp(away):
         return False
-    pieces, enclosed = ndimage.label(lines, np.ones((3, 3)))[1], ndimage.label(~lines)[1] - 1
-    return bool(lines.sum() > 2 * _WIDEST_LINE_PX**2 * pieces and pieces <= _MOST_LINES_PER_REGION * enclosed)
+    if lines.sum() <= 2 * _WIDEST_LINE_PX**2 * ndimage.label(lines, np.ones((3, 3)))[1]:
+        return False
+    regions, count = ndimage.label(~lines)
+    highest = ndimage.maximum_filter(regions, _WIDEST_LINE_PX + 2)
+    lowest = ndimage.minimum_filter(np.where(lines, count, regions), _WIDEST_LINE_PX + 2)
+    return bool((highest > lowest)[lines].mean() > 0.5)
 
 
 def _is_hairlines(values: np.ndarray) -> bool:
@@ -119,12 +123,15 @@ def _is_hairlines(values: np.ndarray) -> bool:
     return bool(ndimage.minimum_filter(values > 0, 3).sum() < 0.02 * np.count_nonzero(values > 0))
 
 
-def _is_soft_black_and_white(values: np.ndarray) -> bool:
-    """With the grey fringe that a paint program leaves."""
-    if values.max() != 255:
+def _is_soft(values: np.ndarray) -> bool:
+    """Black and white, with the grey fringe that painting or resizing leaves."""
+    if values.max() != 255 or np.count_nonzero(values == 255) <= 0.3 * np.count_nonzero(values > 0):
         return False
-    black, white = np.count_nonzero(values <= 0), np.count_nonzero(values == 255)
-    return bool(values.size - black - white < min(black, 2 / 3 * white))
+    from scipy import ndimage
+
+    grey, bright, window_px = (values > 0) & (values < 255), values > 127, 2 * _WIDEST_FRINGE_PX + 1
+    fringe = ndimage.maximum_filter(bright, window_px) > ndimage.minimum_filter(bright, window_px)
+    return bool(grey.any() and fringe[grey].mean() > 0.75)
 
 
 def _is_speckled(values: np.ndarray) -> bool:

@@ -46,13 +46,16 @@ def read_truth(
     """As `read_labels`, with what is unlabelled, an edge map's lines, and the kind that it was read as."""
     if not path.is_file():
         raise EcpnError(f"{path}: no such file")
-    if (sidecar := path.with_name(RECORD)).is_file():  # editors drop what our exports say of their grid
+    sidecar = path.with_name(RECORD)
+    if in_results := sidecar.is_file():  # editors drop what our exports say of themselves
         _, grid = read_versioned(sidecar, FORMAT_VERSION)
-        shape, world_transform = shape or tuple(grid["shape"]), world_transform or grid["world_transform"]
-        kind = "instances" if kind in ("auto", "grains") and path.name == LABELS else kind
+        shape = shape or tuple(grid.get("shape", ()))
+        world_transform = world_transform or grid.get("world_transform")
     if is_drawing(path):
         return Truth(_read_outlines(path, shape, world_transform), kind="polygons")
     image = read_label_image(path)
+    if in_results and path.name == LABELS:
+        image = image._replace(is_ours=True)
     if shape and image.values.shape != shape:
         size = size_text(image.values.shape)
         raise EcpnError(f"{path}: is {size} pixels, but its image is {size_text(shape)}")

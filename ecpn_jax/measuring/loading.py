@@ -40,16 +40,14 @@ def new_findings(file: LabelFile, image: Sample | None, scale: Scale | None, kin
 def revised_findings(
     earlier: Earlier, image: Sample | None, scale: Scale | None, kind: StatedKind
 ) -> Findings:
-    """An image is given only to results that have none."""
+    """An image is given only to results that have no image file."""
     record = earlier.record.with_scale(scale)
     findings = reopened(record, earlier.labels, kind)
     if image is None:
         return findings
     pictured = _on_image(earlier.labels, record.sources, replace(image, scale=record.scale), kind)
-    before = findings.origin
-    origin = replace(
-        pictured.origin, settings=before.settings, details=before.details, corrected=before.corrected
-    )
+    history = ("settings", "details", "corrected", "array_checksum")
+    origin = replace(pictured.origin, **{name: getattr(findings.origin, name) for name in history})
     return replace(pictured, origin=origin, facts=findings.facts)
 
 

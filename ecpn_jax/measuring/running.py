@@ -45,7 +45,7 @@ def _measure_again(
     file: LabelFile, earlier: Earlier, folder: Path, request: Request, *, alone: bool
 ) -> Outcome:
     record = earlier.record
-    image = None if record.image_checksum else request.image_of(file, alone=alone)
+    image = None if record.frames else request.image_of(file, alone=alone)
     scale = request.scale_of(file, [*record.sources, *(image.files if image else ())])
     conventions = updated(Conventions(**record.conventions), request.conventions)
     on_same_terms = (

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.extinction import max_image
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.pipeline.result import Result, measure
 from ecpn_jax.pipeline.segmenting import find_grains
@@ -59,7 +60,9 @@ def segment(
     chosen, conventions = Method(method, weights, grain_size, settings or {}), conventions or Conventions()
     reading = _read(source, pixel_size, angles, mask, align)
     conventions.cutoff(reading.origin.pixel_size_mm)  # refuses millimetres without a scale
-    return measure(find_grains(reading, chosen), conventions)
+    found = find_grains(reading, chosen)
+    # One picture of its own, since the caller may keep many results, and use its arrays again.
+    return measure(replace(found, backdrop=[max_image(found.backdrop)]), conventions)
 
 
 def predict_maps(

@@ -76,10 +76,16 @@ class Result:
         (view,) = pictures.draw_views(self.labels, counted, backdrop, [longest_side_px])
         return pictures.flattened(view, self.labels.shape[1], self.pixel_size_mm)
 
-    def save(self, folder: Path | str, *, name: str | None = None) -> Path:
-        """Write what `ecpn segment -o FOLDER` would, beside any samples that are there already.
+    def measured_again(self) -> "Result":
+        """The result of `labels` as they are now. If you changed them in place, it counts as corrected."""
+        found = self.findings
+        labels = found.labels.clip(0) * self.mask
+        is_edited = not np.array_equal(grain_ids(labels), found.facts.grain_ids)
+        origin = replace(found.origin, corrected=is_edited)
+        return measure(replace(found, origin=origin, labels=labels), self.analysis.conventions)
 
-        Changes that were made to `labels` are measured, and saved as a correction.
+    def save(self, folder: Path | str, *, name: str | None = None) -> Path:
+        """Write what `ecpn segment -o FOLDER` would, of `labels` as they are now.
 
         Args:
           name: of the sample; by default that of its file or folder, or "array".
@@ -87,17 +93,16 @@ class Result:
         Returns:
           The sample's own folder.
         """
-        out, origin = Path(folder), self.findings.origin
-        own = sample_folder(out, origin.name if name is None else name)
+        out, result = Path(folder).expanduser(), self.measured_again()
+        origin = result.findings.origin
+        own = sample_folder(out, origin.name if name is None else str(name))
         open_output(out)
-        earlier = read_record(own)
-        require(
-            earlier is None or state_of(earlier) is State.UNTOUCHED,
-            f"{own}: holds corrections; save under another name, or delete that folder",
-        )
-        is_edited = not np.array_equal(grain_ids(self.labels), self.findings.facts.grain_ids)
-        findings = replace(self.findings, origin=replace(origin, corrected=origin.corrected or is_edited))
-        write_folder(own, findings, measure(findings, self.analysis.conventions).analysis)
+        if (earlier := read_record(own)) and state_of(earlier) is not State.UNTOUCHED:
+            is_later_correction = origin.corrected and origin.image_checksum == earlier.image_checksum
+            require(
+                is_later_correction, f"{own}: holds corrections; give another name, or delete that folder"
+            )
+        write_folder(own, result.findings, result.analysis)
         join_results(out)
         return own
 

@@ -68,7 +68,7 @@ def latest_labels(record: Record) -> Path:
 def plan_handover(folder: Path, origin: Origin, earlier: Record | None, drawn_in: Path | None) -> Handover:
     """`drawn_in` is the file that the new labels were read from, wherever it lies."""
     source = drawn_in.name if drawn_in and drawn_in.resolve().parent == folder.resolve() else None
-    edited = {earlier.corrected_in, *_new_edits(earlier)} if earlier else {source}
+    edited = {_measured_correction(earlier), *_new_edits(earlier)} if earlier else {source}
     is_correction = source in edited and source in _editable_names(origin)
     return Handover(source, source if is_correction else None, {name for name in edited - {source} if name})
 
@@ -76,6 +76,11 @@ def plan_handover(folder: Path, origin: Origin, earlier: Record | None, drawn_in
 def set_aside(path: Path) -> None:
     if path.exists():
         path.replace(path.with_name(f"{path.stem}.earlier-{checksum(path)[:8]}{path.suffix}"))
+
+
+def _measured_correction(record: Record) -> str | None:
+    """One that was made outside the folder is in the label image alone."""
+    return record.corrected_in or (LABELS if record.corrected else None)
 
 
 def _editable_names(origin: Origin) -> list[str]:

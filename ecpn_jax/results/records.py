@@ -58,7 +58,7 @@ def result_folders(path: Path) -> list[Path]:
 def write_record(record: Record) -> None:
     entries = {name: value for name, value in vars(record).items() if name not in ("folder", "name")}
     entries["frames"] = [
-        {"source": list(record.sources).index(path.resolve()), "part": part._asdict(), "role": role._asdict()}
+        {"source": list(record.sources).index(path), "part": part._asdict(), "role": role._asdict()}
         for path, part, role in record.frames
     ]
     entries["sources"] = [

@@ -49,7 +49,7 @@ class Origin:
     @property
     def image_checksum(self) -> str | None:
         """Of the file or array that sets the grid; None for labels without an image."""
-        return self.sources[self.frames[0].path.resolve()] if self.frames else self.array_checksum
+        return self.sources[self.frames[0].path] if self.frames else self.array_checksum
 
     def with_scale(self, scale: Scale | None) -> Self:
         """None changes nothing."""

@@ -55,7 +55,7 @@ def read_sample(sample: Sample) -> Reading:
     origin = Origin(
         name=sample.name,
         shape=stack.shape,
-        frames=sample.frames,
+        frames=tuple(frame._replace(path=frame.path.resolve()) for frame in sample.frames),
         sources=sample.checksums,
         aligned=sample.align,
         alignment_residual_px=residual_px,

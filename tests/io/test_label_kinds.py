@@ -5,7 +5,7 @@ from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
 from ecpn_jax.io.label_images import LabelImage, read_label_image
-from ecpn_jax.io.label_kinds import decide_kind
+from ecpn_jax.io.label_kinds import decide_kind, grains_in
 from ecpn_jax.simulation import fabric
 
 RNG = np.random.default_rng(0)
@@ -20,6 +20,12 @@ IMAGES = {
     "packed": ("instances", PACKED),
     "loose": ("instances", LOOSE),
     "black and white": ("classes", 255 * (LOOSE > 0)),
+    "crossing needles": (
+        "classes",
+        255 * ((Y % 60 // 6 == 4) * (X % 64 < 56) | (X % 64 // 6 == 4) * (Y % 120 < 100)),
+    ),
+    "one common class": ("classes", np.where(LOOSE % 5 == 1, 100, 255) * (LOOSE > 0)),
+    "blurred": ("soft", ndimage.gaussian_filter(255.0 * (LOOSE > 0), 0.4).round()),
     "needles": ("classes", 255 * (Y % 12 < 6) * (X % 64 < 50)),
     "speckled minerals": (
         "classes",
@@ -29,7 +35,7 @@ IMAGES = {
     "outlined and packed": ("outlined", np.where(LINES, 2, 1)),
     "bright lines": ("edges", LINES),
     "dark lines": ("edges", 255 * ~LINES),
-    "soft": ("strengths", 255 * SOFT),
+    "soft edges": ("strengths", 255 * SOFT),
     "soft and dark": ("strengths", 255 - 255 * SOFT),
     "soft in 16 bits": ("strengths", 65535 * SOFT),
     "graded hairlines": ("strengths", find_boundaries(2 * LOOSE, mode="inner") * LOOSE),
@@ -45,6 +51,16 @@ def test_what_the_user_states_comes_first():
     lines = LabelImage(255 * LINES.astype(np.int32))
     assert [decide_kind(lines, stated) for stated in ("grains", "instances")] == ["classes", "instances"]
     assert decide_kind(LabelImage(PACKED), "edges") == "edges"
+
+
+def test_stated_classes_are_never_cut_at_half():
+    assert grains_in(np.array([[255, 255, 255, 0, 100]]), "classes").labels.tolist() == [[1, 1, 1, 0, 2]]
+
+
+def test_a_dense_bed_in_black_and_white_can_be_resized(crops):
+    labels = np.asarray(Image.open(crops / "labelled/labels/creek.png"))
+    image = Image.fromarray(((labels > 0) & ~find_boundaries(labels)) * np.uint8(255))
+    assert decide_kind(LabelImage(np.int32(image.resize((320, 256), Image.Resampling.BILINEAR)))) == "soft"
 
 
 def test_real_labels_and_photos(crops, tmp_path):

@@ -3,6 +3,7 @@ import io
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from typer.testing import CliRunner
 from ecpn_jax import Conventions, EcpnError, segment
 from ecpn_jax.batch import Method
 from ecpn_jax.cli import app
+from ecpn_jax.evaluation import evaluate
+from ecpn_jax.results.records import read_record
 
 pytestmark = pytest.mark.usefixtures("stand_in")
 
@@ -32,7 +35,7 @@ def ecpn(command):
 
 
 def rows(path):
-    with open(path, encoding="utf-8") as file:  # noqa: PTH123
+    with Path(path).open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -88,12 +91,33 @@ def test_saved_arrays_never_replace_one_another_and_can_be_corrected(pebbles):
         segment(pebbles(), method="ncut").save("out", name="../elsewhere")
 
 
-def test_labels_changed_in_python_are_saved_as_a_correction():
-    result = segment("a.png", method="ncut")
-    result.labels[result.labels == 2] = 0
-    result.save("out")
+def test_labels_changed_in_python_are_saved_as_a_correction(tmp_path):
+    result = segment("a.png", method="ncut", mask=KEEP)
+    result.labels[80:] = 99  # off the sample
+    for deleted, left in ((2, 6), (3, 5)):
+        result.labels[result.labels == deleted] = 0
+        assert result.measured_again().summary["grains"] == left
+        result.save("out")
     ecpn("segment a.png -o out --method ncut")
-    assert [(row["grains"], row["corrected"]) for row in rows("out/summary.csv")] == [("6", "1")]
+    assert [(row["grains"], row["corrected"]) for row in rows("out/summary.csv")] == [("5", "1")]
+    (replaced,) = tmp_path.glob("out/a/labels.earlier-*.tif")
+    assert np.unique(tifffile.imread(replaced)).tolist() == [0, 1, 3, 4, 5, 6, 7]
+
+
+def test_a_result_outlives_the_working_folder_and_the_callers_array(tmp_path, monkeypatch, pebbles):
+    photo = pebbles()
+    of_file, of_array = segment("a.png", method="ncut"), segment(photo, method="ncut")
+    photo[:] = 0
+    assert of_array.overlay().getpixel((15, 15)) == (220, 200, 180)
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert read_record(of_file.save("out")).frames[0].path == tmp_path.resolve() / "a.png"
+
+
+def test_an_arrays_results_can_be_given_their_image_file(pebbles):
+    segment(pebbles(7), method="ncut").save("out")
+    ecpn("measure out --image a.png")
+    assert evaluate("out", Method("ncut")).overall.scores["grain_f1"] == 1
 
 
 def test_facts_follow_their_grains_through_corrections(tmp_path, monkeypatch):
