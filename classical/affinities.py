@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import logit
 
+from classical.checks import require_shape
 from classical.colour import joined, to_hsv_cone
 from classical.graphs import Graph
 from classical.tiles import Array, tiled
@@ -24,7 +25,7 @@ _WEAKEST_BORDER_TIE = 1e-4
 _PLAIN_STRENGTH = 0.12  # an outline no stronger than this ties its two sides fully
 
 
-@tiled(halo=RADIUS_PX)
+@tiled(halo=RADIUS_PX, features=("C", "H", "W"))
 def pixel_affinities(features: Array, *, delta_i: float = 0.07, delta_x: float = 4.0) -> Array:
     """Equation 6, from each pixel of (C, H, W) features to the one at each of `OFFSETS`. (offsets, H, W)."""
     height, width = features.shape[1:]
@@ -39,6 +40,8 @@ def pixel_affinities(features: Array, *, delta_i: float = 0.07, delta_x: float =
 
 def pixel_graph(frames: np.ndarray, pixels: np.ndarray) -> Graph:
     """The paper's graph of (F, 3, H, W) sRGB frames. (H, W) `pixels` numbers the nodes from 1; 0 is none."""
+    require_shape(("F", 3, "H", "W"), frames=frames)
+    require_shape(frames.shape[2:], pixels=pixels)
     affinities = pixel_affinities(joined([to_hsv_cone(frame) for frame in frames]))
     padded = np.pad(pixels, RADIUS_PX)
     shifted = functools.partial(np.roll, padded, axis=(0, 1))
@@ -56,6 +59,7 @@ def region_graph(borders: Graph, colours: np.ndarray, *, delta_i: float = 0.6) -
     `borders` is from `region_borders`. A tie is proportional to the border's length, as it would be if the
     ties of the regions' pixels were summed.
     """
+    require_shape(("C", "N"), colours=colours)
     length, outline = borders.weights
     odds = np.maximum(logit(np.minimum(outline / length, 0.9999)) - logit(_PLAIN_STRENGTH), 0)
     ties = np.exp(-1.1 * odds - (borders.distances(colours) / delta_i) ** 2)

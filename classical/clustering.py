@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from classical.checks import require_shape
 from classical.tiles import Array, assemble, crop, tiled
 
 SMALLEST_STEP_PX = 4
@@ -65,6 +66,7 @@ def seed_centres(features: Array, grid: tuple[int, int]) -> Array:
 
     The gradient is the sum of squared central differences, in y and x, of the first three features.
     """
+    require_shape(("C", "H", "W"), features=features)
     xp = features.__array_namespace__()
     (rows, columns), (height, width) = grid, features.shape[1:]
     reach = np.arange(-2, 3)[:, None]
@@ -83,7 +85,14 @@ def seed_centres(features: Array, grid: tuple[int, int]) -> Array:
     return xp.concatenate([position.astype(features.dtype), features[:, y, x]])
 
 
-@tiled(side=32, halo=2, mode="constant")
+@tiled(
+    side=32,
+    halo=2,
+    mode="constant",
+    samples=("C", "samples", "rows", "columns"),
+    weights=("samples", "rows", "columns"),
+    seeds=("2 + C", "rows", "columns"),
+)
 def settle_centres(
     samples: Array, weights: Array, seeds: Array, *, compactness: float = 10.0, max_rounds: int = 10
 ) -> Array:
@@ -113,6 +122,8 @@ def settle_centres(
 
 def assign_pixels(features: Array, centres: Array, *, compactness: float = 10.0) -> Array:
     """The number, from 1 in reading order, of each pixel's nearest centre. (H, W) int32."""
+    require_shape(("C", "H", "W"), features=features)
+    require_shape(("2 + C", "rows", "columns"), centres=centres)
     shape, (rows, columns) = features.shape[1:], centres.shape[1:]
     y, x = (
         ((np.arange(size + _TILE_PX) + 0.5) * cells / size)

@@ -51,7 +51,7 @@ def to_ycbcr(rgb: Array) -> Array:
     return _mix(_RGB_TO_YCBCR, unit_range(rgb)) + np.array([16, 128, 128], np.float32)[:, None, None]
 
 
-@tiled()
+@tiled(rgb=(3, ..., "H", "W"))
 def to_hsv_cone(rgb: Array) -> Array:
     """Wang et al.'s equation 7: (v, v s sin h, v s cos h), (3, H, W)."""
     red, green, blue = unit_range(rgb)

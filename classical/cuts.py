@@ -4,6 +4,7 @@ import heapq
 
 import numpy as np
 
+from classical.checks import require_shape
 from classical.graphs import Graph, absorb_small, sum_by
 from classical.spectral import best_splits, coarse_fiedler_vectors, fiedler_vectors
 from classical.trees import Tree, slices_of
@@ -32,6 +33,7 @@ def cut_tree(
 
     Returns the tree, and (P,) the Ncut value of each part's split: infinite for a leaf.
     """
+    require_shape((graph.n_nodes,), self_weights=self_weights, sizes=sizes, blocks=blocks)
     leaves, nodes = np.full(graph.n_nodes, -1), np.arange(graph.n_nodes)
     all_parents, all_ncuts, n_parts = [], [], 0
     clumps = (
@@ -75,6 +77,7 @@ def best_leaves(tree: Tree, ncuts: np.ndarray, counted: np.ndarray, n_segments: 
 
     Returns (P,) bool: the parts that stand then, counted or not.
     """
+    require_shape(tree.parents.shape, ncuts=ncuts, counted=counted)
     by_parent = np.argsort(tree.parents, kind="stable")
     bounds = np.searchsorted(tree.parents[by_parent], np.arange(-1, len(ncuts) + 1))
     queue = [(ncuts[root], root) for root in by_parent[: bounds[1]]]

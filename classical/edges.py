@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from classical.checks import require_shape
 from classical.tiles import Array, neighbours, tiled, trimmed
 
 _HALO_PX = 24
@@ -19,6 +20,8 @@ def outline_evidence(labs: list[np.ndarray], mask: np.ndarray) -> np.ndarray:
     It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its typical level near
     gaps within the mask, so exposure, contrast and bare ground matter little.
     """
+    for lab in labs:
+        require_shape((3, "H", "W"), lab=lab)
     cues = outline_cues(labs[0])
     for lab in labs[1:]:
         np.hypot(cues, outline_cues(lab), out=cues)
@@ -54,7 +57,7 @@ def step_strength(planes: Array) -> Array:
     return _steps(_blur(planes, 1))
 
 
-@tiled(halo=4)
+@tiled(halo=4, planes=("C", ..., "H", "W"))
 def gap_strength(planes: Array) -> Array:
     """How dark a line each pixel lies on: equation 9's second difference, in the direction where it peaks.
 

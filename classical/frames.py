@@ -2,6 +2,7 @@
 
 import math
 
+import chex
 import jax
 import numpy as np
 
@@ -15,19 +16,24 @@ def as_frames(image: Array, mask: Array | None = None) -> Array:
     range, or floats in [0, 1].
     """
     xp, shape = image.__array_namespace__(), image.shape
+    message = f"an image must have shape (H, W), (H, W, 3) or (frames, H, W, 3), not {shape}"
+    chex.assert_rank(image, {2, 3, 4}, custom_message=message, exception_type=ValueError)
     if image.ndim == 2:
         image = xp.broadcast_to(image[..., None], (*shape, 3))
-    if image.ndim not in (3, 4) or image.shape[-1] != 3 or not image.size:
-        raise ValueError(f"an image must have shape (H, W), (H, W, 3) or (frames, H, W, 3), not {shape}")
+    chex.assert_axis_dimension(image, -1, 3, custom_message=message, exception_type=ValueError)
+    if not image.size:
+        raise ValueError(message)
     if image.dtype.kind == "f":
         if not isinstance(image, jax.core.Tracer) and not 0 <= image.min() <= image.max() <= 1:
             raise ValueError(f"a float image must lie in [0, 1], not [{image.min():g}, {image.max():g}]")
         image = image.astype(np.float32, copy=False)
     elif image.dtype not in (np.uint8, np.uint16):
         raise ValueError(f"an image must be uint8, uint16 or float, not {image.dtype}")
-    size = image.shape[-3:-1]
-    if mask is not None and (mask.dtype != bool or mask.shape != size):
-        raise ValueError(f"the mask must be bool of shape {size}, not {mask.dtype} of {mask.shape}")
+    if mask is not None:
+        size = image.shape[-3:-1]
+        message = f"the mask must be bool of shape {size}, not {mask.dtype} of {mask.shape}"
+        chex.assert_type(mask, bool, custom_message=message, exception_type=ValueError)
+        chex.assert_shape(mask, size, custom_message=message, exception_type=ValueError)
     return xp.moveaxis(image if image.ndim == 4 else image[None], -1, 1)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
+from classical.checks import require_shape
 from classical.colour import to_lab
 from classical.edges import gap_strength, step_strength
 from classical.scaling import shrink, shrink_mask
@@ -25,6 +26,8 @@ def estimate_grain_size(frames: np.ndarray, *, mask: np.ndarray | None = None) -
     between grains. So they are measured at a scale tied to that of the strongest contrast, and the result is
     kept near it.
     """
+    require_shape(("F", "C", "H", "W"), frames=frames)
+    require_shape(frames.shape[2:], mask=mask)
     scale = contrast_scale(frames, mask=mask)
     factor = max(1, scale / _CONTRAST_SCALE_PER_SCAN_SCALE)
     gaps = functools.reduce(np.hypot, (gap_strength(to_lab(frame)[:1]) for frame in shrink(frames, factor)))

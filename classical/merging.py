@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from classical.checks import require_shape
 from classical.graphs import Graph, sum_by
 from classical.trees import Tree, slices_of
 
@@ -16,6 +17,7 @@ def merge_breadth_first(borders: Graph, colours: np.ndarray, *, threshold: float
     Close is w <= t w_max + (1 - t) w_min, for colour distances w. Distances are not updated, so the paper's
     breadth-first search reaches just the connected components.
     """
+    require_shape(("C", "N"), colours=colours)
     distances = borders.distances(colours)
     if len(distances):
         borders = borders.select(distances - distances.min() <= threshold * np.ptp(distances))
@@ -29,6 +31,8 @@ def merge_tree(borders: Graph, areas: np.ndarray, colours: np.ndarray) -> Tree:
     between (C, N) mean colours, with the outline strength along the border, and with the smaller area, so
     that specks go before their grain does. `borders` has weights (2, E): length, and summed outline strength.
     """
+    require_shape((borders.n_nodes,), areas=areas)
+    require_shape((..., borders.n_nodes), colours=colours)
     n_nodes, sums = borders.n_nodes, np.vstack([areas, colours * areas])
     parts, parents, counts = np.arange(n_nodes), np.full(2 * n_nodes, -1), [n_nodes]
     random = np.random.default_rng(0)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from classical.checks import require_shape
 from classical.graphs import Graph, absorb_small, sum_by
 from classical.tiles import neighbours
 
@@ -38,6 +39,8 @@ def connect(labels: np.ndarray, *, smallest_px: float = 0) -> np.ndarray:
 
 def basins(relief: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
     """Watershed superpixels: pixels of (H, W) `relief` that drain to the same low point, numbered from 1."""
+    require_shape(("H", "W"), relief=relief)
+    require_shape(relief.shape, mask=mask)
     padded = np.pad(relief if mask is None else np.where(mask, relief, np.inf), 1, constant_values=np.inf)
     at, lowest = neighbours(padded), np.inf
     step: np.ndarray = np.zeros((), np.int32)

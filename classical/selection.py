@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import expit
 
+from classical.checks import require_shape
 from classical.colour import joined, to_lab
 from classical.edges import outline_evidence
 from classical.graphs import Graph, sum_by
@@ -73,6 +74,7 @@ def select_grains(
 
     The tree's nodes are the (H, W) superpixels, numbered from 1, and `borders` is from `region_borders`.
     """
+    require_shape(cues.outline.shape, superpixels=superpixels)
     moments = region_moments(superpixels)
     means = region_means(superpixels, (cues.outline, cues.ground))
     totals = tree.totals(np.vstack([moments, means * moments[0]]))
@@ -102,6 +104,7 @@ def grain_likeness(
       rim, inside: (P,) the mean outline strength around each part, and within it.
       ground: (P,) its mean of `Cues.ground`.
     """
+    require_shape((6, ...), moments=moments)
     shape = -np.log(1.01 - ellipse_fill(moments))
     size = np.clip(np.log(np.sqrt(moments[0]) / grain_size_px), -2.5, 0.5)
     terms = {
@@ -123,6 +126,7 @@ def join_unparted(grains: np.ndarray, borders: Graph) -> np.ndarray:
 
     Takes and returns each node's grain, (N,), numbered from 1 with 0 for none.
     """
+    require_shape((borders.n_nodes,), grains=grains)
     touching = borders.contract(grains)
     length, outline = touching.weights
     return touching.select((touching.first > 0) & (outline < _FAINTEST_OUTLINE * length)).components()[grains]

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from classical.checks import require_shape
 from classical.graphs import Graph, sum_by
 
 
@@ -33,6 +34,8 @@ def fiedler_vectors(
       blocks: (N,) small groups of nodes, whose graph is factorised in place of one too large for that.
       tolerance: the residual to reach, relative to lambda.
     """
+    require_shape(("parts",), counts=counts)
+    require_shape((graph.n_nodes,), blocks=blocks)
     starts = np.cumsum(counts) - counts
     ties = graph.degrees()
     root = np.sqrt(ties + self_weights)
@@ -112,6 +115,7 @@ def best_splits(
     Returns each node's side, (N,) bool, and each part's Ncut: infinite where no split leaves both sides a
     summed size of the part's `smallest`.
     """
+    require_shape((graph.n_nodes,), y=y, sizes=sizes)
     starts, n_nodes = np.cumsum(counts) - counts, graph.n_nodes
     order = np.lexsort((y, np.arange(len(counts)).repeat(counts)))
     rank = np.empty(n_nodes, np.int32)

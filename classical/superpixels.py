@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from classical.checks import require_shape
 from classical.clustering import cluster, grid_shape
 from classical.colour import joined, to_lab
 from classical.frames import as_frames, on_host, require_positive
@@ -69,6 +70,7 @@ def slic_features(
 
 def absorb_fragments(clusters: np.ndarray, n_segments: int) -> np.ndarray:
     """Connected superpixels from clusters: a piece under a quarter of a grid cell joins a neighbour."""
+    require_shape(("H", "W"), clusters=clusters)
     return connect(
         clusters, smallest_px=clusters.size / math.prod(grid_shape(clusters.shape, n_segments)) / 4
     )

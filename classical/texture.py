@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from classical.checks import require_mask_of, require_shape
 from classical.tiles import Array, neighbours, tiled
 
 WAVELENGTHS_PX = tuple(4 * 2 ** (scale / 2) for scale in range(6))
@@ -17,23 +18,24 @@ _LEAST_VARIANCE = 0.01  # of integer codes; less is rounding error
 
 def glbp(lightness: Array, *, mask: Array | None = None) -> Array:
     """The GLBP feature of an (H, W) image of L*: (H, W) float32 with zero mean and unit variance."""
+    require_shape(("H", "W"), lightness=lightness)
     return first_component(_patterns_of_means(lightness), mask=mask)
 
 
-@tiled(halo=_HALO_PX)
+@tiled(halo=_HALO_PX, lightness=("H", "W"))
 def gabor_magnitudes(lightness: Array) -> Array:
     """The magnitude of all 36 responses, (wavelengths, angles, H, W)."""
     spectrum = jnp.fft.fft2(lightness)
     return jnp.stack([_magnitudes(spectrum, wavelength, stride=1) for wavelength in WAVELENGTHS_PX])
 
 
-@tiled(side=384, halo=_HALO_PX)
+@tiled(side=384, halo=_HALO_PX, lightness=("H", "W"))
 def gabor_means(lightness: Array) -> Array:
     """The mean magnitude over angles at each wavelength, (wavelengths, H, W)."""
     return _means(lightness)
 
 
-@tiled(halo=1)
+@tiled(halo=1, planes=(..., "H", "W"))
 def local_binary_patterns(planes: Array) -> Array:
     """uint8 codes of (..., H, W) planes. Bit k is set where neighbour k is at least the pixel's value."""
     return _patterns(planes)
@@ -44,6 +46,9 @@ def first_component(planes: Array, *, mask: Array | None = None) -> Array:
 
     The axis is fitted to evenly spread pixels of the mask, and points towards the planes' sum.
     """
+    require_shape(("C", ..., "H", "W"), planes=planes)
+    if mask is not None:
+        require_mask_of(planes.shape[1:], mask)
     xp = planes.__array_namespace__()
     pixels = planes.reshape(len(planes), -1)
     picks = np.linspace(0, pixels.shape[1] - 1, min(pixels.shape[1], _PCA_SAMPLES)).astype(int)

@@ -8,6 +8,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from classical.checks import Axes, require_shape
+
 Array = Any  # a NumPy or JAX array
 
 
@@ -41,12 +43,15 @@ def neighbours(planes: Array) -> dict[tuple[int, int], Array]:
     return {(y, x): planes[..., 1 + y : height - 1 + y, 1 + x : width - 1 + x] for y in steps for x in steps}
 
 
-def tiled(*, side: int = 256, halo: int = 0, mode: str = "symmetric") -> Callable[[Callable], Callable]:
+def tiled(
+    *, side: int = 256, halo: int = 0, mode: str = "symmetric", **shapes: Axes
+) -> Callable[[Callable], Callable]:
     """Decorate a JAX function of (..., H, W) arrays whose result at a pixel depends on `halo` pixels around.
 
     NumPy arrays go through it in tiles, `side` square with the halo, and give a NumPy array. JAX arrays go
     through it whole, so it also works under `jit` and `vmap`. Keyword options are traced, not compiled in.
-    The function may leave out some or all of the halo from its result.
+    The function may leave out some or all of the halo from its result. `shapes` names the arrays in order,
+    each with the shape that it must have before it is cut into tiles.
     """
     core = side - 2 * halo
 
@@ -58,6 +63,8 @@ def tiled(*, side: int = 256, halo: int = 0, mode: str = "symmetric") -> Callabl
 
         @functools.wraps(function)
         def apply(*arrays: Array, **options: Any) -> Array:
+            for (name, axes), array in zip(shapes.items(), arrays, strict=False):
+                require_shape(axes, **{name: array})
             if isinstance(arrays[0], jax.Array):
                 padded = (
                     jax.numpy.pad(a, [(0, 0)] * (a.ndim - 2) + [(halo, halo)] * 2, mode) for a in arrays
