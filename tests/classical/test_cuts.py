@@ -1,12 +1,13 @@
 import itertools
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy import linalg
 
-from classical.affinities import pixel_affinities, pixel_graph
+from classical.affinities import OFFSETS, pixel_affinities, pixel_graph
 from classical.colour import to_hsv_cone
 from classical.cuts import best_leaves, cut_tree
 from classical.graphs import Graph
@@ -37,17 +38,36 @@ def cosine(one, other):
     return abs(one @ other) / np.linalg.norm(one) / np.linalg.norm(other)
 
 
+def equation_6(features):
+    """The affinity of each pixel, in reading order, to each later one. (pixels, pixels)."""
+    pixels = list(np.ndindex(features.shape[1:]))
+    matrix = np.zeros((len(pixels), len(pixels)))
+    for (row, i), (column, j) in itertools.combinations(enumerate(pixels), 2):
+        if (apart := np.subtract(i, j) @ np.subtract(i, j)) < 3**2:
+            unlike = ((features[:, *i].astype(float) - features[:, *j]) ** 2).sum()
+            matrix[row, column] = np.exp(-unlike / 0.07**2) * np.exp(-apart / 4**2)
+    return matrix
+
+
+class TestPixelAffinities(chex.TestCase):
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_they_are_equation_6(self):
+        features = np.random.default_rng(0).random((3, 6, 7), np.float32) / 8
+        found = np.zeros((6, 7, 6, 7))
+        for (k, y, x), affinity in np.ndenumerate(self.variant(pixel_affinities)(features)):
+            dy, dx = OFFSETS[k]
+            if y + dy < 6 and 0 <= x + dx < 7:
+                found[y, x, y + dy, x + dx] = affinity
+        np.testing.assert_allclose(found.reshape(42, 42), equation_6(features), rtol=1e-4)
+
+
 def test_pixel_graph_is_equation_6():
     frames = np.random.default_rng(0).integers(100, 130, (1, 3, 6, 7), np.uint8)
     pixels = np.arange(42).reshape(6, 7)  # the first pixel is masked out
-    features, expected = to_hsv_cone(frames[0]).astype(float), np.zeros((41, 41))
-    for i, j in itertools.combinations(list(np.ndindex(6, 7))[1:], 2):
-        if (apart := np.subtract(i, j) @ np.subtract(i, j)) < 3**2:
-            unlike = ((features[:, *i] - features[:, *j]) ** 2).sum()
-            expected[pixels[i] - 1, pixels[j] - 1] = np.exp(-unlike / 0.07**2) * np.exp(-apart / 4**2) + 1e-4
+    expected = equation_6(to_hsv_cone(frames[0]))[1:, 1:]
     graph, found = pixel_graph(frames, pixels), np.zeros((41, 41))
     found[graph.first, graph.second] = graph.weights
-    np.testing.assert_allclose(found, expected, rtol=1e-4)
+    np.testing.assert_allclose(found, expected + 1e-4 * (expected > 0), rtol=1e-4)
 
 
 def test_affinities_have_a_gradient():

@@ -1,3 +1,6 @@
+import functools
+
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -22,13 +25,7 @@ def test_lab_and_ycbcr_match_scikit_image(rgb):
     np.testing.assert_allclose(colour.to_ycbcr(rgb), color.rgb2ycbcr(RGB, channel_axis=0), atol=2e-3)
 
 
-def test_hsv_cone_is_equation_7():
-    h, s, v = color.rgb2hsv(RGB, channel_axis=0)
-    expected = [v, v * s * np.sin(2 * np.pi * h), v * s * np.cos(2 * np.pi * h)]
-    np.testing.assert_allclose(colour.to_hsv_cone(RGB), expected, atol=1e-5)
-
-
-@pytest.fixture(scope="module")
+@functools.cache
 def reference_magnitudes():
     def magnitude(wavelength, angle_deg):
         sigma = 0.56 * wavelength
@@ -46,31 +43,48 @@ def relative_errors(found, expected):
     return np.linalg.norm(found - expected, axis=(-2, -1)) / np.linalg.norm(expected, axis=(-2, -1))
 
 
-def test_all_36_gabor_filters_match_scikit_image(reference_magnitudes):
-    found = texture.gabor_magnitudes(LIGHTNESS)
-    assert found.shape == (6, 6, *LIGHTNESS.shape)
-    assert relative_errors(found, reference_magnitudes).max() < 0.005
+class TestDenseStages(chex.TestCase):
+    """Without jit, NumPy arrays go through a stage in tiles. With it, they go through whole."""
 
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_hsv_cone_is_equation_7(self):
+        h, s, v = color.rgb2hsv(RGB, channel_axis=0)
+        expected = [v, v * s * np.sin(2 * np.pi * h), v * s * np.cos(2 * np.pi * h)]
+        np.testing.assert_allclose(self.variant(colour.to_hsv_cone)(RGB), expected, atol=1e-5)
 
-def test_gabor_means_on_coarse_grids_stay_near_the_exact_means(reference_magnitudes):
-    assert relative_errors(texture.gabor_means(LIGHTNESS), reference_magnitudes.mean(axis=1)).max() < 0.04
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_all_36_gabor_filters_match_scikit_image(self):
+        found = self.variant(texture.gabor_magnitudes)(LIGHTNESS)
+        chex.assert_shape(found, (6, 6, *LIGHTNESS.shape))
+        assert relative_errors(found, reference_magnitudes()).max() < 0.005
 
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_gabor_means_on_coarse_grids_stay_near_the_exact_means(self):
+        found = self.variant(texture.gabor_means)(LIGHTNESS)
+        assert relative_errors(found, reference_magnitudes().mean(axis=1)).max() < 0.04
 
-@pytest.mark.filterwarnings("ignore:Applying `local_binary_pattern` to floating-point")
-def test_local_binary_patterns_match_scikit_image():
-    # scikit-image interpolates diagonal neighbours on a circle, and one of radius sqrt 2 meets the pixels.
-    plane = np.random.default_rng(0).permutation(30 * 300).reshape(30, 300).astype(np.float32)
-    straight, diagonal = (feature.local_binary_pattern(plane, 8, r).astype(np.uint8) for r in (1, 2**0.5))
-    expected = straight & 0b01010101 | diagonal & 0b10101010
-    np.testing.assert_array_equal(texture.local_binary_patterns(plane)[2:-2, 2:-2], expected[2:-2, 2:-2])
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_local_binary_patterns_match_scikit_image(self):
+        # scikit-image interpolates diagonal neighbours on a circle; one of radius sqrt 2 meets the pixels.
+        plane = np.random.default_rng(0).permutation(30 * 300).reshape(30, 300)
+        straight, diagonal = (feature.local_binary_pattern(plane, 8, r).astype(np.uint8) for r in (1, 2**0.5))
+        expected = straight & 0b01010101 | diagonal & 0b10101010
+        found = self.variant(texture.local_binary_patterns)(plane.astype(np.float32))
+        np.testing.assert_array_equal(found[2:-2, 2:-2], expected[2:-2, 2:-2])
 
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_glbp_is_the_first_principal_component_of_the_patterns(self):
+        codes = texture.local_binary_patterns(texture.gabor_means(LIGHTNESS)).reshape(6, -1).astype(float)
+        expected = np.linalg.svd(codes - codes.mean(axis=1, keepdims=True), full_matrices=False)[2][0]
+        found = np.asarray(self.variant(texture.glbp)(LIGHTNESS))
+        assert abs(np.corrcoef(found.ravel(), expected)[0, 1]) > 0.98
+        assert (found.mean(), found.std()) == pytest.approx((0, 1), abs=1e-3)
 
-def test_glbp_is_the_first_principal_component_of_the_patterns():
-    codes = texture.local_binary_patterns(texture.gabor_means(LIGHTNESS)).reshape(6, -1).astype(float)
-    expected = np.linalg.svd(codes - codes.mean(axis=1, keepdims=True), full_matrices=False)[2][0]
-    found = texture.glbp(LIGHTNESS)
-    assert abs(np.corrcoef(found.ravel(), expected)[0, 1]) > 0.98
-    assert (found.mean(), found.std()) == pytest.approx((0, 1), abs=1e-3)
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_step_strength_is_the_smoothed_gradient(self):
+        smooth = ndimage.gaussian_filter(LIGHTNESS, 1, radius=3)
+        found = self.variant(edges.step_strength)(LIGHTNESS[None])
+        np.testing.assert_allclose(found[1:-1, 1:-1], np.hypot(*np.gradient(smooth))[1:-1, 1:-1], atol=1e-3)
 
 
 def test_glbp_of_a_constant_image_is_zero():
@@ -82,12 +96,6 @@ def test_tiles_leave_no_seams():
     np.testing.assert_allclose(
         edges.outline_cues(lab), jax.jit(edges.outline_cues)(jnp.asarray(lab)), atol=1e-3
     )
-
-
-def test_step_strength_is_the_smoothed_gradient():
-    smooth = ndimage.gaussian_filter(LIGHTNESS, 1, radius=3)
-    found = edges.step_strength(LIGHTNESS[None])
-    np.testing.assert_allclose(found[1:-1, 1:-1], np.hypot(*np.gradient(smooth))[1:-1, 1:-1], atol=1e-3)
 
 
 def test_mean_chord_of_a_square_grid_is_its_spacing():

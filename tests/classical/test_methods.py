@@ -1,3 +1,4 @@
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -8,6 +9,7 @@ from skimage import measure, segmentation
 
 from classical import gl_slic, normalized_cut, slic, slic_clusters
 from classical.clustering import seed_centres
+from classical.superpixels import absorb_fragments
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.extinction import linear_to_srgb
 from ecpn_jax.io.masks import read_labels
@@ -32,7 +34,7 @@ def assert_connected_from_1(labels):
     assert labels.max() == len(np.unique(labels[labels > 0])) == measure.label(labels, connectivity=1).max()
 
 
-def assert_reaches_scikit_image(image, truth, n_segments):
+def assert_reaches_scikit_image(image, truth, n_segments, slic=slic):
     theirs = segmentation.slic(image, n_segments)
     ours = slic(image, theirs.max())
     assert_connected_from_1(ours)
@@ -44,6 +46,20 @@ def assert_reaches_scikit_image(image, truth, n_segments):
 
 def test_slic_reaches_scikit_image(pebbles):
     assert_reaches_scikit_image(*pebbles, 400)
+
+
+class TestSlicClusters(chex.TestCase):
+    @pytest.fixture(autouse=True)
+    def keep_pebbles(self, pebbles):
+        self.pebbles = pebbles
+
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_they_reach_scikit_image_once_connected(self):
+        def connected_clusters(image, n_segments):
+            clusters = self.variant(slic_clusters, static_argnums=1)(image, int(n_segments))
+            return absorb_fragments(np.asarray(clusters), n_segments)
+
+        assert_reaches_scikit_image(*self.pebbles, 400, connected_clusters)
 
 
 def test_slic_reaches_scikit_image_on_gravel(real_data):
