@@ -5,20 +5,21 @@ import jax.numpy as jnp
 import numpy as np
 
 from classical.checks import require_shape
+from classical.coefficients import PHOTO_OUTLINE, STACK_OUTLINE, OutlineTerms
 from classical.tiles import Array, neighbours, tiled, trimmed
 
 _HALO_PX = 24
-# The weight of each of `outline_cues`, by logistic regression: on gravel photos, and on thin sections.
-_PHOTO_WEIGHTS = np.array([1.55, 1.3, 0.5, 2.55, -2.35, -1.35], np.float32)
-_STACK_WEIGHTS = np.array([2.65, 1.7, 1.05, -0.6, -2.2, -1.1], np.float32)
 _NOISE = np.array([0.5, 0.1, 0.05, 0.15, 0.15, 1.0], np.float32)  # the least that counts as typical
 
 
-def outline_evidence(labs: list[np.ndarray], mask: np.ndarray) -> np.ndarray:
+def outline_evidence(
+    labs: list[np.ndarray], mask: np.ndarray, *, coefficients: OutlineTerms | None = None
+) -> np.ndarray:
     """Roughly the log-odds that each pixel lies on an outline, from each frame's (3, H, W) L*a*b*. (H, W).
 
     It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its typical level near
-    gaps within the mask, so exposure, contrast and bare ground matter little.
+    gaps within the mask, so exposure, contrast and bare ground matter little. `coefficients` replace the
+    fitted ones.
     """
     for lab in labs:
         require_shape((3, "H", "W"), lab=lab)
@@ -27,17 +28,15 @@ def outline_evidence(labs: list[np.ndarray], mask: np.ndarray) -> np.ndarray:
         np.hypot(cues, outline_cues(lab), out=cues)
     near_gaps = (cues[4] + 1e-6) * mask
     typical = 0.88 * np.array([(cue * near_gaps).sum() for cue in cues]) / near_gaps.sum()
-    weights = _PHOTO_WEIGHTS if len(labs) == 1 else _STACK_WEIGHTS
-    return _weigh(cues, weights=weights, typical=np.maximum(typical, _NOISE))
+    coefficients = coefficients or (PHOTO_OUTLINE if len(labs) == 1 else STACK_OUTLINE)
+    return _combine(
+        cues, coefficients=np.array(coefficients, np.float32), typical=np.maximum(typical, _NOISE)
+    )
 
 
 @tiled(halo=_HALO_PX)
 def outline_cues(lab: Array) -> Array:
-    """Six maps from (3, H, W) L*a*b*.
-
-    They are: steps in lightness; steps in hue; wide gaps; thin gaps within 3 px; the same within 8 px, which
-    is high all over a speckled grain; and lightness.
-    """
+    """Six maps from (3, H, W) L*a*b*, in the order of `OutlineTerms`."""
     lightness = _blur(lab[:1], 1)
     gaps = _gaps(lightness)
     cues = [
@@ -67,8 +66,8 @@ def gap_strength(planes: Array) -> Array:
 
 
 @tiled(halo=2)
-def _weigh(cues: Array, *, weights: Array, typical: Array) -> Array:
-    return _blur(sum(w * jnp.log(cues[k] / typical[k] + 0.3) for k, w in enumerate(weights)), 0.6) - 1
+def _combine(cues: Array, *, coefficients: Array, typical: Array) -> Array:
+    return _blur(sum(c * jnp.log(cues[k] / typical[k] + 0.3) for k, c in enumerate(coefficients)), 0.6) - 1
 
 
 def _steps(planes: Array) -> Array:

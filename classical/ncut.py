@@ -9,10 +9,12 @@ from classical.colour import joined, to_hsv_cone
 from classical.cuts import best_leaves, cut_tree
 from classical.frames import as_frames, on_host, require_choice, require_positive
 from classical.grain_size import estimate_grain_size, grain_count, size_for_count
+from classical.graphs import Graph
 from classical.regions import basins, connect, region_borders, region_means, relabel
 from classical.scaling import enlarge_labels, resize, shrink, shrink_mask, working_factor
 from classical.selection import find_cues, select_grains
 from classical.tiles import Array
+from classical.trees import Tree
 
 GraphKind = Literal["regions", "pixels"]
 Stop = Literal["shape", "count"]
@@ -91,15 +93,12 @@ def normalized_cut(
         nodes = np.cumsum(superpixels > 0, dtype=np.int32).reshape(nodes.shape) * (superpixels > 0)
     borders, areas = region_borders(nodes, cues.outline), np.bincount(nodes.ravel())[1:].astype(float)
     segment_px = _SMALLEST_SEGMENT * areas.sum() / n_segments
-    smallest = segment_px if by_count else max(_SMALLEST_PART * (grain_size_px / factor) ** 2, 8)
+    smallest = segment_px if by_count else smallest_part_px(grain_size_px / factor)
     if graph == "pixels":
         blocks = superpixels[superpixels > 0]
         tree, ncuts = cut_tree(pixel_graph(frames, nodes), areas, areas, smallest=smallest, blocks=blocks)
     else:
-        ties = region_graph(borders, joined([region_means(nodes, to_hsv_cone(frame)) for frame in frames]))
-        tree, ncuts = cut_tree(
-            ties, _SELF_WEIGHT_PER_PX * areas, areas, smallest=smallest, most_nodes=_MOST_FINE_NODES
-        )
+        tree, ncuts = cut_regions(frames, nodes, borders, areas, smallest=smallest)
 
     if by_count:
         standing = best_leaves(tree, ncuts, tree.totals(areas[None])[0] >= smallest, n_segments)
@@ -109,6 +108,19 @@ def normalized_cut(
     labels = enlarge_labels(labels, shape)
     labels = connect(labels if mask is None else labels * mask, smallest_px=4 * factor**2)
     return NormalizedCut(labels, resize(cues.outline, shape), grain_size_px, n_segments)
+
+
+def cut_regions(
+    frames: np.ndarray, superpixels: np.ndarray, borders: Graph, areas: np.ndarray, *, smallest: float
+) -> tuple[Tree, np.ndarray]:
+    """`cut_tree` on the graph of the (H, W) superpixels of (F, 3, H, W) sRGB frames."""
+    ties = region_graph(borders, joined([region_means(superpixels, to_hsv_cone(frame)) for frame in frames]))
+    return cut_tree(ties, _SELF_WEIGHT_PER_PX * areas, areas, smallest=smallest, most_nodes=_MOST_FINE_NODES)
+
+
+def smallest_part_px(grain_size_px: float) -> float:
+    """The least area that a cut may leave, when parts are chosen by their shape."""
+    return max(_SMALLEST_PART * grain_size_px**2, 8)
 
 
 def _pixel_graph_factor(area_px: int, grain_size_px: float) -> float:

@@ -7,6 +7,7 @@ from scipy import ndimage
 from scipy.special import expit
 
 from classical.checks import require_shape
+from classical.coefficients import PHOTO_GRAIN, STACK_GRAIN, GrainTerms, OutlineTerms
 from classical.colour import joined, to_lab
 from classical.edges import outline_evidence
 from classical.graphs import Graph, sum_by
@@ -15,18 +16,6 @@ from classical.regions import ellipse_fill, region_means, region_moments, relabe
 from classical.scaling import resize
 from classical.trees import Tree
 
-# Each term's weight, by logistic regression on overlap with true grains: (single images, stacks of frames).
-_WEIGHTS = {
-    "constant": (-4.1, -0.95),
-    "rim": (5.7, 1.85),
-    "log rim": (1.0, 2.3),
-    "rim x size": (-5.6, -4.2),
-    "inside": (-9.7, -7.5),
-    "shape": (1.05, 1.3),
-    "shape x size": (1.1, 0.85),
-    "size squared": (-1.1, -1.05),
-    "ground": (-3.8, -6.05),
-}
 _LEAST_LIKENESS = 0.22
 _FAINTEST_OUTLINE = 0.33
 _AREA_EXPONENT = 0.7  # at 0, fair fragments would beat a good grain; at 1, a fair clump would beat its grains
@@ -49,8 +38,28 @@ class Cues(NamedTuple):
         return Cues(resize(self.outline, shape), resize(self.ground, shape), self.from_stack)
 
 
+class Parts(NamedTuple):
+    """Measures of the P parts of a tree.
+
+    Attributes:
+      moments: (6, P), as from `region_moments`.
+      rim, inside: (P,) the mean outline strength around each part, and within it.
+      ground: (P,) its mean of `Cues.ground`.
+    """
+
+    moments: np.ndarray
+    rim: np.ndarray
+    inside: np.ndarray
+    ground: np.ndarray
+
+
 def find_cues(
-    frames: np.ndarray, grain_size_px: float, *, mask: np.ndarray | None = None, plane_light: bool = True
+    frames: np.ndarray,
+    grain_size_px: float,
+    *,
+    mask: np.ndarray | None = None,
+    plane_light: bool = True,
+    coefficients: OutlineTerms | None = None,
 ) -> Cues:
     """The cues of (F, 3, H, W) sRGB frames at the working scale. Only a plane-light frame shows epoxy."""
     if mask is None:
@@ -60,7 +69,7 @@ def find_cues(
         y, x = ndimage.distance_transform_edt(~inner, return_distances=False, return_indices=True)
         frames = frames[..., y, x]
     labs = [to_lab(frame) for frame in frames]
-    outline = expit(outline_evidence(labs, mask))
+    outline = expit(outline_evidence(labs, mask, coefficients=coefficients))
     ground = find_backdrop(joined(labs), outline, mask, grain_size_px).astype(np.float32)
     if plane_light:
         np.maximum(ground, epoxy_share(labs[0], mask), out=ground)
@@ -76,14 +85,21 @@ def select_grains(
     """
     require_shape(cues.outline.shape, superpixels=superpixels)
     moments = region_moments(superpixels)
-    means = region_means(superpixels, (cues.outline, cues.ground))
-    totals = tree.totals(np.vstack([moments, means * moments[0]]))
-    areas, (length, outline) = totals[0], tree.rims(borders)
-    rim, (inside, ground) = outline / np.maximum(length, 1), totals[6:] / areas
-    likeness = grain_likeness(totals[:6], rim, inside, ground, grain_size_px, from_stack=cues.from_stack)
-    chosen = tree.best_parts((likeness - _LEAST_LIKENESS) * areas**_AREA_EXPONENT)
+    parts = measure_parts(tree, superpixels, moments, borders, cues)
+    likeness = grain_likeness(*parts, grain_size_px, from_stack=cues.from_stack)
+    chosen = tree.best_parts((likeness - _LEAST_LIKENESS) * parts.moments[0] ** _AREA_EXPONENT)
     grains = join_unparted(tree.labels(chosen), borders)
     return relabel(superpixels, fill_holes(grains, borders, moments[0]))
+
+
+def measure_parts(
+    tree: Tree, superpixels: np.ndarray, moments: np.ndarray, borders: Graph, cues: Cues
+) -> Parts:
+    """Sum over each part what is known of its superpixels, whose `region_moments` are `moments`."""
+    means = region_means(superpixels, (cues.outline, cues.ground))
+    totals = tree.totals(np.vstack([moments, means * moments[0]]))
+    length, outline = tree.rims(borders)
+    return Parts(totals[:6], outline / np.maximum(length, 1), *totals[6:] / totals[0])
 
 
 def grain_likeness(
@@ -98,27 +114,28 @@ def grain_likeness(
     """How much each of P parts looks like one whole grain, from 0 to 1.
 
     A grain is plain inside, and not ground. A small one needs a strong outline, a large one a good shape.
-
-    Args:
-      moments: (6, P), as from `region_moments`.
-      rim, inside: (P,) the mean outline strength around each part, and within it.
-      ground: (P,) its mean of `Cues.ground`.
+    The arrays are those of `Parts`.
     """
     require_shape((6, ...), moments=moments)
-    shape = -np.log(1.01 - ellipse_fill(moments))
-    size = np.clip(np.log(np.sqrt(moments[0]) / grain_size_px), -2.5, 0.5)
-    terms = {
-        "constant": 1,
-        "rim": rim,
-        "log rim": np.log(rim + 0.02),
-        "rim x size": rim * size,
-        "inside": inside,
-        "shape": shape,
-        "shape x size": shape * size,
-        "size squared": size**2,
-        "ground": ground,
-    }
-    return expit(sum(_WEIGHTS[name][from_stack] * term for name, term in terms.items()))
+    terms = grain_terms(Parts(moments, rim, inside, ground), grain_size_px)
+    coefficients = STACK_GRAIN if from_stack else PHOTO_GRAIN
+    return expit(sum(c * term for c, term in zip(coefficients, terms, strict=True)))
+
+
+def grain_terms(parts: Parts, grain_size_px: float) -> GrainTerms:
+    shape = -np.log(1.01 - ellipse_fill(parts.moments))
+    size = np.clip(np.log(np.sqrt(parts.moments[0]) / grain_size_px), -2.5, 0.5)
+    return GrainTerms(
+        constant=1,
+        rim=parts.rim,
+        log_rim=np.log(parts.rim + 0.02),
+        rim_by_size=parts.rim * size,
+        inside=parts.inside,
+        shape=shape,
+        shape_by_size=shape * size,
+        size_squared=size**2,
+        ground=parts.ground,
+    )
 
 
 def join_unparted(grains: np.ndarray, borders: Graph) -> np.ndarray:
