@@ -8,6 +8,7 @@ from classical.checks import require_shape
 from classical.coefficients import PHOTO_OUTLINE, STACK_OUTLINE, OutlineTerms
 from classical.tiles import Array, neighbours, tiled, trimmed
 
+OUTLINE_INTERCEPT = -1  # held as it is when the coefficients are fitted
 _HALO_PX = 24
 _NOISE = np.array([0.5, 0.1, 0.05, 0.15, 0.15, 1.0], np.float32)  # the least that counts as typical
 
@@ -67,7 +68,8 @@ def gap_strength(planes: Array) -> Array:
 
 @tiled(halo=2)
 def _combine(cues: Array, *, coefficients: Array, typical: Array) -> Array:
-    return _blur(sum(c * jnp.log(cues[k] / typical[k] + 0.3) for k, c in enumerate(coefficients)), 0.6) - 1
+    evidence = sum(c * jnp.log(cues[k] / typical[k] + 0.3) for k, c in enumerate(coefficients))
+    return _blur(evidence, 0.6) + OUTLINE_INTERCEPT
 
 
 def _steps(planes: Array) -> Array:
