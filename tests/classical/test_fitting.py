@@ -8,7 +8,10 @@ from classical import coefficients, edges, gl_slic, normalized_cut, selection
 from classical.merging import merge_tree
 from classical.regions import connect, region_borders, region_moments, relabel
 from ecpn_jax.metrics import score_instances
-from scripts.fit_classical import Rows, as_source, example_of, fit, logistic_regression, part_ious
+from scripts.fit_classical import as_source, fit
+from scripts.fitting.examples import example_of
+from scripts.fitting.regression import Rows, logistic_regression
+from scripts.fitting.rows import part_ious
 
 
 def test_regression_recovers_known_coefficients_and_ignores_rows_of_no_share():
