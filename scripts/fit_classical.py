@@ -6,7 +6,6 @@ DATA holds gravel/train, powder/train and mineral_classes, for single images, an
 joins simulated sections for stacks. Outlines are fitted first, since parts are drawn along them.
 """
 
-import itertools
 import sys
 from pathlib import Path
 
@@ -20,13 +19,16 @@ OUTLINE_SHARES = {"PHOTO": 0.4, "STACK": 0.33}  # how much outlines count, besid
 SCATTER_EVERY = 4
 
 
-def fit(examples: list[Example], outline_share: float) -> tuple[OutlineTerms, GrainTerms]:
-    """Every example counts the same, and so do both methods."""
+def fit_outline(examples: list[Example], outline_share: float) -> OutlineTerms:
     pixels = (outline_rows(example, outline_share) for example in examples)
-    outline = OutlineTerms(*logistic_regression(pixels, intercept=OUTLINE_INTERCEPT))
+    return OutlineTerms(*logistic_regression(pixels, intercept=OUTLINE_INTERCEPT))
+
+
+def fit_grain(examples: list[Example], outline: OutlineTerms) -> GrainTerms:
+    """Every example counts the same, and so do both methods."""
     examples = examples + [scattered(one, seed) for seed, one in enumerate(examples[::SCATTER_EVERY])]
     parts = (rows_of(example, outline) for example in examples for rows_of in (cut_rows, merged_rows))
-    return outline, GrainTerms(*logistic_regression(parts))
+    return GrainTerms(*logistic_regression(parts))
 
 
 def as_source(name: str, coefficients: OutlineTerms | GrainTerms) -> str:
@@ -35,10 +37,13 @@ def as_source(name: str, coefficients: OutlineTerms | GrainTerms) -> str:
 
 
 def main(data: Path) -> None:
-    sections = itertools.chain(simulated_sections(), model_labelled_sections(data))
-    for kind, examples in (("PHOTO", photos(data)), ("STACK", sections)):
-        outline, grain = fit(list(examples), OUTLINE_SHARES[kind])
-        print(as_source(f"{kind}_OUTLINE", outline), as_source(f"{kind}_GRAIN", grain), sep="\n", flush=True)
+    single, simulated = list(photos(data)), list(simulated_sections())
+    # The model's labels say well enough which parts are grains, but simulated outlines are exact.
+    sections = simulated + list(model_labelled_sections(data))
+    for kind, for_outlines, for_grains in (("PHOTO", single, single), ("STACK", simulated, sections)):
+        outline = fit_outline(for_outlines, OUTLINE_SHARES[kind])
+        print(as_source(f"{kind}_OUTLINE", outline))
+        print(as_source(f"{kind}_GRAIN", fit_grain(for_grains, outline)))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from classical import coefficients, edges, gl_slic, normalized_cut, selection
 from classical.merging import merge_tree
 from classical.regions import connect, region_borders, region_moments, relabel
 from ecpn_jax.metrics import score_instances
-from scripts.fit_classical import as_source, fit
+from scripts.fit_classical import as_source, fit_grain, fit_outline
 from scripts.fitting.examples import example_of
 from scripts.fitting.regression import Rows, logistic_regression
 from scripts.fitting.rows import part_ious
@@ -35,7 +35,9 @@ def test_overlaps_of_parts_match_loops():
 
 def test_coefficients_fitted_to_some_pebbles_find_the_others(pebbles, monkeypatch):
     image, truth = pebbles
-    outline, grain = fit([example_of(image[:120], truth[:120])], outline_share=0.4)
+    examples = [example_of(image[:120], truth[:120])]
+    outline = fit_outline(examples, outline_share=0.4)
+    grain = fit_grain(examples, outline)
     monkeypatch.setattr(edges, "PHOTO_OUTLINE", outline)
     monkeypatch.setattr(selection, "PHOTO_GRAIN", grain)
     for method in (gl_slic, normalized_cut):
