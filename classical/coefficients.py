@@ -1,4 +1,7 @@
-"""The fitted numbers: logistic regressions for outlines and for grains, in single images and in stacks."""
+"""The fitted numbers: logistic regressions for outlines and for grains, in single images and in stacks.
+
+scripts/fit_classical.py prints them. Run it after any change to the terms or to the trees.
+"""
 
 from typing import NamedTuple
 
@@ -50,40 +53,40 @@ class GrainTerms(NamedTuple):
 
 
 PHOTO_OUTLINE = OutlineTerms(
-    lightness_step=1.55,
-    hue_step=1.3,
-    wide_gap=0.5,
-    thin_gaps=2.55,
-    speckle=-2.35,
-    lightness=-1.35,
+    lightness_step=1.97,
+    hue_step=0.81,
+    wide_gap=0.61,
+    thin_gaps=2.26,
+    speckle=-1.66,
+    lightness=-1.11,
 )
 PHOTO_GRAIN = GrainTerms(
-    constant=-4.1,
-    rim=5.7,
-    log_rim=1.0,
-    rim_by_size=-5.6,
-    inside=-9.7,
-    shape=1.05,
-    shape_by_size=1.1,
-    size_squared=-1.1,
-    ground=-3.8,
+    constant=-4.9,
+    rim=7.37,
+    log_rim=0.03,
+    rim_by_size=-5.11,
+    inside=-10.2,
+    shape=0.96,
+    shape_by_size=1.03,
+    size_squared=-1.16,
+    ground=-4.71,
 )
 STACK_OUTLINE = OutlineTerms(
-    lightness_step=2.65,
-    hue_step=1.7,
-    wide_gap=1.05,
-    thin_gaps=-0.6,
-    speckle=-2.2,
-    lightness=-1.1,
+    lightness_step=3.87,
+    hue_step=1.87,
+    wide_gap=1.41,
+    thin_gaps=-1.97,
+    speckle=-2.5,
+    lightness=-1.75,
 )
 STACK_GRAIN = GrainTerms(
-    constant=-0.95,
-    rim=1.85,
-    log_rim=2.3,
-    rim_by_size=-4.2,
-    inside=-7.5,
-    shape=1.3,
-    shape_by_size=0.85,
-    size_squared=-1.05,
-    ground=-6.05,
+    constant=-4.81,
+    rim=7.94,
+    log_rim=-0.12,
+    rim_by_size=-6.37,
+    inside=-11.36,
+    shape=0.81,
+    shape_by_size=1.32,
+    size_squared=-1.24,
+    ground=-4.3,
 )
