@@ -16,9 +16,9 @@ from ecpn_jax import Stack
 from ecpn_jax.segmenters import load_segmenter
 from ecpn_jax.segmenters.bridge import frames_of
 from ecpn_jax.simulation import KINDS, simulate
+from scripts.make_weights import MISLABELLED
 
 PHOTO_SETS = ("gravel/train", "mineral_classes", "powder/train")
-MISLABELLED = "seg_california_gravel"  # its labels are those of some other photo
 SEED, SIDE_PX, GRAIN_SIZE_PX = 30, 384, 48
 ANGLE_SETS_DEG = [(0,), (0, 30, 60)]  # each rock is simulated once for each
 SCATTERED_GRAINS = 6

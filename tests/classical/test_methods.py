@@ -62,11 +62,9 @@ class TestSlicClusters(chex.TestCase):
         assert_reaches_scikit_image(*self.pebbles, 400, connected_clusters)
 
 
-def test_slic_reaches_scikit_image_on_gravel(real_data):
-    image = np.asarray(Image.open(real_data / "gravel/train/images/ig_5_P1060351_2.jpg"))
-    assert_reaches_scikit_image(
-        image, read_labels(real_data / "gravel/train/labels/ig_5_P1060351_2.tif"), 1000
-    )
+def test_slic_reaches_scikit_image_on_gravel(crops):
+    image = np.asarray(Image.open(crops / "labelled/images/river.jpg"))
+    assert_reaches_scikit_image(image, read_labels(crops / "labelled/labels/river.png"), 560)
 
 
 def test_seeds_move_off_an_edge():
