@@ -125,13 +125,14 @@ def _is_hairlines(values: np.ndarray) -> bool:
 
 def _is_soft(values: np.ndarray) -> bool:
     """Black and white, with the grey fringe that painting or resizing leaves."""
-    if values.max() != 255 or np.count_nonzero(values == 255) <= 0.3 * np.count_nonzero(values > 0):
+    grey = (values > 0) & (values < 255)
+    if values.max() != 255 or not 0 < 0.3 * np.count_nonzero(grey) < 0.7 * np.count_nonzero(values == 255):
         return False
     from scipy import ndimage
 
-    grey, bright, window_px = (values > 0) & (values < 255), values > 127, 2 * _WIDEST_FRINGE_PX + 1
+    bright, window_px = values > 127, 2 * _WIDEST_FRINGE_PX + 1
     fringe = ndimage.maximum_filter(bright, window_px) > ndimage.minimum_filter(bright, window_px)
-    return bool(grey.any() and fringe[grey].mean() > 0.75)
+    return bool(fringe[grey].mean() > 0.75)
 
 
 def _is_speckled(values: np.ndarray) -> bool:
@@ -141,8 +142,9 @@ def _is_speckled(values: np.ndarray) -> bool:
 
 def _repeats_values(values: np.ndarray) -> bool:
     distinct = np.count_nonzero(np.unique(values) > 0)
-    regions = np.count_nonzero(_region_areas(values) >= _CRUMB_PIXELS)
-    return bool(distinct == 1 or regions >= _REGIONS_PER_CLASS * distinct)
+    if distinct == 1:
+        return True
+    return bool(np.count_nonzero(_region_areas(values) >= _CRUMB_PIXELS) >= _REGIONS_PER_CLASS * distinct)
 
 
 def _region_areas(values: np.ndarray) -> np.ndarray:
