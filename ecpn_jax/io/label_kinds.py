@@ -1,11 +1,13 @@
 """What a label image holds, told from its values, and the grains that follow from that."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
 from ecpn_jax.io.label_images import MOST_CHANGING_SHARE, LabelImage, changing_share
+from ecpn_jax.strips import strips
 from ecpn_jax.truth import UNLABELLED, LabelKind, StatedKind, Truth
 
 _ROWS_TO_GUESS_FROM = 512
@@ -29,7 +31,7 @@ def decide_kind(image: LabelImage, stated: StatedKind = "auto") -> LabelKind:
         return "outlined"
     if stated == "auto" and _is_line_drawing(values):
         return "edges"
-    if _is_photo(rows) or (stated == "auto" and _is_hairlines(values)):
+    if _is_photo(rows) or (stated == "auto" and _is_thin(values > 0, 3)):
         return "strengths"
     if _is_soft(values):
         return "soft"
@@ -42,15 +44,15 @@ def grains_in(values: np.ndarray, kind: LabelKind) -> Truth:
     """Negative values are unlabelled. `values` may be changed."""
     if kind == "instances":
         return Truth(np.maximum(values, UNLABELLED, out=values), kind=kind)
-    known, lines = values >= 0, None
+    unlabelled, lines = values < 0, None
     if kind == "edges":
         lines = _lines(values)
-        labels = _regions(known & ~lines)
+        labels = _regions(~(unlabelled | lines))
     elif kind == "outlined":
         labels = _grown_into_outlines(values)
     else:
-        labels = _regions(values > values.max() / 2 if kind == "soft" else values.clip(0))
-    labels[~known] = UNLABELLED
+        labels = _regions(values > values.max() / 2 if kind == "soft" else np.maximum(values, 0, out=values))
+    labels[unlabelled] = UNLABELLED
     return Truth(labels, lines, kind)
 
 
@@ -89,8 +91,7 @@ def _is_outlined(values: np.ndarray) -> bool:
 
     line = values == 2
     rim = ndimage.maximum_filter(values != 1, 3) & (values == 1)
-    is_thin = ndimage.minimum_filter(line, 11).sum() < 0.1 * line.sum()
-    return bool(is_thin and ndimage.maximum_filter(line, 3)[rim].mean() > 0.9)
+    return bool(_is_thin(line, 11, 0.1) and ndimage.maximum_filter(line, 3)[rim].mean() > 0.9)
 
 
 def _lines(values: np.ndarray) -> np.ndarray:
@@ -104,7 +105,7 @@ def _is_line_drawing(values: np.ndarray) -> bool:
     from scipy import ndimage
 
     lines = _lines(values)
-    if not lines.any() or ndimage.minimum_filter(lines, _WIDEST_LINE_PX).sum() > 0.02 * lines.sum():
+    if not _is_thin(lines, _WIDEST_LINE_PX):
         return False
     away = values[~ndimage.maximum_filter(lines, 5) & (values >= 0)]
     if not away.size or np.ptp(away):
@@ -117,10 +118,15 @@ def _is_line_drawing(values: np.ndarray) -> bool:
     return bool((highest > lowest)[lines].mean() > 0.5)
 
 
-def _is_hairlines(values: np.ndarray) -> bool:
+def _is_thin(region: np.ndarray, width_px: int, most_share: float = 0.02) -> bool:
+    """Whether there is a region, and squares of this width fit round hardly any of its pixels."""
     from scipy import ndimage
 
-    return bool(ndimage.minimum_filter(values > 0, 3).sum() < 0.02 * np.count_nonzero(values > 0))
+    allowed = most_share * np.count_nonzero(region)
+    thick = (
+        np.count_nonzero(ndimage.minimum_filter(region[rows], width_px)) for rows in strips(region.shape)
+    )
+    return all(so_far < allowed for so_far in itertools.accumulate(thick))
 
 
 def _is_soft(values: np.ndarray) -> bool:
