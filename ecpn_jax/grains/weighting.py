@@ -10,7 +10,7 @@ from ecpn_jax.grains.table import Table
 def weigh(
     grains: Table, conventions: Conventions, pixel_size_mm: float | None = None
 ) -> dict[str, np.ndarray]:
-    """(N,) weights by number, by area and by grid. Those of grains under the cut-off are 0."""
+    """(N,) the weight by number, by area and by grid; 0 for grains under the cut-off."""
     unit = "px" if pixel_size_mm is None else "mm"
     require(f"b_axis_{unit}" in grains, "give the pixel size that the grains were measured with")
     area, b_axis = grains[f"area_{unit}2"], grains[f"b_axis_{unit}"]

@@ -32,8 +32,8 @@ def _attend(query: jax.Array, neighbours: list[jax.Array]) -> jax.Array:
     """One pixel's softmax-weighted mean of its neighbours' (A,) curves."""
     likeness = [_total(jnp.unstack(query * neighbour)) for neighbour in neighbours]
     greatest = lax.stop_gradient(functools.reduce(jnp.maximum, likeness))
-    weights = [jnp.exp(each - greatest) for each in likeness]
-    return _total(map(jnp.multiply, weights, neighbours)) / _total(weights)
+    shares = [jnp.exp(each - greatest) for each in likeness]
+    return _total(map(jnp.multiply, shares, neighbours)) / _total(shares)
 
 
 def extinction_consistency(

@@ -12,7 +12,7 @@ from ecpn_jax.config import require
 from ecpn_jax.data.targets import Targets
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, REFERENCE_DIAMETER_PX, SIZE, Output
 
-_GRAIN_WEIGHTS = {"inside": 0.5, "depth": 1.0, "size": 0.15}
+_WEIGHT_BY_TERM = {"inside": 0.5, "depth": 1.0, "size": 0.15}
 _TYPICAL_DIAMETER_PX, _SIZE_WEIGHT_LIMITS = 48, (0.7, 2.5)
 
 
@@ -51,7 +51,7 @@ def compound_loss(
       logits: of the edge probability, of any shape.
       edge: the true edges, bool.
       distance_px: to the nearest true edge pixel. None leaves the second term out.
-      labelled: the pixels to average over, or their weights; by default all.
+      labelled: the pixels to average over, or their weight; by default all.
     """
     chex.assert_equal_shape([array for array in (logits, edge, distance_px, labelled) if array is not None])
     labelled = jnp.ones(edge.shape, bool) if labelled is None else labelled
@@ -62,7 +62,7 @@ def compound_loss(
     return _mean(weight * cross_entropy(logits.astype(jnp.float32), edge.astype(jnp.float32)), labelled)
 
 
-def pixel_weights(targets: Targets, config: LossConfig) -> jax.Array:
+def pixel_weight(targets: Targets, config: LossConfig) -> jax.Array:
     """Each pixel's weight in every term; 0 where it is unlabelled."""
     octaves_smaller = math.log2(_TYPICAL_DIAMETER_PX / REFERENCE_DIAMETER_PX) - targets.size
     by_size = jnp.exp2(config.small_grains * octaves_smaller).clip(*_SIZE_WEIGHT_LIMITS)
@@ -73,11 +73,11 @@ def pixel_weights(targets: Targets, config: LossConfig) -> jax.Array:
 def loss_terms(output: Output, targets: Targets, config: LossConfig) -> dict[str, jax.Array]:
     """The weighted terms, whose sum is the loss."""
 
-    weights = pixel_weights(targets, config)
+    weight = pixel_weight(targets, config)
 
     def edge_loss(logits: jax.Array) -> jax.Array:
         distance_px = targets.distance_px if config.distance else None
-        return compound_loss(logits[..., EDGE], targets.edge, distance_px, labelled=weights)
+        return compound_loss(logits[..., EDGE], targets.edge, distance_px, labelled=weight)
 
     terms = {"edge": edge_loss(output.logits)}
     if config.deep_supervision:
@@ -91,10 +91,10 @@ def loss_terms(output: Output, targets: Targets, config: LossConfig) -> dict[str
             "depth": cross_entropy(logits[..., DEPTH], targets.depth),
             "size": jnp.abs(logits[..., SIZE] - targets.size) * targets.sized,
         }
-        terms |= {name: _GRAIN_WEIGHTS[name] * _mean(error, weights) for name, error in errors.items()}
+        terms |= {name: _WEIGHT_BY_TERM[name] * _mean(error, weight) for name, error in errors.items()}
     return terms
 
 
-def _mean(values: jax.Array, weights: jax.Array) -> jax.Array:
-    total = jnp.where(weights > 0, weights * values, 0).sum(dtype=jnp.float32)
-    return total / jnp.maximum(weights.sum(dtype=jnp.float32), 1)
+def _mean(values: jax.Array, weight: jax.Array) -> jax.Array:
+    total = jnp.where(weight > 0, weight * values, 0).sum(dtype=jnp.float32)
+    return total / jnp.maximum(weight.sum(dtype=jnp.float32), 1)

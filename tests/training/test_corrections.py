@@ -11,7 +11,7 @@ from ecpn_jax.data.targets import draw_targets
 from ecpn_jax.models import PRESETS
 from ecpn_jax.stack import Segmentation
 from ecpn_jax.training.corrections import overruled, with_corrections
-from ecpn_jax.training.losses import LossConfig, pixel_weights
+from ecpn_jax.training.losses import LossConfig, pixel_weight
 from ecpn_jax.truth import Truth
 
 
@@ -39,5 +39,5 @@ def test_half_of_the_windows_show_a_small_correction_in_a_large_field(tmp_path):
 def test_pixels_weigh_more_in_small_grains_and_where_corrected():
     labels, diameters_px = np.array([[1, 1, 2, 3, 0, 0]]), np.array([[48.0, 48, 12, 999, 0, 0]])
     targets = draw_targets(labels, diameters_px, np.array([[0, 1, 0, 0, 0, 1]], bool))
-    weights = pixel_weights(targets, LossConfig(small_grains=0.5, corrections=6))
+    weights = pixel_weight(targets, LossConfig(small_grains=0.5, corrections=6))
     np.testing.assert_allclose(weights, [[1, 6, 2, 0.7, 1, 6]], rtol=1e-5)
