@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageFilter
-from scipy import optimize, special
 
 from ecpn_jax.data.simulated import simulated_example
 from ecpn_jax.inference.confidence import Signs, signs
@@ -23,6 +22,7 @@ from ecpn_jax.resizing import resized, resized_labels, zoomed_shape
 from ecpn_jax.simulation import KINDS
 from ecpn_jax.stack import Stack
 from ecpn_jax.weights import load_weights
+from scripts.fitting.regression import Rows, logistic_regression
 from scripts.make_weights import labelled_sources
 from scripts.scoring.labelled import area_under_roc, fields, verdicts
 
@@ -55,15 +55,6 @@ def examples(data: Path, folder: Path) -> Iterator[tuple[Stack, np.ndarray]]:
         yield Stack(stack.plane) if number % 2 else stack, truth.labels
 
 
-def logistic_regression(design: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = design @ coefficients
-        value = weights @ (np.logaddexp(0, logits) - right * logits)
-        return value, (weights * (special.expit(logits) - right)) @ design
-
-    return optimize.minimize(loss, np.zeros(design.shape[1]), jac=True).x
-
-
 def main(data: str, folder: str, weights_name: str = "default") -> None:
     weights, rows = load_weights(weights_name), []
     network = tile_network(weights)
@@ -76,9 +67,9 @@ def main(data: str, folder: str, weights_name: str = "default") -> None:
         rows.append(np.column_stack([right, weight, np.ones(len(right)), *signs(maps, labels)])[judged])
     table = np.concatenate(rows)
     right, design = table[:, 0] > 0, table[:, 2:]
-    fitted = logistic_regression(design, right, table[:, 1])
+    fitted = logistic_regression([Rows(design, right, table[:, 1])])
     print(f"{len(right)} grains, {right.mean():.0%} right; AUC {area_under_roc(design @ fitted, right):.3f}")
-    print(f"INTERCEPT = {fitted[0]:.2f}\nCOEFFICIENTS = {Signs(*fitted[1:].round(2).tolist())}")
+    print(f"INTERCEPT = {fitted[0]:.2f}\nCOEFFICIENTS = {Signs(*fitted[1:])}")
 
 
 if __name__ == "__main__":

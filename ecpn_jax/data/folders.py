@@ -22,7 +22,8 @@ def folder_fields(folder: Path, kind: StatedKind) -> tuple[list[Field], list[str
 
 
 def _digest(pair: LabelledSample) -> str:
-    contents = [checksum(path) for path in (*pair.sample.files, pair.label_path)]
+    images = [pair.sample.checksums[path.resolve()] for path in pair.sample.files]
+    contents = [*images, checksum(pair.label_path)]
     return hashlib.sha256(
         repr((contents, [str(frame.role) for frame in pair.sample.frames])).encode()
     ).hexdigest()[:24]

@@ -131,8 +131,10 @@ def _is_thin(region: np.ndarray, width_px: int, most_share: float = 0.02) -> boo
 
 def _is_soft(values: np.ndarray) -> bool:
     """Black and white, with the grey fringe that painting or resizing leaves."""
+    if values.max() != 255:
+        return False
     grey = (values > 0) & (values < 255)
-    if values.max() != 255 or not 0 < 0.3 * np.count_nonzero(grey) < 0.7 * np.count_nonzero(values == 255):
+    if not 0 < 0.3 * np.count_nonzero(grey) < 0.7 * np.count_nonzero(values == 255):
         return False
     from scipy import ndimage
 

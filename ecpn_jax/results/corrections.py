@@ -39,21 +39,20 @@ class Handover(NamedTuple):
 
 
 def state_of(record: Record) -> State:
-    if edits := _new_edits(record):
-        return State.EDITED if len(edits) == 1 else State.CONFLICTING
-    return State.CORRECTED if record.corrected else State.UNTOUCHED
+    return _state(record, _new_edits(record))
 
 
 def correction_in(record: Record) -> Path | None:
     """The file that holds a person's latest labels, if there is one."""
-    match state_of(record):
+    edits = _new_edits(record)
+    match _state(record, edits):
         case State.UNTOUCHED:
             return None
         case State.EDITED:
-            return record.folder / _new_edits(record)[0]
+            return record.folder / edits[0]
         case State.CONFLICTING:
             raise EcpnError(
-                f"{record.folder}: {' and '.join(_new_edits(record))} were each edited; "
+                f"{record.folder}: {' and '.join(edits)} were each edited; "
                 "give the one that counts to `ecpn measure`"
             )
         case State.CORRECTED:
@@ -76,6 +75,12 @@ def plan_handover(folder: Path, origin: Origin, earlier: Record | None, drawn_in
 def set_aside(path: Path) -> None:
     if path.exists():
         path.replace(path.with_name(f"{path.stem}.earlier-{checksum(path)[:8]}{path.suffix}"))
+
+
+def _state(record: Record, edits: list[str]) -> State:
+    if edits:
+        return State.EDITED if len(edits) == 1 else State.CONFLICTING
+    return State.CORRECTED if record.corrected else State.UNTOUCHED
 
 
 def _measured_correction(record: Record) -> str | None:
