@@ -14,7 +14,7 @@ from ecpn_jax import EcpnError
 from ecpn_jax.grains import trace_outlines
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.io.geojson import write_geojson
-from ecpn_jax.io.label_images import write_labels
+from ecpn_jax.io.label_tiff import write_labels
 from ecpn_jax.io.lengths import parse_length_mm
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.rois import write_rois

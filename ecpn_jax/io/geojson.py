@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.calibration import WorldTransform
+from ecpn_jax.io.georeference import WorldTransform
 from ecpn_jax.io.polygons import Drawing, Pieces
 
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

@@ -15,8 +15,8 @@ from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import tiff
+from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import Picture, to_picture, upright, upright_shape
-from ecpn_jax.io.tiff import Part
 from ecpn_jax.strips import strips
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".btf"})
@@ -76,6 +76,12 @@ def read_parts(path: Path, parts: Sequence[Part]) -> Iterator[Picture]:
             yield from tiff.read_parts(file, parts)
         else:
             yield _decode(file, path)
+
+
+def read_orientation(path: Path) -> int:
+    """The EXIF or TIFF code for how the stored pixels are turned upright; 1 if they are so already."""
+    with opened(path) as file:
+        return tiff.orientation(tiff.largest_page(file)) if isinstance(file, TiffFile) else _orientation(file)
 
 
 def read_stored(path: Path) -> np.ndarray:

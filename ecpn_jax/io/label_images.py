@@ -4,15 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tifffile import TiffFile, imwrite
+from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images
+from ecpn_jax.io.label_tiff import SOFTWARE
 
 IS_A_PHOTO = "looks like a photo or a soft edge map, not labels; use `ecpn segment`, or state its --kind"
 MOST_CHANGING_SHARE = 0.4
-
-_SOFTWARE = "ecpn-jax labels"
 
 
 class LabelImage(NamedTuple):
@@ -33,7 +32,7 @@ def read_label_image(path: Path) -> LabelImage:
     is_ours = is_jpeg = False
     if path.suffix.lower() != ".npy":
         with images.opened(path) as file:
-            is_ours = isinstance(file, TiffFile) and file.pages.first.software == _SOFTWARE
+            is_ours = isinstance(file, TiffFile) and file.pages.first.software == SOFTWARE
             is_jpeg = not isinstance(file, TiffFile) and file.format == "JPEG"
     stored = images.read_stored(path)
     if is_jpeg:
@@ -50,20 +49,6 @@ def read_label_image(path: Path) -> LabelImage:
     if float(stored.max()) > np.iinfo(np.int32).max:
         stored = np.searchsorted(np.union1d(stored[stored > 0], [0]), stored)
     return LabelImage(stored.astype(np.int32, copy=False), is_ours)
-
-
-def write_labels(path: Path, labels: np.ndarray) -> None:
-    """32 bits in compressed strips, which ImageJ reads too."""
-    imwrite(
-        path,
-        labels.astype(np.int32, copy=False),
-        compression="zlib",
-        compressionargs={"level": 1},
-        photometric="minisblack",
-        software=_SOFTWARE,
-        metadata=None,
-        maxworkers=1,
-    )
 
 
 def changing_share(values: np.ndarray) -> float:

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.calibration import WorldTransform
 from ecpn_jax.io.geojson import read_geojson
+from ecpn_jax.io.georeference import WorldTransform
 from ecpn_jax.io.images import require_within_limits, size_text
 from ecpn_jax.io.label_images import IS_A_PHOTO, read_label_image
 from ecpn_jax.io.label_kinds import decide_kind, grains_in

@@ -4,12 +4,13 @@ import functools
 import math
 import struct
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
+from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright, upright_shape, without_specks
 from ecpn_jax.roles import roles_in_labels
 
@@ -17,16 +18,6 @@ _MOST_CHANNELS = 96
 _READ_BUFFER_BYTES = 1 << 25
 # A highlight or a deep shadow can have the no-data value too.
 _LARGEST_GLINT_PX = 2500
-
-
-class Part(NamedTuple):
-    """One frame of a file: the `channels` of the `pages` of a `series`, and the label they carry."""
-
-    shape: tuple[int, int]
-    label: str = ""
-    series: int = 0
-    pages: tuple[int, ...] = (0,)
-    channels: tuple[int, int] | None = None
 
 
 def list_parts(tiff: TiffFile, expected: int | None) -> list[Part]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.calibration import read_epsg, read_scale, read_world_transform
+from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.files import checksum
+from ecpn_jax.io.georeference import read_epsg, read_world_transform
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.masks import read_truth
 from ecpn_jax.measuring.files import LabelFile, image_beside

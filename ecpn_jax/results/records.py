@@ -7,8 +7,8 @@ from typing import Any
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum, write_whole
+from ecpn_jax.io.parts import Part
 from ecpn_jax.io.paths import natural_order
-from ecpn_jax.io.tiff import Part
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import FORMAT_VERSION, MARKER, RECORD
 from ecpn_jax.roles import Role

@@ -17,7 +17,7 @@ from ecpn_jax.grains.table import Table
 from ecpn_jax.io.files import PARTIAL_FILES, checksum, replacing, write_whole
 from ecpn_jax.io.geojson import write_geojson
 from ecpn_jax.io.images import encode_grey_png
-from ecpn_jax.io.label_images import write_labels
+from ecpn_jax.io.label_tiff import write_labels
 from ecpn_jax.io.rois import write_rois
 from ecpn_jax.io.sheets import write_csv
 from ecpn_jax.results.corrections import Handover, plan_handover, set_aside, state_of

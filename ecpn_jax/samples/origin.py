@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ecpn_jax.io.calibration import WorldTransform
+from ecpn_jax.io.georeference import WorldTransform
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.samples.sample import Frame
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.calibration import read_epsg, read_scale, read_world_transform
+from ecpn_jax.io.calibration import read_scale
+from ecpn_jax.io.georeference import read_epsg, read_world_transform
 from ecpn_jax.io.images import read_parts, require_within_limits
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.pixels import Picture, level_exposures, to_picture

@@ -9,7 +9,7 @@ import numpy as np
 
 from ecpn_jax.io.files import checksum
 from ecpn_jax.io.lengths import Scale
-from ecpn_jax.io.tiff import Part
+from ecpn_jax.io.parts import Part
 from ecpn_jax.roles import Role
 
 Mask = Path | np.ndarray
