@@ -4,8 +4,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ecpn_jax.errors import EcpnError, refuse
 from ecpn_jax.io import masks
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_mask
 from ecpn_jax.io.paths import absolute_path, comparable
 from ecpn_jax.results.corrections import State, latest_labels, state_of
@@ -59,10 +62,10 @@ def find_labelled(folder: Path) -> list[LabelledSample]:
 
 
 def truth_of(
-    label_path: Path, sample: Sample | None, kind: StatedKind, shape: tuple[int, int] | None
+    label_path: Path, sample: Sample | None, kind: StatedKind, grid: Grid | None, picture: np.ndarray | None
 ) -> Truth:
     """A label file's grains. Where the mask of earlier results left the sample out, nothing is known."""
-    truth = masks.read_truth(label_path, kind, shape=shape)
+    truth = masks.read_truth(label_path, kind, grid, picture)
     if sample and isinstance(sample.mask, Path):
         truth.labels[~read_mask(sample.mask)] = UNLABELLED
     return truth

@@ -1,6 +1,6 @@
 """The names of the files in an output folder. docs/outputs.md says what each holds."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MARKER, FAILURES = "ecpn-results.json", ".failures"
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"

@@ -13,7 +13,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import trace_outlines
 from ecpn_jax.grains.facts import Facts
-from ecpn_jax.io.geojson import write_geojson
+from ecpn_jax.io.geojson import write_geojson, write_map_geojson
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.label_tiff import write_labels
 from ecpn_jax.io.lengths import parse_length_mm
 from ecpn_jax.io.masks import read_labels
@@ -112,10 +113,10 @@ def test_a_table_of_scales_reads_back_however_it_was_saved(sizes_mm, marks, titl
 
 
 @pytest.mark.parametrize(("name", "write"), [("a.geojson", write_geojson), ("a.zip", write_rois)])
-@given(labels=label_images)
-def test_outlines_read_back_pixel_for_pixel(name, write, labels):
+@given(labels=label_images, orientation=st.integers(1, 8))
+def test_outlines_read_back_pixel_for_pixel(name, write, labels, orientation):
     with scratch(name) as path:
-        write(path, trace_outlines(labels), labels.shape)
+        write(path, trace_outlines(labels), Grid(shape=labels.shape, orientation=orientation))
         np.testing.assert_array_equal(read_labels(path), labels)
 
 
@@ -124,7 +125,11 @@ def test_map_outlines_read_back_under_any_turn_and_scale(labels, size_m, turn, e
     cosine, sine = size_m * np.cos(turn), size_m * np.sin(turn)
     transform = (cosine, sine, east_m, sine, -cosine, 4e6)
     with scratch("a.geojson") as path:
-        write_geojson(path, trace_outlines(labels), labels.shape, world_transform=transform)
+        grid, table = (
+            Grid(shape=labels.shape, world_transform=transform),
+            {"label": np.unique(labels[labels > 0])},
+        )
+        write_map_geojson(path, trace_outlines(labels), grid, table)
         np.testing.assert_array_equal(read_labels(path), labels)
 
 

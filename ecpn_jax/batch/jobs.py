@@ -10,6 +10,7 @@ from pathlib import Path
 from ecpn_jax import __version__
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.io.files import checksum
+from ecpn_jax.io.georeference import sidecars
 from ecpn_jax.results.output import sample_folder
 from ecpn_jax.results.records import read_record
 from ecpn_jax.results.writing import is_complete
@@ -36,6 +37,7 @@ class Job:
         sample = self.sample
         pixel_size_mm = sample.scale.pixel_size_mm if sample.scale else None
         shared = [path for path in (self.method.weights_file(), sample.mask) if isinstance(path, Path)]
+        shared += sidecars(sample.frames[0].path)
         inputs = [
             __version__,
             [*sample.checksums.values(), *map(_shared_checksum, shared)],

@@ -30,7 +30,8 @@ def _digest(pair: LabelledSample) -> str:
 
 
 def _load(pair: LabelledSample, kind: StatedKind) -> Example:
-    stack = read_sample(pair.sample).stack
-    labels, edges, decided = truth_of(pair.label_path, pair.sample, kind, stack.shape)
+    reading = read_sample(pair.sample)
+    stack = reading.stack
+    labels, edges, decided = truth_of(pair.label_path, pair.sample, kind, reading.origin, stack.frames[0])
     require(bool((labels >= 0).any()), f"{pair.label_path}: every pixel is unlabelled")
     return Example(stack, Truth(np.where(labels < 0, UNLABELLED, renumbered(labels)), edges, decided))

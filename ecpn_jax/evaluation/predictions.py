@@ -12,10 +12,12 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import refuse
 from ecpn_jax.io import images, masks
 from ecpn_jax.io.edge_maps import read_edge_map
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.label_images import read_label_image
 from ecpn_jax.io.label_kinds import decide_kind
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import EDGES, LABELS
+from ecpn_jax.results.records import read_record
 from ecpn_jax.samples.walking import image_name
 from ecpn_jax.truth import LabelKind, StatedKind
 
@@ -23,11 +25,16 @@ _EDGE_MAP_ENDING = re.compile(r"[_ .-](seg|edges?)$")
 
 
 class Prediction(NamedTuple):
-    """(H, W) int32 grains and uint8 edge strength, of which one may be missing; and their file's kind."""
+    """(H, W) int32 grains and uint8 edge strength, of which one may be missing; and their file's kind.
+
+    The grid and the picture that they lie on come with them, where those are at hand.
+    """
 
     labels: np.ndarray | None
     edges: np.ndarray | None
     kind: LabelKind | None = None
+    grid: Grid | None = None
+    picture: np.ndarray | None = None
 
 
 def files_below(folder: Path, suffixes: frozenset[str]) -> list[Path]:
@@ -77,14 +84,16 @@ def holds_edge_maps(paths: Sequence[Path], stated: StatedKind) -> bool:
     return False
 
 
-def read_prediction(path: Path, kind: StatedKind, shape: tuple[int, int] | None = None) -> Prediction:
-    """A file or folder that `find_predictions` found. Outlines are drawn on `shape`."""
+def read_prediction(path: Path, kind: StatedKind, grid: Grid | None = None) -> Prediction:
+    """A file or folder that `find_predictions` found. Outlines are drawn on `grid`."""
     if path.is_dir():
         edges = read_edge_map(path / EDGES, may_be_dark=False) if (path / EDGES).exists() else None
-        return Prediction(masks.read_labels(path / LABELS, kind="instances"), edges, "instances")
+        return Prediction(
+            masks.read_labels(path / LABELS, kind="instances"), edges, "instances", read_record(path)
+        )
     if kind == "edges":
         return Prediction(None, read_edge_map(path), "edges")
-    labels, _, decided = masks.read_truth(path, "grains" if kind == "auto" else kind, shape=shape)
+    labels, _, decided = masks.read_truth(path, "grains" if kind == "auto" else kind, grid)
     return Prediction(labels.clip(0), None, decided)
 
 

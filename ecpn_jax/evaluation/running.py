@@ -14,6 +14,7 @@ from ecpn_jax.evaluation.cases import Case, bare_cases, check_cases, has_images,
 from ecpn_jax.evaluation.predictions import Prediction, find_predictions, holds_edge_maps, read_prediction
 from ecpn_jax.evaluation.scores import Evaluation, PooledScores, ReadAs
 from ecpn_jax.io import masks
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import size_text
 from ecpn_jax.labelled import truth_of
 from ecpn_jax.metrics import Tally, pool_scores, precision_recall, tally_image
@@ -99,7 +100,9 @@ def _segmented(method: Method | Segmenter, sizes: PixelSizes, case: Case) -> tup
     reading = read_sample(replace(sample, scale=sizes.scale_of(sample.name, sample.files) or sample.scale))
     segmenter = method.segmenter(reading.origin.pixel_size_mm) if isinstance(method, Method) else method
     found = segmenter(reading.stack)
-    return sample.location, Prediction(found.labels, found.edges)
+    return sample.location, Prediction(
+        found.labels, found.edges, grid=reading.origin, picture=reading.stack.frames[0]
+    )
 
 
 def _saved(cases: list[Case], folder: Path, kind: StatedKind) -> Predictor:
@@ -108,19 +111,20 @@ def _saved(cases: list[Case], folder: Path, kind: StatedKind) -> Predictor:
     kind = "edges" if holds_edge_maps(list(paths.values()), kind) else kind
 
     def predict(case: Case) -> tuple[Path, Prediction]:
-        path, shape = paths[case.place], None
+        path, grid = paths[case.place], None
         if masks.is_drawing(path) and not masks.is_drawing(case.label_path):
-            shape = masks.read_labels(case.label_path).shape
-        return path, read_prediction(path, kind, shape)
+            grid = Grid(shape=masks.read_labels(case.label_path).shape)
+        return path, read_prediction(path, kind, grid)
 
     return predict
 
 
 def _tally(case: Case, predict: Predictor, protocol: Protocol) -> tuple[Tally, ReadAs]:
-    source, (labels, edges, kind) = predict(case)
+    source, (labels, edges, kind, grid, picture) = predict(case)
     shapes = [layer.shape for layer in (labels, edges) if layer is not None]
-    drawn_on = shapes[0] if masks.is_drawing(case.label_path) else None
-    truth = truth_of(case.label_path, case.sample, protocol.truth_kind, drawn_on)
+    if grid is None and masks.is_drawing(case.label_path):
+        grid = Grid(shape=shapes[0])
+    truth = truth_of(case.label_path, case.sample, protocol.truth_kind, grid, picture)
     for shape in shapes:
         size, true_size = size_text(shape), size_text(truth.labels.shape)
         require(size == true_size, f"{source}: is {size} pixels, but {case.label_path} is {true_size}")

@@ -1,60 +1,88 @@
-"""The place on the map that a raster records."""
+"""The grid of an image file and, if it is a map, its place and its scale on the ground."""
 
-import math
+import dataclasses
+import warnings
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from tifffile import TiffFile
 
-from ecpn_jax.io.images import opened
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.affine import Affine, composed
+from ecpn_jax.io.grids import Grid, View
+from ecpn_jax.io.images import opened, read_orientation
+from ecpn_jax.io.lengths import Scale
 
-WorldTransform = tuple[float, float, float, float, float, float]
-"""(a, b, c, d, e, f): east = a x + b y + c and north = d x + e y + f, from the image's top left corner."""
-
-_Sizes = tuple[float, float]
-_GEO_UNITS_MM = {9001: 1000.0, 9002: 304.8, 9003: 1200_000 / 3937}
-_UTM_CODES = (range(32601, 32761), range(25828, 25839), range(26901, 26924), range(28348, 28359))
-_USER_DEFINED_CRS = 32767
-_WEB_MERCATOR, _EARTH_RADIUS_M = 3857, 6378137
+_SQUARE_ENOUGH = 0.01
+_PLACING_TAGS = ("ModelTiepointTag", "ModelTransformationTag")
+_DRIVERS = ["GTiff", "JPEG", "PNG", "BMP", "WEBP", "JP2OpenJPEG"]  # none of which refers to other rasters
 
 
-def read_world_transform(path: Path) -> WorldTransform | None:
+def read_grid(path: Path, shape: tuple[int, int]) -> tuple[Grid, Scale]:
+    """The grid for an image of this upright shape, and the size of its pixels if the image is a map."""
+    grid = Grid(shape=shape, orientation=read_orientation(path))
+    if (place := _read_place(path)) is None:
+        return grid, Scale()
+    from ecpn_jax.io.ground import ground_steps_mm
+
+    transform, crs = place
+    to_map = composed(transform, grid.stored.transform)
+    grid = dataclasses.replace(grid, world_transform=to_map, crs=crs)
+    if (steps_mm := ground_steps_mm(to_map, crs, shape)) is None:
+        return grid, Scale()
+    size_mm = np.sqrt(abs(np.linalg.det(steps_mm)))
+    if np.linalg.cond(steps_mm) > 1 + _SQUARE_ENOUGH:
+        squared, view = _squared(shape, steps_mm / size_mm)
+        to_map = composed(to_map, view.transform)
+        grid = dataclasses.replace(grid, shape=squared, unstretched=view, world_transform=to_map)
+    source = "GeoTIFF metadata" if _has_placing_tags(path) else "world file"
+    guess = "" if crs else " without a coordinate system, taken for metres or degrees"
+    return grid, Scale(float(f"{size_mm:.7g}"), source + guess)
+
+
+def sidecars(path: Path) -> list[Path]:
+    """The files beside an image that may place it on a map."""
+    suffix = path.suffix.lower()
+    endings = [f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld", ".prj"]
+    names = [path.stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
+    return [found for name in (*names, f"{path.name}.aux.xml") if (found := path.with_name(name)).is_file()]
+
+
+def _has_placing_tags(path: Path) -> bool:
     with opened(path) as file:
-        return _world_transform(file.geotiff_metadata) if isinstance(file, TiffFile) else None
+        return isinstance(file, TiffFile) and any(tag in file.pages.first.tags for tag in _PLACING_TAGS)
 
 
-def read_epsg(path: Path) -> int | None:
-    """The code of a GeoTIFF's coordinate system."""
-    with opened(path) as file:
-        geo = (file.geotiff_metadata if isinstance(file, TiffFile) else None) or {}
-    code = int(geo.get("ProjectedCSTypeGeoKey", geo.get("GeographicTypeGeoKey", 0)))
-    return code if 0 < code < _USER_DEFINED_CRS else None
-
-
-def _world_transform(geo: dict[str, Any] | None) -> WorldTransform | None:
-    if geo and "ModelTransformation" in geo:
-        (a, b, _, c), (d, e, _, f), *_ = geo["ModelTransformation"]
-    elif geo and "ModelPixelScale" in geo and len(geo.get("ModelTiepoint", ())) == 6:
-        x, y, _, east, north, _ = geo["ModelTiepoint"]
-        a, b, d, e = geo["ModelPixelScale"][0], 0.0, 0.0, -geo["ModelPixelScale"][1]
-        c, f = east - a * x, north - e * y
-    else:
+def _read_place(path: Path) -> tuple[Affine, str | None] | None:
+    """From the stored pixels to the map, and the map's coordinate system."""
+    beside = sidecars(path)
+    if not (beside or _has_placing_tags(path)):
         return None
-    if geo.get("GTRasterTypeGeoKey") == 2:  # coordinates are of pixel centres
-        c, f = c - (a + b) / 2, f - (d + e) / 2
-    return a, b, c, d, e, f
+    import rasterio
+
+    from ecpn_jax.io.ground import horizontal_crs
+
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning),
+            rasterio.Env(),
+            rasterio.DatasetReader(path.absolute(), driver=_DRIVERS) as raster,
+        ):
+            transform, stated = raster.transform, raster.crs and raster.crs.to_wkt(version="WKT2_2019")
+        if transform.is_identity or transform.is_degenerate:
+            return None
+        projections = (file.read_text("latin-1") for file in beside if file.suffix.lower() == ".prj")
+        stated = stated or next(projections, None)
+        return transform[:6], horizontal_crs(stated) if stated else None
+    except (OSError, ValueError, RuntimeError) as error:
+        raise EcpnError(f"{path}: its place on the map cannot be read: {str(error)[:200]}") from None
 
 
-def _geotiff_sizes(geo: dict[str, Any] | None) -> _Sizes | None:
-    """None for degrees of latitude, and for projections whose unit is not known."""
-    transform = _world_transform(geo)
-    if not geo or not transform or geo.get("GTModelTypeGeoKey") == 2:
-        return None
-    a, b, _, d, e, north = transform
-    projection = int(geo.get("ProjectedCSTypeGeoKey", 0))
-    unit = _GEO_UNITS_MM.get(geo.get("ProjLinearUnitsGeoKey", 0))
-    if projection == _WEB_MERCATOR:  # its metres are true only at the equator
-        unit = 1000 / math.cosh(north / _EARTH_RADIUS_M)
-    elif unit is None and any(projection in codes for codes in _UTM_CODES):
-        unit = 1000
-    return None if unit is None else (math.hypot(a, d) * unit, math.hypot(b, e) * unit)
+def _squared(shape: tuple[int, int], steps: np.ndarray) -> tuple[tuple[int, int], View]:
+    """The shape of a grid of unit squares with the image's rows, and the image as seen from it."""
+    (across, _), (slant, down) = np.linalg.cholesky(steps.T @ steps).tolist()
+    slant = slant if abs(slant) > _SQUARE_ENOUGH else 0.0
+    height, width = max(round(shape[0] * down), 1), max(round(shape[1] * across), 1)
+    across, down, overhang = width / shape[1], height / shape[0], slant * shape[0]
+    transform = (1 / across, -slant / across / down, min(overhang, 0) / across, 0, 1 / down, 0)
+    return (height, width + round(abs(overhang))), View(shape, transform)

@@ -5,18 +5,22 @@ from pathlib import Path
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io import gis_layers
+from ecpn_jax.io.affine import Affine
 from ecpn_jax.io.geojson import read_geojson
-from ecpn_jax.io.georeference import WorldTransform
-from ecpn_jax.io.images import require_within_limits, size_text
+from ecpn_jax.io.grids import Grid
+from ecpn_jax.io.images import size_text
 from ecpn_jax.io.label_images import IS_A_PHOTO, read_label_image
 from ecpn_jax.io.label_kinds import decide_kind, grains_in
-from ecpn_jax.io.polygons import paint
+from ecpn_jax.io.placing import painted_on
+from ecpn_jax.io.polygons import Drawing
+from ecpn_jax.io.regridding import best_fitting, regridded
 from ecpn_jax.io.rois import read_rois
 from ecpn_jax.io.versioned import read_versioned
 from ecpn_jax.layout import FORMAT_VERSION, LABELS, RECORD
 from ecpn_jax.truth import StatedKind, Truth
 
-OUTLINE_SUFFIXES = frozenset({".geojson", ".json", ".zip", ".roi"})
+OUTLINE_SUFFIXES = gis_layers.SUFFIXES | {".geojson", ".json", ".zip", ".roi"}
 SUFFIXES = OUTLINE_SUFFIXES | {".tif", ".tiff", ".btf", ".png", ".bmp", ".npy"}
 
 
@@ -25,67 +29,77 @@ def read_labels(
     *,
     kind: StatedKind = "auto",
     shape: tuple[int, int] | None = None,
-    world_transform: WorldTransform | None = None,
+    world_transform: Affine | None = None,
 ) -> np.ndarray:
-    """(H, W) int32, with 0 for no grain, from a label image, an edge map, GeoJSON or ImageJ ROIs.
+    """(H, W) int32, with 0 for no grain, from a label image, an edge map or a file of outlines.
 
     Args:
-      kind: what an image's values are; docs/corrections.md lists the kinds.
+      kind: what an image's values are; docs/labels.md lists the kinds.
       shape, world_transform: of the image that was labelled. A `result.json` beside `path` supplies them.
     """
-    return read_truth(Path(path), kind, shape=shape, world_transform=world_transform).labels.clip(0)
+    grid = Grid(shape=shape, world_transform=world_transform) if shape else None
+    return read_truth(Path(path), kind, grid).labels.clip(0)
 
 
 def read_truth(
-    path: Path,
-    kind: StatedKind = "auto",
-    *,
-    shape: tuple[int, int] | None = None,
-    world_transform: WorldTransform | None = None,
+    path: Path, kind: StatedKind = "auto", grid: Grid | None = None, picture: np.ndarray | None = None
 ) -> Truth:
-    """As `read_labels`, with what is unlabelled, an edge map's lines, and the kind that it was read as."""
+    """As `read_labels`, with what is unlabelled, an edge map's lines, and the kind that it was read as.
+
+    Args:
+      grid: of the image that was labelled.
+      picture: that image, perhaps reduced. It tells whether a photo was labelled upright or as it is stored.
+    """
     if not path.is_file():
         raise EcpnError(f"{path}: no such file")
     sidecar = path.with_name(RECORD)
     if in_results := sidecar.is_file():  # editors drop what our exports say of themselves
-        _, grid = read_versioned(sidecar, FORMAT_VERSION)
-        shape = shape or tuple(grid.get("shape", ()))
-        world_transform = world_transform or grid.get("world_transform")
+        recorded = Grid.parse(read_versioned(sidecar, FORMAT_VERSION)[1])
+        grid = recorded if grid is None or grid.shape == recorded.shape else grid
     if is_drawing(path):
-        return Truth(_read_outlines(path, shape, world_transform), kind="polygons")
-    image = read_label_image(path)
-    if in_results and path.name == LABELS:
-        image = image._replace(is_ours=True)
-    if shape and image.values.shape != shape:
-        size = size_text(image.values.shape)
-        raise EcpnError(f"{path}: is {size} pixels, but its image is {size_text(shape)}")
-    if (decided := decide_kind(image, kind)) == "strengths":
-        raise EcpnError(f"{path}: {image.blurred or IS_A_PHOTO}")
-    return grains_in(image.values, decided)
+        readings = _read_outlines(path, grid)
+    else:
+        readings = _read_image(path, kind, grid, is_ours=in_results and path.name == LABELS)
+    if len(readings) == 1 or picture is None:
+        return readings[0]
+    return readings[best_fitting([reading.labels for reading in readings], picture)]
 
 
 def is_drawing(path: Path) -> bool:
-    """GeoJSON or ROIs, which may not say how large their image is."""
+    """Outlines, which may not say how large their image is."""
     return path.suffix.lower() in OUTLINE_SUFFIXES
 
 
-def _read_outlines(
-    path: Path, shape: tuple[int, int] | None, world_transform: WorldTransform | None
-) -> np.ndarray:
-    drawing = read_geojson(path, world_transform) if "json" in path.suffix.lower() else read_rois(path)
-    if shape and drawing.shape and shape != drawing.shape:
-        raise EcpnError(
-            f"{path}: was drawn on {size_text(drawing.shape)} pixels, but its image is {size_text(shape)}"
+def _read_image(path: Path, kind: StatedKind, grid: Grid | None, *, is_ours: bool) -> list[Truth]:
+    image = read_label_image(path)
+    image = image._replace(is_ours=image.is_ours or is_ours)
+    grid = grid or Grid(shape=image.values.shape)
+    if not (views := grid.views_of(image.values.shape)):
+        size = size_text(image.values.shape)
+        raise EcpnError(f"{path}: is {size} pixels, but its image is {size_text(grid.upright.shape)}")
+    if (decided := decide_kind(image, kind)) == "strengths":
+        raise EcpnError(f"{path}: {image.blurred or IS_A_PHOTO}")
+    labels, edges, _ = truth = grains_in(image.values, decided)
+    return [
+        truth._replace(
+            labels=regridded(labels, view, grid.shape),
+            edges=None if edges is None else regridded(edges, view, grid.shape),
         )
-    shape = shape or drawing.shape
-    if shape is None:
+        for view in views[: 1 if image.is_ours else None]
+    ]
+
+
+def _read_outlines(path: Path, grid: Grid | None) -> list[Truth]:
+    drawing = _read_drawing(path)
+    if (grid := grid or drawing.grid) is None:
         raise EcpnError(
             f"{path}: does not say how large its image is; name that image with --image, "
             "or, if this is a correction, move it into its sample's folder of results"
         )
-    require_within_limits(path, [shape])
-    corners = np.array([pieces[0][0].min(axis=0) for _, pieces in drawing.grains]).reshape(-1, 2)
-    labels = paint(drawing.grains, shape)
-    if drawing.grains and (not labels.any() or (corners >= shape[::-1]).any(axis=1).mean() > 0.1):
-        raise EcpnError(f"{path}: its outlines lie outside the image of {size_text(shape)} pixels")
-    return labels
+    return [Truth(labels, kind="polygons") for labels in painted_on(grid, drawing, path)]
+
+
+def _read_drawing(path: Path) -> Drawing:
+    if path.suffix.lower() in gis_layers.SUFFIXES:
+        return gis_layers.read_layer(path)
+    return read_geojson(path) if "json" in path.suffix.lower() else read_rois(path)

@@ -4,15 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ecpn_jax.io.grids import Grid
+
 Pieces = list[list[np.ndarray]]
 """A grain's pieces. Each is an outer ring and then its holes, all (V, 2) x and y, and left open."""
 
 
 class Drawing(NamedTuple):
-    """Each grain's name and pieces, in pixels from the top left corner; and the image's shape, if known."""
+    """What a file of outlines holds.
+
+    Attributes:
+      grains: each one's name and pieces, in the file's own coordinates.
+      grid: what the file says of its image, if anything.
+      crs: the coordinate system that it states, if any.
+    """
 
     grains: list[tuple[object, Pieces]]
-    shape: tuple[int, int] | None
+    grid: Grid | None = None
+    crs: str | None = None
 
 
 def paint(grains: list[tuple[object, Pieces]], shape: tuple[int, int]) -> np.ndarray:

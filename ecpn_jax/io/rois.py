@@ -1,5 +1,6 @@
 """Grains as a zip of ImageJ regions of interest."""
 
+import json
 import re
 import struct
 import zipfile
@@ -10,6 +11,8 @@ import numpy as np
 from roifile import ROI_TYPE, ImagejRoi
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.affine import IDENTITY, applied
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.polygons import Drawing, Pieces
 
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
@@ -18,12 +21,15 @@ _LARGEST_SHORT = 2**15 - 1
 _HEADER, _SECOND_HEADER, _VERSION = struct.Struct(">4shBx5H18xi20xi"), struct.Struct(">16xii40x"), 228
 
 
-def write_rois(path: Path, grains: Iterable[tuple[int, Pieces]], shape: tuple[int, int]) -> None:
-    """One ROI per grain, named after its label. The zip's comment holds the image's size."""
+def write_rois(path: Path, grains: Iterable[tuple[int, Pieces]], grid: Grid) -> None:
+    """One ROI per grain, named after its label, on the stored pixels. The zip's comment has the grid."""
+    transform = grid.stored.transform
     with zipfile.ZipFile(path, "w") as archive:
-        archive.comment = b"image %d x %d" % shape[::-1]
+        archive.comment = b"image %d x %d" % grid.shape[::-1]
+        if transform != IDENTITY:
+            archive.comment += json.dumps(grid.header(on_map=False)).encode()
         for label, pieces in grains:
-            rings = [ring for piece in pieces for ring in piece]
+            rings = [applied(transform, ring) for piece in pieces for ring in piece]
             archive.writestr(zipfile.ZipInfo(f"{label}.roi"), _encode(rings, str(label)))
 
 
@@ -37,25 +43,31 @@ def read_rois(path: Path) -> Drawing:
                 names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
                 contents = [archive.read(name) for name in names if name.lower().endswith(".roi")]
                 comment = archive.comment
+        grid = _grid_in(comment)
         rois = map(ImagejRoi.frombytes, contents)
         rings = [(roi.name, _rings(roi)) for roi in rois if roi.roitype in _AREAS]
     except (zipfile.BadZipFile, ValueError, TypeError, RuntimeError, struct.error) as error:
         raise EcpnError(f"{path}: cannot be read as ImageJ ROIs: {error}") from None
-    size = re.fullmatch(rb"image (\d+) x (\d+)", comment)
-    if not rings and (contents or not size):
+    if not rings and (contents or not grid):
         raise EcpnError(f"{path}: holds no ImageJ ROI with an area")
     grains: list[tuple[object, Pieces]] = [(name, [piece]) for name, piece in rings if piece]
-    return Drawing(grains, (int(size[2]), int(size[1])) if size else None)
+    return Drawing(grains, grid)
+
+
+def _grid_in(comment: bytes) -> Grid | None:
+    if not (stated := re.fullmatch(rb"image (\d+) x (\d+)(\{.*)?", comment)):
+        return None
+    return Grid.from_header({"width": stated[1], "height": stated[2], **json.loads(stated[3] or "{}")})
 
 
 def _encode(rings: list[np.ndarray], name: str) -> bytes:
-    """A traced outline; or a composite, which can have holes, pieces and coordinates past 16 bits.
+    """A traced outline; or a composite, which can have holes, pieces, fractions and coordinates past 16 bits.
 
     Packed here because roifile's writer would take longer than all the measuring.
     """
     points = np.concatenate(rings)
-    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
-    if len(rings) == 1 and max(right, bottom, len(points)) <= _LARGEST_SHORT:
+    (left, top), (right, bottom) = map(int, points.min(axis=0)), map(int, points.max(axis=0))
+    if len(rings) == 1 and points.dtype.kind == "i" and max(right, bottom, len(points)) <= _LARGEST_SHORT:
         kind, corners, path_length = ROI_TYPE.TRACED, len(points), 0
         body = (points - (left, top)).astype(">i2").tobytes(order="F")
     else:

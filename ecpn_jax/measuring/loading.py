@@ -7,9 +7,11 @@ from pathlib import Path
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.files import checksum
-from ecpn_jax.io.georeference import read_epsg, read_world_transform
+from ecpn_jax.io.georeference import read_grid
+from ecpn_jax.io.grids import Grid
+from ecpn_jax.io.images import list_parts
 from ecpn_jax.io.lengths import Scale
-from ecpn_jax.io.masks import read_truth
+from ecpn_jax.io.masks import is_drawing, read_truth
 from ecpn_jax.measuring.files import LabelFile, image_beside
 from ecpn_jax.measuring.relations import Earlier
 from ecpn_jax.results.findings import Findings
@@ -23,19 +25,16 @@ from ecpn_jax.truth import StatedKind
 def new_findings(file: LabelFile, image: Sample | None, scale: Scale | None, kind: StatedKind) -> Findings:
     """Without a given scale, that in the label file's metadata comes before the image's."""
     path = file.path
-    sources, is_tiff = {path.resolve(): checksum(path)}, path.suffix.lower() in (".tif", ".tiff")
-    if is_tiff and scale is None and (own := read_scale(path)).pixel_size_mm:
-        scale = own
+    sources, (grid, stated) = {path.resolve(): checksum(path)}, _stated_by(path, wants_scale=scale is None)
+    scale = scale or (stated if stated.pixel_size_mm else None)
     if image:
-        return _on_image(path, sources, replace(image, scale=scale), kind)
+        return _on_image(path, sources, _placed(image, scale, grid), kind)
     if beside := image_beside(file):
         with contextlib.suppress(EcpnError):  # nobody asked for this image, so it need not fit
-            return _on_image(path, sources, replace(find_samples([beside])[0], scale=scale), kind)
-    drawn = read_truth(path, kind)
+            return _on_image(path, sources, _placed(find_samples([beside])[0], scale, grid), kind)
+    drawn = read_truth(path, kind, grid)
     origin = Origin(name=file.name, shape=drawn.labels.shape, sources=sources)
-    if is_tiff:
-        origin = replace(origin, world_transform=read_world_transform(path), epsg=read_epsg(path))
-    return drawn_findings(origin.with_scale(scale), drawn)
+    return drawn_findings((origin.on_grid(grid) if grid else origin).with_scale(scale), drawn)
 
 
 def revised_findings(
@@ -52,11 +51,26 @@ def revised_findings(
     return replace(pictured, origin=origin, facts=findings.facts)
 
 
+def _stated_by(path: Path, *, wants_scale: bool) -> tuple[Grid | None, Scale]:
+    """A label image's own grid and scale."""
+    if is_drawing(path) or path.suffix.lower() == ".npy":
+        return None, Scale()
+    grid, on_ground = read_grid(path, list_parts(path)[0].shape)
+    return grid, read_scale(path) if wants_scale and not on_ground.pixel_size_mm else on_ground
+
+
+def _placed(image: Sample, scale: Scale | None, grid: Grid | None) -> Sample:
+    """Labels that are a map put their image on it too."""
+    if grid and grid.world_transform and image.frames and grid.upright.shape == image.frames[0].part.shape:
+        image = replace(image, grid=grid)
+    return replace(image, scale=scale)
+
+
 def _on_image(path: Path, sources: dict[Path, str], image: Sample, kind: StatedKind) -> Findings:
     from ecpn_jax.samples.reading import read_sample  # labels alone are measured sooner without its imports
 
     reading = read_sample(image)
     origin, stack = reading.origin, reading.stack
-    drawn = read_truth(path, kind, shape=origin.shape, world_transform=origin.world_transform)
+    drawn = read_truth(path, kind, origin, stack.frames[0])
     findings = drawn_findings(replace(origin, sources=sources | origin.sources), drawn, stack.mask)
     return replace(findings, backdrop=stack.backdrop)

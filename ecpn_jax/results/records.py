@@ -7,6 +7,7 @@ from typing import Any
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum, write_whole
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.paths import natural_order
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
@@ -80,7 +81,8 @@ def read_record(folder: Path) -> Record | None:
             Frame(list(sources)[frame["source"]], Part(**_tupled(frame["part"])), Role(**frame["role"]))
             for frame in entries["frames"]
         )
-        entries = _tupled({**entries, "sources": sources, "frames": frames})
+        entries |= {"sources": sources, "frames": frames, **vars(Grid.parse(entries))}
+        entries.pop("epsg", None)  # formats 1 and 2 have it in place of `crs`
         return Record(folder=folder.resolve(), name=folder.resolve().name, format=version, **entries)
     except (LookupError, TypeError) as error:
         raise EcpnError(f"{folder / RECORD}: is damaged ({error})") from None

@@ -1,5 +1,6 @@
 """A sample's folder read back: the sample that it was made from, and its findings with a person's labels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def sample_of(record: Record) -> Sample:
         record.frames,
         record.folder,
         scale=record.scale,
+        grid=record.grid,
         mask=_mask_file(record),
         mask_is_final=True,
         align=record.aligned,
@@ -51,16 +53,18 @@ def drawn_findings(origin: Origin, drawn: Truth, mask: np.ndarray | None = None)
 def reopened(record: Record, path: Path, kind: StatedKind) -> Findings:
     """The labels in `path`, with all else from the folder, so that the images may be long gone."""
     mask_file, previews = _mask_file(record), find_previews(record.folder) if record.image_checksum else []
-    findings = redrawn(record, path, kind, read_mask(mask_file) if mask_file else None)
-    return replace(findings, backdrop=[read_image(picture)[0] for picture, _ in previews[:1]])
+    backdrop = [read_image(picture)[0] for picture, _ in previews[:1]]
+    return redrawn(record, path, kind, read_mask(mask_file) if mask_file else None, backdrop)
 
 
-def redrawn(record: Record, path: Path, kind: StatedKind, mask: np.ndarray | None) -> Findings:
+def redrawn(
+    record: Record, path: Path, kind: StatedKind, mask: np.ndarray | None, backdrop: Sequence[np.ndarray]
+) -> Findings:
     """The labels in `path`, in place of the record's. Grains that are unchanged keep their facts."""
-    drawn = read_truth(path, kind, shape=record.shape, world_transform=record.world_transform)
+    drawn = read_truth(path, kind, record, next(iter(backdrop), None))
     findings = drawn_findings(replace(record, corrected=True), drawn, mask)
     origin = record if record.accounts_for(path) else findings.origin
-    return replace(findings, origin=origin, facts=read_facts(record))
+    return replace(findings, origin=origin, facts=read_facts(record), backdrop=backdrop)
 
 
 def keep_correction(found: Findings, folder: Path) -> tuple[Findings, Path | None]:
@@ -78,8 +82,9 @@ def keep_correction(found: Findings, folder: Path) -> tuple[Findings, Path | Non
         raise EcpnError(
             f"{folder}: holds corrections made on another image; move it away to segment this one"
         )
-    drawn = redrawn(earlier, correction, "auto", found.mask)
+    drawn = redrawn(earlier, correction, "auto", found.mask, found.backdrop)
     origin = replace(found.origin, corrected=True, settings=earlier.settings, details=drawn.origin.details)
+    origin = replace(origin, orientation=earlier.orientation)  # by which the correction is read
     return replace(found, origin=origin, labels=drawn.labels, facts=drawn.facts), correction
 
 

@@ -15,7 +15,7 @@ from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.outlines import trace_outlines
 from ecpn_jax.grains.table import Table
 from ecpn_jax.io.files import PARTIAL_FILES, checksum, replacing, write_whole
-from ecpn_jax.io.geojson import write_geojson
+from ecpn_jax.io.geojson import write_geojson, write_map_geojson
 from ecpn_jax.io.images import encode_grey_png
 from ecpn_jax.io.label_tiff import write_labels
 from ecpn_jax.io.rois import write_rois
@@ -66,7 +66,7 @@ def write_folder(
             finished=True,
             fingerprint=fingerprint,
             corrected_in=handover.correction,
-            checksums=_stage_exports(stage, folder, findings, handover),
+            checksums=_stage_exports(stage, folder, findings, analysis.table, handover),
             conventions=dataclasses.asdict(analysis.conventions),
             summary=analysis.summary | {"flags": analysis.flags},
             plots=analysis.plots,
@@ -117,20 +117,17 @@ def _unfinished(record: Record, earlier: Record | None) -> Record:
 
 
 def _stage_exports(
-    stage: Staging, folder: Path, findings: Findings, handover: Handover
+    stage: Staging, folder: Path, findings: Findings, table: Table, handover: Handover
 ) -> dict[str, list[str]]:
     """The files that a person may edit. Returns their checksums."""
     origin, outlines = findings.origin, list(trace_outlines(findings.labels))
-    geojson = partial(write_geojson, grains=outlines, shape=origin.shape)
     writers: dict[str, Callable[[Path], None]] = {
-        layout.LABELS: partial(write_labels, labels=findings.labels),
-        layout.GEOJSON: geojson,
-        layout.ROIS: partial(write_rois, grains=outlines, shape=origin.shape),
+        layout.LABELS: partial(write_labels, labels=findings.labels, grid=origin),
+        layout.GEOJSON: partial(write_geojson, grains=outlines, grid=origin),
+        layout.ROIS: partial(write_rois, grains=outlines, grid=origin),
     }
     if origin.world_transform:
-        writers[layout.MAP_GEOJSON] = partial(
-            geojson, world_transform=origin.world_transform, epsg=origin.epsg
-        )
+        writers[layout.MAP_GEOJSON] = partial(write_map_geojson, grains=outlines, grid=origin, table=table)
     paths = {name: folder / name if name == handover.source else stage(name) for name in writers}
     for name in writers.keys() - {handover.source}:
         writers[name](paths[name])

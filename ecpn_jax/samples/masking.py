@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_mask, size_text
+from ecpn_jax.io.pixels import upright
 from ecpn_jax.samples.sample import Mask
 from ecpn_jax.samples.surround import find_field
 from ecpn_jax.stack import Stack
@@ -17,12 +19,11 @@ _LEAST_NEW_SURROUND = 0.2
 
 
 def frame_masks(
-    frames: Sequence[np.ndarray], opaque: Sequence[np.ndarray | None], mask: Mask | None
+    frames: Sequence[np.ndarray], opaque: Sequence[np.ndarray | None], keep: np.ndarray | None
 ) -> list[np.ndarray | None]:
     """Where each frame shows the sample, before they are aligned; None for everywhere."""
     masks = list(opaque)
-    if mask is not None:
-        keep = kept_by(mask, frames[0].shape[:2])
+    if keep is not None:
         # A burnt-in stamp stays put while the rock moves, so each frame has its own copy to lose.
         is_stamp = np.count_nonzero(keep) > (1 - _LARGEST_STAMP_SHARE) * keep.size
         for index in range(len(frames) if is_stamp else 1):
@@ -36,14 +37,18 @@ def frame_masks(
 
 def masked(stack: Stack, mask: Mask | None) -> Stack:
     """The stack without its surround, and without what a mask image or array leaves out."""
-    keep = None if mask is None else kept_by(mask, stack.shape)
+    keep = None if mask is None else kept_by(mask, Grid(shape=stack.shape))
     kept = stack.mask if keep is None else _both(keep, stack.mask)
     field = _field(stack.frames, kept)
     return dataclasses.replace(stack, mask=kept if field is None else _both(field, kept))
 
 
-def kept_by(mask: Mask, shape: tuple[int, ...]) -> np.ndarray:
+def kept_by(mask: Mask, grid: Grid) -> np.ndarray:
+    """On the upright picture. A mask that only fits the photo as it is stored is turned as the photo was."""
     source, keep = (mask, read_mask(mask)) if isinstance(mask, Path) else ("mask", mask.astype(bool))
+    shape = grid.upright.shape
+    if keep.shape != shape and keep.shape == grid.stored.shape:
+        keep = np.ascontiguousarray(upright(keep, grid.orientation))
     if keep.shape != shape:
         raise EcpnError(
             f"{source}: the mask is {size_text(keep.shape)} pixels, but the image is {size_text(shape)}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ecpn_jax.io.georeference import WorldTransform
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.samples.sample import Frame
 
@@ -13,7 +13,7 @@ READ_AS = "labels_read_as"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Origin:
+class Origin(Grid):
     """It goes with the pixels from reading to writing, and ends in result.json.
 
     Attributes:
@@ -22,13 +22,11 @@ class Origin:
       array_checksum: that of the first frame, if it was given as an array.
       aligned: False if the frames were taken as they lay.
       alignment_residual_px: the worst frame's median miss; None with nothing to align.
-      world_transform, epsg: the place on the map and its coordinate system, from a GeoTIFF.
       settings, details: what the method was told, and what was chosen without asking.
       corrected: a person's labels have replaced the first ones.
     """
 
     name: str
-    shape: tuple[int, int]
     frames: tuple[Frame, ...] = ()
     sources: dict[Path, str] = field(default_factory=dict)
     array_checksum: str | None = None
@@ -36,8 +34,6 @@ class Origin:
     scale_source: str = "none"
     aligned: bool = True
     alignment_residual_px: float | None = None
-    world_transform: WorldTransform | None = None
-    epsg: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     details: dict[str, float | str] = field(default_factory=dict)
     corrected: bool = False

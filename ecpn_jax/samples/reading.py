@@ -10,10 +10,12 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import read_scale
-from ecpn_jax.io.georeference import read_epsg, read_world_transform
+from ecpn_jax.io.georeference import read_grid
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_parts, require_within_limits
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.pixels import Picture, level_exposures, to_picture
+from ecpn_jax.io.regridding import regridded
 from ecpn_jax.registration import AlignmentError, aligned_stack
 from ecpn_jax.roles import Role, reading_order
 from ecpn_jax.samples.masking import frame_masks, kept_by, masked
@@ -36,6 +38,7 @@ def read_sample(sample: Sample) -> Reading:
     if sample.problem:
         raise EcpnError(sample.problem)
     scale = sample.scale or scale_in_metadata(sample)
+    grid = sample.grid or read_grid(sample.frames[0].path, sample.frames[0].part.shape)[0]
     pictures = [
         picture
         for path, of_file in itertools.groupby(sample.frames, lambda frame: frame.path)
@@ -43,15 +46,18 @@ def read_sample(sample: Sample) -> Reading:
     ]
     try:
         roles = [frame.role for frame in sample.frames]
-        stack, residual_px = _stacked(pictures, roles, sample.mask, sample.align)
+        is_stretched_already = sample.mask_is_final and grid.unstretched
+        keep = None if sample.mask is None or is_stretched_already else kept_by(sample.mask, grid)
+        stack, residual_px = _stacked(pictures, roles, keep, sample.align)
     except AlignmentError as error:
         stray = sample.frames[error.index]
         raise EcpnError(
             f"{stray.path}: this frame ({stray.role}) does not align with the rest of '{sample.name}'; "
             "pass --separate if they show different fields, or --no-align if they already lie on one grid"
         ) from None
+    stack = _with_square_pixels(stack, grid)
     if sample.mask_is_final:
-        final = None if sample.mask is None else kept_by(sample.mask, stack.shape)
+        final = None if sample.mask is None else kept_by(sample.mask, Grid(shape=grid.shape))
         stack = dataclasses.replace(stack, mask=final)
     origin = Origin(
         name=sample.name,
@@ -60,10 +66,8 @@ def read_sample(sample: Sample) -> Reading:
         sources=sample.checksums,
         aligned=sample.align,
         alignment_residual_px=residual_px,
-        world_transform=read_world_transform(sample.frames[0].path),
-        epsg=read_epsg(sample.frames[0].path),
     )
-    return Reading(stack, origin.with_scale(scale))
+    return Reading(stack, origin.on_grid(grid).with_scale(scale))
 
 
 def read_arrays(
@@ -88,7 +92,8 @@ def read_arrays(
     require_within_limits("the array", [frame.shape[:2] for frame in frames])
     order = reading_order(roles)
     pictures = [to_picture(frames[index]) for index in order]
-    stack, residual_px = _stacked(pictures, [roles[index] for index in order], mask, align)
+    keep = None if mask is None else kept_by(mask, Grid(shape=pictures[0].rgb.shape[:2]))
+    stack, residual_px = _stacked(pictures, [roles[index] for index in order], keep, align)
     origin = dataclasses.replace(_array_origin(stack), aligned=align, alignment_residual_px=residual_px)
     return Reading(stack, origin.with_scale(scale))
 
@@ -100,8 +105,19 @@ def read_stack(stack: Stack, *, scale: Scale | None = None, mask: Mask | None = 
 
 def scale_in_metadata(sample: Sample) -> Scale:
     """The scale of the frame that sets the grid, or else of the first that has one."""
+    first = sample.frames[0]
+    if (on_ground := read_grid(first.path, first.part.shape)[1]).pixel_size_mm:
+        return on_ground
     scales = (read_scale(path) for path in dict.fromkeys(frame.path for frame in sample.frames))
     return next((scale for scale in scales if scale.pixel_size_mm), Scale())
+
+
+def _with_square_pixels(stack: Stack, grid: Grid) -> Stack:
+    if grid.unstretched is None:
+        return stack
+    whole = np.ones(stack.shape, bool) if stack.mask is None else stack.mask
+    stack = dataclasses.replace(stack, mask=whole).map(lambda each: regridded(each, grid.upright, grid.shape))
+    return dataclasses.replace(stack, mask=None) if np.all(stack.mask) else stack
 
 
 def _array_origin(stack: Stack) -> Origin:
@@ -110,11 +126,11 @@ def _array_origin(stack: Stack) -> Origin:
 
 
 def _stacked(
-    pictures: list[Picture], roles: Sequence[Role], mask: Mask | None, align: bool
+    pictures: list[Picture], roles: Sequence[Role], keep: np.ndarray | None, align: bool
 ) -> tuple[Stack, float | None]:
     """Empties `pictures`, so that a frame can be freed once it is warped."""
     frames = level_exposures(pictures)
-    masks = frame_masks(frames, [picture.mask for picture in pictures], mask)
+    masks = frame_masks(frames, [picture.mask for picture in pictures], keep)
     pictures.clear()
     angles_deg = [role.angle_deg for role in roles]
     return aligned_stack(frames, masks, angles_deg, first_is_plane=roles[0].light == "plane", align=align)

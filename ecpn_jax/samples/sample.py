@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.io.files import checksum
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.parts import Part
 from ecpn_jax.roles import Role
@@ -33,6 +34,7 @@ class Sample:
       location: the path that it is named after, without a suffix.
       problem: why it cannot be read, if that shows already.
       scale: overrules the files' metadata.
+      grid: overrules the one that the first frame's file implies.
       mask: what the user leaves out. A surround, and what some frame does not see, go as well.
       mask_is_final: nothing but `mask` is left out, as it comes from earlier results.
       align: False takes the frames as they lie.
@@ -44,6 +46,7 @@ class Sample:
     location: Path
     problem: str | None = None
     scale: Scale | None = None
+    grid: Grid | None = None
     mask: Mask | None = None
     mask_is_final: bool = False
     align: bool = True

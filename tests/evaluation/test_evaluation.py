@@ -16,6 +16,7 @@ from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.evaluation import Protocol, evaluate
 from ecpn_jax.grains import trace_outlines
 from ecpn_jax.io.geojson import write_geojson
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.labelled import find_labelled
 from ecpn_jax.simulating import write_section
 from ecpn_jax.simulation import simulate
@@ -108,7 +109,7 @@ def test_drawn_lines_as_truth_and_as_prediction(data, tmp_path):
 def test_geojson_predictions(data, tmp_path):
     for place in PLACES:
         outlines = list(trace_outlines(truth_of(data, place)))
-        write_geojson(tmp_path / f"{place.replace('/', '_')}.geojson", grains=outlines, shape=(96, 128))
+        write_geojson(tmp_path / f"{place.replace('/', '_')}.geojson", outlines, Grid(shape=(96, 128)))
     assert evaluate(data, tmp_path).overall.scores["grain_pq"] > 0.95
 
 

@@ -8,7 +8,8 @@ from skimage.measure import grid_points_in_poly, label
 
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import trace_outlines
-from ecpn_jax.io.geojson import write_geojson
+from ecpn_jax.io.geojson import write_geojson, write_map_geojson
+from ecpn_jax.io.grids import Grid, View
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.rois import write_rois
 
@@ -30,6 +31,11 @@ def square(x, y, side, **properties):
     }
 
 
+def write_on_map(path, grains, grid):
+    grains = list(grains)
+    write_map_geojson(path, grains, grid, {"label": np.array([label for label, _ in grains])})
+
+
 def read_json(tmp_path, document, **options):
     (tmp_path / "a.geojson").write_text(json.dumps(document))
     return read_labels(tmp_path / "a.geojson", **{"shape": (40, 40)} | options)
@@ -40,27 +46,35 @@ def read_json(tmp_path, document, **options):
     ("name", "write", "options"),
     [
         ("a.geojson", write_geojson, {}),
-        ("a.geojson", write_geojson, {"world_transform": UTM, "epsg": 32633}),
-        ("a.geojson", write_geojson, {"world_transform": (2e-8, 1e-8, 7.5, 1e-8, -2e-8, 46.2)}),
+        ("a.geojson", write_on_map, {"world_transform": UTM, "crs": "EPSG:32633"}),
+        ("a.geojson", write_on_map, {"world_transform": (2e-8, 1e-8, 7.5, 1e-8, -2e-8, 46.2)}),
         ("a.zip", write_rois, {}),
+        *(
+            (name, write, options)
+            for name, write in [("a.geojson", write_geojson), ("a.zip", write_rois)]
+            for options in [{"orientation": 7}, {"unstretched": View((40, 91), (1.3, 0.1, 0, 0, 0.8, 0))}]
+        ),
     ],
 )
 def test_export_and_import_return_the_same_pixels(tmp_path, labels, name, write, options):
-    write(tmp_path / name, trace_outlines(labels), labels.shape, **options)
+    write(tmp_path / name, trace_outlines(labels), Grid(shape=labels.shape, **options))
     assert (read_labels(tmp_path / name) == labels).all()
 
 
 def test_rois_past_16_bit_coordinates(tmp_path):
     labels = np.zeros((4, 70_000), int)
     labels[1:3, 40_000:40_005], labels[1:3, 69_990:69_995] = 1, 2
-    write_rois(tmp_path / "a.zip", trace_outlines(labels), labels.shape)
+    write_rois(tmp_path / "a.zip", trace_outlines(labels), Grid(shape=labels.shape))
     assert (read_labels(tmp_path / "a.zip") == labels).all()
 
 
 def test_map_coordinates_are_recognised_after_a_gis_drops_our_member(tmp_path):
     labels = ragged(2)
     for transform in (UTM, None):
-        write_geojson(tmp_path / "b.json", trace_outlines(labels), labels.shape, world_transform=transform)
+        write = write_on_map if transform else write_geojson
+        write(
+            tmp_path / "b.json", trace_outlines(labels), Grid(shape=labels.shape, world_transform=transform)
+        )
         features = json.loads((tmp_path / "b.json").read_text())["features"]
         assert (np.max(features[0]["geometry"]["coordinates"][0][0]) > 4e6) == bool(transform)
         document = {"type": "FeatureCollection", "features": features}
@@ -116,7 +130,7 @@ def test_bad_outlines_name_the_file_and_the_cause(tmp_path, document, options, c
 
 @pytest.mark.parametrize(("name", "write"), [("a.geojson", write_geojson), ("a.zip", write_rois)])
 def test_a_truncated_file_is_refused(tmp_path, name, write):
-    write(tmp_path / name, trace_outlines(ragged(0)), (50, 70))
+    write(tmp_path / name, trace_outlines(ragged(0)), Grid(shape=(50, 70)))
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-200])
     with pytest.raises(EcpnError, match=name):
         read_labels(tmp_path / name)
