@@ -39,7 +39,8 @@ def ground_steps_mm(transform: Affine, crs: str | None, shape: tuple[int, int]) 
     if globe is None or ellipsoid is None:  # a site's own grid
         return None if system.axis_info[0].unit_name.lower() == "unknown" else nominal
     angles = converter(system.srs, globe.to_wkt())(points) * globe.axis_info[0].unit_conversion_factor
-    bearings, _, lengths_m = ellipsoid.inv(*angles[[0, 0]].T, *angles[1:].T, radians=True)
+    east, north = angles.T
+    bearings, _, lengths_m = ellipsoid.inv(east[[0, 0]], north[[0, 0]], east[1:], north[1:], radians=True)
     ground = 1000 * lengths_m / _STEP_PX * np.array([np.sin(bearings), np.cos(bearings)])
     if not (np.isfinite(ground).all() and lengths_m.all()):
         return None

@@ -31,9 +31,9 @@ def painted_on(grid: Grid, drawing: Drawing, path: Path) -> list[np.ndarray]:
     if not drawing.grains:
         return [paint([], grid.shape)]
     outlines = [pieces[0][0] for _, pieces in drawing.grains]
-    corners = [np.array([end(ring, axis=0) for ring in outlines]) for end in (np.min, np.max)]
+    low, high = (np.array([end(ring, axis=0) for ring in outlines]) for end in (np.min, np.max))
     for ways in _ways_to_pixels(drawing, grid):
-        fitting = [way for way in ways if _share_inside(*map(way, corners), grid) >= _LEAST_SHARE_INSIDE]
+        fitting = [way for way in ways if _share_inside(way(low), way(high), grid) >= _LEAST_SHARE_INSIDE]
         painted = [_painted(drawing, way, grid) for way in fitting]
         if painted := [labels for labels in painted if labels.any()]:
             _require_precision(np.concatenate(outlines[:100]), fitting[0], grid, path)
