@@ -78,6 +78,19 @@ def read_parts(path: Path, parts: Sequence[Part]) -> Iterator[Picture]:
             yield _decode(file, path)
 
 
+def read_preview(path: Path, part: Part, longest_px: int) -> np.ndarray:
+    """A frame as (H, W, 3) uint8, no longer than `longest_px`, and quickly. Damage may go unnoticed."""
+    factor = min(1, longest_px / max(part.shape))
+    height, width = (max(1, round(side * factor)) for side in part.shape)
+    with opened(path) as file:
+        if isinstance(file, TiffFile):
+            (picture,) = tiff.read_parts(file, [part])
+        else:
+            file.draft("RGB", upright_shape((width, height), _orientation(file)))
+            picture = _decode(file, path)
+    return np.asarray(Image.fromarray(picture.rgb).resize((width, height), Image.Resampling.BILINEAR))
+
+
 def read_orientation(path: Path) -> int:
     """The EXIF or TIFF code for how the stored pixels are turned upright; 1 if they are so already."""
     with opened(path) as file:

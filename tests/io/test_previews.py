@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from ecpn_jax.io.images import list_parts, read_image, read_preview
+
+PHOTO = Image.fromarray(data.astronaut()[:384])
+
+
+def assert_previews_the_image(path, longest_px, shape):
+    preview = read_preview(path, list_parts(path)[0], longest_px)
+    expected = Image.fromarray(read_image(path)[0]).resize(shape[::-1], Image.Resampling.BILINEAR)
+    assert (preview.shape, preview.dtype) == ((*shape, 3), np.uint8)
+    assert np.abs(preview.astype(int) - expected).mean() < 4
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+@pytest.mark.parametrize(
+    ("orientation", "longest_px", "shape"), [(1, 100, (75, 100)), (6, 64, (64, 48)), (3, 600, (384, 512))]
+)
+def test_a_preview_is_the_upright_image_reduced(tmp_path, suffix, orientation, longest_px, shape):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    PHOTO.save(tmp_path / f"a.{suffix}", exif=exif)
+    assert_previews_the_image(tmp_path / f"a.{suffix}", longest_px, shape)
