@@ -1,56 +1,41 @@
 """Image files of every ordinary kind, read whole or not at all."""
 
 import contextlib
-import logging
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image
-from PIL.BmpImagePlugin import BmpImageFile
-from PIL.JpegImagePlugin import JpegImageFile
-from PIL.PngImagePlugin import PngImageFile
-from tifffile import TiffFile
+from PIL import Image
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io import tiff
+from ecpn_jax.io import formats
+from ecpn_jax.io.formats import reading
 from ecpn_jax.io.parts import Part
-from ecpn_jax.io.pixels import Picture, to_picture, upright, upright_shape
-from ecpn_jax.strips import strips
+from ecpn_jax.io.pixels import BlankImageError, Picture
 
-SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".btf"})
-PHONE_SUFFIXES = frozenset({".heic", ".heif", ".avif", ".webp"})
+SUFFIXES = formats.SUFFIXES
+UNREADABLE_SUFFIXES = formats.UNREADABLE_SUFFIXES
 MOST_FRAME_PIXELS = 1_000_000_000
 MOST_SAMPLE_PIXELS = 4_000_000_000
 MOST_FRAMES = 96
-
-# Most of these begin as a TIFF does, and would be read as their thumbnail.
-_RAW_AND_SCAN_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".rw2", ".czi", ".vsi"})
-# By a file's first two bytes. `Image.open` would refuse a slide scan for its size.
-_READERS: dict[bytes, Callable[[Path], TiffFile | Image.Image]] = {
-    b"II": TiffFile,
-    b"MM": TiffFile,
-    b"\xff\xd8": JpegImageFile,
-    b"\x89P": PngImageFile,
-    b"BM": BmpImageFile,
-}
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters of its log is raised
+_MOST_COLOURS = 4
 
 
 def read_image(path: Path | str) -> tuple[np.ndarray, np.ndarray | None]:
     """A file's one frame as a viewer shows it, (H, W, 3) uint8, and where it is opaque (None: all over)."""
-    parts = list_parts(Path(path))
-    if len(parts) > 1:
-        raise EcpnError(f"{path}: holds {len(parts)} frames where one image is needed")
-    (picture,) = read_parts(Path(path), parts)
+    (picture,) = read_parts(Path(path), [_only_part(Path(path))])
     return picture.rgb, picture.mask
 
 
 def read_mask(path: Path) -> np.ndarray:
     """False where the image is black or transparent. 0 and 1 count as black and white."""
-    rgb, opaque = read_image(path)
+    try:
+        rgb, opaque = read_image(path)
+    except BlankImageError:  # a clear layer with no paint on it
+        return np.ones(_only_part(path).shape, bool)
     level = rgb.max(axis=2)
     keep = level > level.max() // 2
     if opaque is None:
@@ -58,61 +43,69 @@ def read_mask(path: Path) -> np.ndarray:
     return opaque & keep if keep[opaque].any() else ~opaque  # else it is black paint on a clear layer
 
 
-def list_parts(path: Path, *, expected: int | None = None) -> list[Part]:
-    """The frames in a file, from its header. `expected` settles whether channels are frames or colours."""
-    with opened(path) as file:
-        if isinstance(file, TiffFile):
-            parts = tiff.list_parts(file, expected)
-        else:
-            parts = [Part(upright_shape(file.size[::-1], _orientation(file)))]
-    require_within_limits(path, [part.shape for part in parts])
+def list_parts(path: Path, expected: int | None = None) -> list[Part]:
+    """Every scene's frames, from the header. `expected` settles whether channels are frames or colours."""
+    with reading(path) as reader:
+        parts = reader.parts(expected)
+    for scene in dict.fromkeys(part.scene for part in parts):
+        source = f"{path}, scene {scene}" if scene else path
+        require_within_limits(source, [part.shape for part in parts if part.scene == scene])
     return parts
+
+
+def linked_files(path: Path) -> tuple[Path, ...]:
+    """All the files of this one's image, present or not: the same whichever of them is asked."""
+    try:
+        with reading(path) as reader:
+            return reader.linked_files()
+    except EcpnError:
+        return (path,)  # `list_parts` says what is wrong
 
 
 def read_parts(path: Path, parts: Sequence[Part]) -> Iterator[Picture]:
     """Decode frames that `list_parts` found, one at a time."""
-    with opened(path) as file:
-        if isinstance(file, TiffFile):
-            yield from tiff.read_parts(file, parts)
-        else:
-            yield _decode(file, path)
+    with reading(path) as reader:
+        yield from reader.pictures(parts)
 
 
 def read_preview(path: Path, part: Part, longest_px: int) -> np.ndarray:
     """A frame as (H, W, 3) uint8, no longer than `longest_px`, and quickly. Damage may go unnoticed."""
+    with reading(path) as reader:
+        rgb = reader.preview(part, longest_px)
     factor = min(1, longest_px / max(part.shape))
     height, width = (max(1, round(side * factor)) for side in part.shape)
-    with opened(path) as file:
-        if isinstance(file, TiffFile):
-            (picture,) = tiff.read_parts(file, [part])
-        else:
-            file.draft("RGB", upright_shape((width, height), _orientation(file)))
-            picture = _decode(file, path)
-    return np.asarray(Image.fromarray(picture.rgb).resize((width, height), Image.Resampling.BILINEAR))
+    return np.array(Image.fromarray(rgb).resize((width, height), Image.Resampling.BILINEAR, reducing_gap=3))
 
 
 def read_orientation(path: Path) -> int:
     """The EXIF or TIFF code for how the stored pixels are turned upright; 1 if they are so already."""
-    with opened(path) as file:
-        return tiff.orientation(tiff.largest_page(file)) if isinstance(file, TiffFile) else _orientation(file)
+    with reading(path) as reader:
+        return reader.orientation()
 
 
 def read_stored(path: Path) -> np.ndarray:
     """The numbers in one image or `.npy` array, upright but not converted: (H, W) or (H, W, C)."""
     if path.suffix.lower() == ".npy":
-        try:
-            return np.load(path, allow_pickle=False).squeeze()
-        except (ValueError, EOFError):
-            raise EcpnError(f"{path}: is not a plain array; save it as PNG or TIFF") from None
-    list_parts(path)  # refuses what is too large or truncated
-    with opened(path) as file:
-        if not isinstance(file, TiffFile):
-            return upright(np.array(file), _orientation(file))
-        page, series = file.pages.first, file.series[0]
-        if series.size > page.size:
-            raise EcpnError(f"{path}: holds {series.size // page.size} images where one is needed")
-        stored = page.asarray()
-        return upright(np.moveaxis(stored, 0, -1) if page.axes[0] == "S" else stored, tiff.orientation(page))
+        return _read_array(path)
+    _require_one_image(path, list_parts(path))  # and neither too large nor truncated
+    with reading(path) as reader:
+        return reader.stored()
+
+
+def read_valid(path: Path) -> np.ndarray | None:
+    """Where `read_stored` gives data, by a map's mask or no-data value: (H, W) bool; None if everywhere."""
+    if path.suffix.lower() == ".npy":
+        return None
+    with reading(path) as reader:
+        valid = reader.valid()
+    return None if valid is None or valid.all() else valid
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """The file as its library's own object, with any failure inside as one line that names it."""
+    with reading(path) as reader:
+        yield reader.file
 
 
 def encode_grey_png(levels: np.ndarray) -> bytes:
@@ -139,39 +132,28 @@ def require_within_limits(source: object, shapes: Sequence[tuple[int, int]]) -> 
     raise EcpnError(f"{source}: {problem}")
 
 
-@contextlib.contextmanager
-def opened(path: Path) -> Iterator[TiffFile | Image.Image]:
-    """The file in the library that suits its content, with any failure inside as one line that names it."""
+def _only_part(path: Path) -> Part:
+    parts = list_parts(path)
+    if len(parts) > 1:
+        raise EcpnError(f"{path}: holds {len(parts)} frames where one image is needed")
+    return parts[0]
+
+
+def _require_one_image(path: Path, parts: list[Part]) -> None:
+    if len(images := {(part.series, part.pages) for part in parts}) > 1:
+        raise EcpnError(f"{path}: holds {len(images)} images where one is needed")
+
+
+def _read_array(path: Path) -> np.ndarray:
+    npy = np.lib.format
     try:
         with path.open("rb") as file:
-            signature = file.read(2)
-        if not signature:
-            raise EcpnError(f"{path}: the file is empty")
-        if path.suffix.lower() in PHONE_SUFFIXES | _RAW_AND_SCAN_SUFFIXES:
-            raise EcpnError(f"{path}: {path.suffix} files cannot be read; export them as JPEG or TIFF")
-        if signature not in _READERS:
-            raise EcpnError(f"{path}: not a JPEG, PNG, BMP or TIFF image")
-        with _READERS[signature](path) as image:
-            yield image
-    except (EcpnError, MemoryError):
-        raise
-    except Exception as error:  # decoders raise all kinds on damaged files
-        raise EcpnError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
-
-
-def _orientation(image: Image.Image) -> int:
-    """From the header alone: a PNG's own `getexif` would decode all of it."""
-    return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
-
-
-def _decode(image: Image.Image, path: Path) -> Picture:
-    orientation = _orientation(image)
-    if image.format == "PNG" and ";16" in str(image.tile[0].args):  # type: ignore[attr-defined]
-        stored = imagecodecs.png_decode(path.read_bytes())  # Pillow would drop the low byte
-    else:
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        stored = np.empty((image.height, image.width, len(mode)), np.uint8)
-        for rows in strips(stored.shape):
-            stored[rows] = image.crop((0, rows.start, image.width, rows.stop)).convert(mode)
-    image.close()
-    return to_picture(upright(stored, orientation))
+            read_header = (
+                npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+            )
+            shape = read_header(file)[0]
+        height, *others = [side for side in shape if side > _MOST_COLOURS] or [1]
+        require_within_limits(path, [(height, math.prod(others))])
+        return np.load(path, allow_pickle=False).squeeze()
+    except (ValueError, EOFError):
+        raise EcpnError(f"{path}: is not a plain array; save it as PNG or TIFF") from None

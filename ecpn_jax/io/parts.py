@@ -1,5 +1,6 @@
 """Where in a file a frame lies."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -15,3 +16,12 @@ class Part(NamedTuple):
     pages: tuple[int, ...] = (0,)
     channels: tuple[int, int] | None = None
     scene: str = ""
+
+
+def scene_names(own_names: Sequence[str]) -> list[str]:
+    """The names that tell a file's scenes apart: their own, or else their numbers. One scene needs none."""
+    if len(own_names) == 1:
+        return [""]
+    numbers = [str(number) for number in range(1, len(own_names) + 1)]
+    names = [name.strip() or number for name, number in zip(own_names, numbers, strict=True)]
+    return names if len(set(names)) == len(names) else numbers

@@ -1,157 +1,138 @@
-"""Which pages and channels of a TIFF make up each frame, and their decoding."""
+"""TIFF, and the formats of microscopes, slide scanners and maps that are built on it."""
 
 import functools
-import math
-import struct
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile
 
+from ecpn_jax.io import tiff_pages, tiff_scales, tiff_scenes
+from ecpn_jax.io.no_data import Coverage, has_sidecar, read_coverage
+from ecpn_jax.io.ome import Ome
 from ecpn_jax.io.parts import Part
-from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright, upright_shape, without_specks
-from ecpn_jax.roles import roles_in_labels
+from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright
+from ecpn_jax.io.reader import PixelSize, Reader
+from ecpn_jax.io.tiff_frames import has_alpha
+from ecpn_jax.io.tiff_pages import frame_shape, orientation, read_page
 
-_MOST_CHANNELS = 96
-_READ_BUFFER_BYTES = 1 << 25
-# A highlight or a deep shadow can have the no-data value too.
-_LARGEST_GLINT_PX = 2500
-
-
-def list_parts(tiff: TiffFile, expected: int | None) -> list[Part]:
-    """The frames at full size, without thumbnails, slide labels and pyramid levels.
-
-    Channels go in threes, as red, green and blue, unless their labels or the `expected` count say otherwise.
-    """
-    _require_whole(tiff)
-    areas = [math.prod(_frame_shape(series)) for series in tiff.series]
-    kept = [index for index, area in enumerate(areas) if area > 0.8 * max(areas)]
-    return [part for index in kept for part in _parts_of_series(tiff, index, expected)]
+_PREVIEW_OVERSAMPLING = 3
 
 
-def read_parts(tiff: TiffFile, parts: Sequence[Part]) -> Iterator[Picture]:
-    @functools.lru_cache(maxsize=1)  # many frames may be channels of one page
-    def read_page(series_index: int, page_index: int) -> np.ndarray:
-        series: Any = tiff.series[series_index]
-        if _is_channels_last(series):
-            return series.asarray()
-        page = series[page_index]
-        values = page.asarray(squeeze=False, buffersize=_READ_BUFFER_BYTES)[:, 0]
-        return np.moveaxis(values, 0, -1).reshape(*values.shape[1:3], -1)
+class TiffReader(Reader):
+    def __init__(self, path: Path) -> None:
+        self.path, self.file = path, TiffFile(path)
+        self._ome = Ome(self.file)
+        if name := self._ome.kept_in():
+            self.file.close()
+            self._open_with_metadata_from(path.parent / name)
 
-    for part in parts:
-        pages = [read_page(part.series, index) for index in part.pages]
-        stored = pages[0] if len(pages) == 1 else np.concatenate(pages, axis=2)
-        if part.channels is None:
-            read_page.cache_clear()
+    def parts(self, expected: int | None) -> list[Part]:
+        self._require_whole()
+        return tiff_scenes.list_parts(self.file, self._ome, expected)
+
+    def pictures(self, parts: Sequence[Part]) -> Iterator[Picture]:
+        @functools.lru_cache(maxsize=1)  # many frames may be channels of one page
+        def read_checked(series: int, index: int) -> np.ndarray:
+            values = read_page(self.file.series[series], index)
+            tiff_pages.require_undamaged(self.file.series[series], index)
+            return values
+
+        self._require_whole()
+        for part in parts:
+            stored = _joined([read_checked(part.series, index) for index in part.pages], part)
+            if part.channels is None:
+                read_checked.cache_clear()
+            picture = _interpret(stored, self.file.series[part.series].keyframe, self._on_sample(part))
+            del stored
+            yield picture
+
+    def preview(self, part: Part, longest_px: int) -> np.ndarray:
+        full = self.file.series[part.series]
+        large_enough = [level for level in full.levels if max(frame_shape(level)) >= longest_px]
+        level = min(large_enough, key=frame_shape, default=full)
+        step = max(1, max(frame_shape(level)) // (_PREVIEW_OVERSAMPLING * longest_px))
+        stored = _joined([read_page(level, index, step) for index in part.pages], part)
+        return _interpret(stored, level.keyframe, None, orientation(full.keyframe)).rgb
+
+    def stored(self) -> np.ndarray:
+        series = self.file.series[self._largest]
+        if (count := series.size // series.keyframe.size) > 1:
+            raise ValueError(f"it holds {count} images where one is needed")
+        values = upright(read_page(series, 0), self.orientation())
+        return values[..., 0] if values.shape[2] == 1 else values
+
+    def valid(self) -> np.ndarray | None:
+        series = self.file.series[self._largest]
+        coverage = self._coverage(Part(frame_shape(series), series=self._largest))
+        return coverage.valid if coverage else None
+
+    def orientation(self) -> int:
+        return orientation(self.file.series[self._largest].keyframe)
+
+    def pixel_size(self, part: Part | None) -> PixelSize | None:
+        return tiff_scales.pixel_size(self.file, self._ome, part.series if part else self._largest)
+
+    def linked_files(self) -> tuple[Path, ...]:
+        return self._ome.files(self.path)
+
+    @functools.cached_property
+    def _largest(self) -> int:
+        """The first series may be a thumbnail or the slide's label."""
+        return tiff_scenes.largest_of(self.file, tiff_scenes.pictured_series(self.file, self._ome))
+
+    def _open_with_metadata_from(self, source: Path) -> None:
+        _require_present([source])
+        if source.suffix.lower() in (".ome", ".xml"):
+            self.file = TiffFile(self.path, omexml=source.read_text("utf-8"))
         else:
-            stored = stored[..., slice(*part.channels)]
-        picture = _interpret(stored, tiff.series[part.series].keyframe)
-        del pages, stored
-        yield picture
+            self.path, self.file = source, TiffFile(source)
+        self._ome = Ome(self.file)
+
+    def _require_whole(self) -> None:
+        _require_present(self.linked_files())
+        tiff_pages.require_whole(self.file)
+
+    def _coverage(self, part: Part) -> Coverage | None:
+        series = self.file.series[part.series]
+        layout = series.keyframe
+        has_mask = any(other.keyframe.is_mask for other in self.file.series)
+        if not ("GDAL_NODATA" in layout.tags or has_mask or has_sidecar(self.path)):
+            return None
+        first, last = part.channels or (0, 3)
+        page = layout.index if series.is_truncated else series[part.pages[0]].index
+        return read_coverage(self.path, orientation(layout), page=page, bands=range(first + 1, last + 1))
+
+    def _on_sample(self, part: Part) -> np.ndarray | None:
+        if rows := tiff_scales.rows_above_data_bar(self.file, self.file.series[part.series].keyframe):
+            return np.arange(part.shape[0])[:, None] < np.full(part.shape[1], rows)
+        return coverage.for_a_photo() if (coverage := self._coverage(part)) else None
 
 
-def orientation(page: Any) -> int:
-    return int(page.tags.valueof("Orientation", 1))
+def _require_present(files: Sequence[Path]) -> None:
+    if missing := [file.name for file in files if not file.is_file()]:
+        raise ValueError(f"it is linked to {', '.join(missing)}, which must lie beside it")
 
 
-def largest_page(tiff: TiffFile) -> Any:
-    """The first page may be a thumbnail or the slide's label."""
-    return max(tiff.series, key=lambda series: math.prod(_frame_shape(series))).keyframe
+def _joined(pages: list[np.ndarray], part: Part) -> np.ndarray:
+    stored = pages[0] if len(pages) == 1 else np.concatenate(pages, axis=2)
+    return stored if part.channels is None else stored[..., slice(*part.channels)]
 
 
-def ome_images(tiff: TiffFile) -> list[ElementTree.Element]:
-    return ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image") if tiff.ome_metadata else []
-
-
-def _require_whole(tiff: TiffFile) -> None:
-    """tifffile logs a lost page and carries on with the rest, which would be half a sample."""
-    file = tiff.filehandle
-    for page in tiff.pages:
-        if any(
-            start + size > file.size
-            for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)
-        ):
-            raise ValueError("the file is truncated")
-    file.seek(tiff.pages.next_page_offset or 0)
-    (next_page,) = struct.unpack(tiff.tiff.offsetformat, file.read(tiff.tiff.offsetsize))
-    if next_page or not tiff.pages or any(page is None for series in tiff.series for page in series):
-        raise ValueError("the file is truncated")
-
-
-def _is_channels_last(series: Any) -> bool:
-    """An (H, W, C) array that was saved without saying so, as H pages of W x C."""
-    return series.axes == "QYX" and series.shape[2] <= _MOST_CHANNELS and series.shape[2] < series.shape[0]
-
-
-def _frame_shape(series: Any) -> tuple[int, int]:
-    if _is_channels_last(series):
-        return series.shape[:2]
-    page = series.keyframe
-    return upright_shape((page.imagelength, page.imagewidth), orientation(page))
-
-
-def _parts_of_series(tiff: TiffFile, index: int, expected: int | None) -> list[Part]:
-    series = tiff.series[index]
-    shape, page = _frame_shape(series), series.keyframe
-    channels_last = _is_channels_last(series)
-    page_count = 1 if channels_last else series.size // page.size
-    channels = series.shape[2] if channels_last else page.samplesperpixel
-    is_grey = page.photometric == PHOTOMETRIC.MINISBLACK
-    if channels > 5 or (is_grey and channels > 1 and channels != 3 and not _has_alpha(page)):
-        step = 3 if channels % 3 == 0 and expected != channels else 1
-        return [
-            Part(shape, "", index, (number,), (first, first + step))
-            for number in range(page_count)
-            for first in range(0, channels, step)
-        ]
-    labels = _page_labels(tiff, index, page_count)
-    roles = roles_in_labels(labels)
-    in_threes = (
-        channels == 1
-        and is_grey
-        and page_count % 3 == 0
-        and expected != page_count
-        and (roles[0] == roles[1] == roles[2] if roles else series.axes.endswith("CYX") or page_count == 21)
-    )
-    step = 3 if in_threes else 1
-    return [
-        Part(shape, labels[first], index, tuple(range(first, first + step)))
-        for first in range(0, page_count, step)
-    ]
-
-
-def _page_labels(tiff: TiffFile, index: int, count: int) -> list[str]:
-    """The first kind of metadata that names the light or angle of every page of a series."""
-    series = tiff.series[index]
-    candidates = [
-        [channel.get("Name", "") for channel in image.iterfind(".//{*}Channel")]
-        for image in ome_images(tiff)[index : index + 1]
-    ]
-    imagej_labels = (tiff.imagej_metadata or {}).get("Labels", [])
-    candidates.append([imagej_labels] if isinstance(imagej_labels, str) else imagej_labels)
-    candidates.append([series.name] * count)
-    if count <= 3 * _MOST_CHANNELS:
-        tags = [page.aspage().tags for page in series if page is not None]
-        candidates.append([str(page.valueof("PageName", "")) for page in tags])
-        descriptions = [str(page.valueof("ImageDescription", "")) for page in tags]
-        candidates.append([text for text in descriptions if len(text) < 80])
-    return next(
-        (labels for labels in candidates if len(labels) == count and roles_in_labels(labels)), [""] * count
-    )
-
-
-def _has_alpha(page: Any) -> bool:
-    return bool(page.extrasamples) and page.extrasamples[0] != EXTRASAMPLE.UNSPECIFIED
-
-
-def _interpret(stored: np.ndarray, page: Any) -> Picture:
-    stored = upright(stored, orientation(page))
+def _interpret(stored: np.ndarray, page: Any, valid: np.ndarray | None, turn: int | None = None) -> Picture:
+    stored = upright(stored, turn or orientation(page))
     if page.photometric == PHOTOMETRIC.PALETTE:
         palette = to_picture(page.colormap.T[np.newaxis], bits=16 if page.colormap.max() > 255 else 8).rgb[0]
-        return to_picture(palette[stored[..., 0].astype(np.uint16)])
+        return to_picture(palette[stored[..., 0].astype(np.uint16)], valid=valid)
+    model = _colour_model(page)
+    if stored.shape[2] > 3 and not (has_alpha(page) or _is_unmarked_alpha(stored[..., 3], page)):
+        stored = stored[..., : 4 if model == "CMYK" else 3]
+    is_packed = page.bitspersample not in (8, 16, 32, 64)
+    return to_picture(stored, model=model, bits=page.bitspersample if is_packed else None, valid=valid)
+
+
+def _colour_model(page: Any) -> ColourModel:
     models: dict[int, ColourModel] = {
         PHOTOMETRIC.MINISBLACK: "RGB",
         PHOTOMETRIC.RGB: "RGB",
@@ -161,11 +142,12 @@ def _interpret(stored: np.ndarray, page: Any) -> Picture:
     }
     if page.photometric not in models:
         raise ValueError(f"its colours are {PHOTOMETRIC(page.photometric).name}; save it as RGB")
-    model = models[page.photometric]
-    if stored.shape[2] > 3 and not _has_alpha(page):
-        stored = stored[..., : 4 if model == "CMYK" else 3]
-    packed = page.bitspersample not in (8, 16, 32, 64)
-    picture = to_picture(stored, model=model, bits=page.bitspersample if packed else None)
-    if "GDAL_NODATA" in page.tags and picture.mask is None:
-        return picture._replace(mask=without_specks((stored != page.nodata).any(axis=2), _LARGEST_GLINT_PX))
-    return picture
+    return models[page.photometric]
+
+
+def _is_unmarked_alpha(band: np.ndarray, page: Any) -> bool:
+    """A fourth grey band that is only on or off. Any other is near infrared, and is not used."""
+    if page.photometric != PHOTOMETRIC.MINISBLACK:
+        return False
+    peak = band.max()
+    return bool(peak > 0 and np.count_nonzero(band) == np.count_nonzero(band == peak))

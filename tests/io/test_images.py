@@ -1,4 +1,5 @@
 import struct
+import sys
 import zlib
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from PIL import Image, ImageOps
 from skimage import data
 
 from ecpn_jax import EcpnError
-from ecpn_jax.io.images import list_parts, read_image
+from ecpn_jax.io.images import list_parts, read_image, read_orientation, read_parts, read_stored
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.reading import read_sample
 
@@ -66,6 +67,11 @@ EXACT = {
         np.moveaxis(CLEAN, 2, 0), ome=True, photometric="minisblack", metadata={"axes": "CYX"}
     ),
     "pyramid": pyramid,
+    "webp": pillow(PHOTO, "WEBP", lossless=True),
+    "jpeg 2000": pillow(PHOTO, "JPEG2000"),
+    "12-bit jpeg 2000": lambda path: path.write_bytes(
+        imagecodecs.jpeg2k_encode(TWELVE_BIT, bitspersample=12)
+    ),
 }
 GREYS = {
     "png": pillow(Image.fromarray(GREY), "PNG"),
@@ -80,7 +86,8 @@ LOSSY = {
     "jpeg in tiff": tiff(CLEAN, compression="jpeg", compressionargs={"level": 95}, tile=(32, 32)),
     "pillow's jpeg in tiff": pillow(PHOTO, "TIFF", compression="jpeg", quality=95),
     "ycbcr": pillow(PHOTO.convert("YCbCr"), "TIFF"),
-    **{f"palette {kind}": pillow(PHOTO.quantize(), kind) for kind in ("PNG", "BMP", "TIFF")},
+    **{f"palette {kind}": pillow(PHOTO.quantize(), kind) for kind in ("PNG", "BMP", "TIFF", "GIF")},
+    "avif": pillow(PHOTO, "AVIF", quality=95),
 }
 
 
@@ -104,7 +111,7 @@ def test_each_form_reads_as_the_clean_file(path, forms, form, expected, toleranc
     assert np.abs(rgb.astype(int) - expected).mean() <= tolerance
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_orientation_is_applied_as_a_viewer_would(path, kind, orientation):
     exif = Image.Exif()
@@ -160,7 +167,11 @@ def test_seven_frames_in_one_tiff(path, write):
 @pytest.mark.parametrize("share", [0.02, 0.5, 0.97])
 @pytest.mark.parametrize(
     "write",
-    [*(EXACT[form] for form in ("png", "bmp", "16-bit png", "lzw", "16-bit")), tiff(FRAMES), *LOSSY.values()],
+    [
+        *(EXACT[form] for form in ("png", "bmp", "16-bit png", "lzw", "16-bit", "webp", "jpeg 2000")),
+        tiff(FRAMES),
+        *LOSSY.values(),
+    ],
 )
 def test_a_truncated_file_is_named_and_never_half_read(path, write, share):
     write(path)
@@ -193,3 +204,51 @@ def test_a_raw_photo_is_not_read_as_its_thumbnail(tmp_path):
 def test_too_many_frames_are_refused_from_the_header(path):
     tifffile.imwrite(path, np.zeros((400, 100, 101), np.uint8), compression="zlib")
     assert "400 frames is over the limit of" in find_samples([path])[0].problem
+
+
+def test_too_large_an_array_is_refused_from_its_header(tmp_path):
+    with (tmp_path / "a.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "<i4", "fortran_order": False, "shape": (30_000, 40_000)}
+        )
+    with pytest.raises(EcpnError, match="40000 x 30000 pixels is over the limit"):
+        read_stored(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6])
+def test_a_heic_photo_is_turned_once(tmp_path, orientation):
+    pillow_heif = pytest.importorskip("pillow_heif", reason="the heic extra is not installed")
+    exif, turned = Image.Exif(), PHOTO.copy()
+    exif[0x0112] = orientation
+    turned.info["exif"] = exif.tobytes()
+    pillow_heif.from_bytes("RGB", PHOTO.size, PHOTO.tobytes()).save(
+        tmp_path / "a.heic", quality=95, exif=exif.tobytes()
+    )
+    rgb, mask = read_image(tmp_path / "a.heic")
+    assert np.abs(rgb.astype(int) - ImageOps.exif_transpose(turned)).mean() < 3
+    assert (mask, read_orientation(tmp_path / "a.heic")) == (None, 1)
+    assert list_parts(tmp_path / "a.heic")[0].shape == rgb.shape[:2]
+
+
+def test_an_animation_is_its_frames(path):
+    PHOTO.save(
+        path, "WEBP", lossless=True, save_all=True, append_images=list(map(Image.fromarray, FRAMES[1:]))
+    )
+    np.testing.assert_array_equal([picture.rgb for picture in read_parts(path, list_parts(path))], FRAMES)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "advice"),
+    [
+        ("a.czi", b"ZISRAWFILE", r'pip install "ecpn-jax\[czi\]"'),
+        ("a.heic", b"\0\0\0\x18ftypheic", r'pip install "ecpn-jax\[heic\]"'),
+        ("a.vsi", b"II*", "export them as OME-TIFF"),
+        ("a.dng", b"II*", "export them as JPEG or TIFF"),
+    ],
+)
+def test_a_format_that_cannot_be_read_has_a_way_forward(tmp_path, monkeypatch, name, start, advice):
+    for library in ("pylibCZIrw", "pillow_heif"):
+        monkeypatch.setitem(sys.modules, library, None)
+    (tmp_path / name).write_bytes(start)
+    with pytest.raises(EcpnError, match=f"{name}: .*{advice}"):
+        list_parts(tmp_path / name)

@@ -1,5 +1,8 @@
+import tracemalloc
+
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from skimage import data
 
@@ -15,7 +18,7 @@ def assert_previews_the_image(path, longest_px, shape):
     assert np.abs(preview.astype(int) - expected).mean() < 4
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
 @pytest.mark.parametrize(
     ("orientation", "longest_px", "shape"), [(1, 100, (75, 100)), (6, 64, (64, 48)), (3, 600, (384, 512))]
 )
@@ -24,3 +27,25 @@ def test_a_preview_is_the_upright_image_reduced(tmp_path, suffix, orientation, l
     exif[0x0112] = orientation
     PHOTO.save(tmp_path / f"a.{suffix}", exif=exif)
     assert_previews_the_image(tmp_path / f"a.{suffix}", longest_px, shape)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {},
+        {"tile": (112, 112)},
+        {"compression": "zlib", "rowsperstrip": 50},
+        {"tile": (64, 64), "planarconfig": "separate"},
+    ],
+)
+def test_a_large_tiff_is_previewed_without_being_held(tmp_path, monkeypatch, layout):
+    monkeypatch.setattr("ecpn_jax.io.tiff_pages._READ_BUFFER_BYTES", 1 << 18)
+    values, path = np.array(PHOTO.resize((2400, 1800))), tmp_path / "a.tif"
+    stored = np.moveaxis(values, 2, 0) if "planarconfig" in layout else values
+    tifffile.imwrite(path, stored, photometric="rgb", **layout)
+    assert_previews_the_image(path, 100, (75, 100))
+    tracemalloc.start()
+    read_preview(path, list_parts(path)[0], 100)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < values.nbytes / 3
