@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.images import PHONE_SUFFIXES, SUFFIXES
+from ecpn_jax.io.images import SUFFIXES, UNREADABLE_SUFFIXES
 from ecpn_jax.layout import LABELS, MARKER, RECORD
 
 _COMPANION_ENDING = re.compile(r"(?i)(?:[_ .-](?:cp_)?(?:masks?|labels?|pred(?:ictions?)?|rois(?:et)?))+$")
@@ -34,7 +34,7 @@ def image_files(root: Path) -> Iterator[Path]:
         labels = {path for path in images if is_named_after_image(path) and image_name(path.stem) in stems}
         yield from (path for path in images if path not in labels)
         # These cannot be read, but must be reported unless they have been exported.
-        yield from (path for path in images_in(folder, PHONE_SUFFIXES) if path.stem not in stems)
+        yield from (path for path in images_in(folder, UNREADABLE_SUFFIXES) if path.stem not in stems)
 
 
 def images_in(folder: Path, suffixes: frozenset[str] = SUFFIXES) -> list[Path]:
