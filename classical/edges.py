@@ -27,8 +27,11 @@ def outline_evidence(
     cues = outline_cues(labs[0])
     for lab in labs[1:]:
         np.hypot(cues, outline_cues(lab), out=cues)
-    near_gaps = (cues[4] + 1e-6) * mask
-    typical = 0.88 * np.array([(cue * near_gaps).sum() for cue in cues]) / near_gaps.sum()
+    typical = _typical_levels(cues, mask)
+    if typical[1] < _NOISE[1]:
+        # A grey image has no step in hue anywhere, which would count against every outline.
+        cues[1] = cues[0] + typical[0]  # steps in lightness stand in, at half their contrast
+        typical = _typical_levels(cues, mask)
     coefficients = coefficients or (PHOTO_OUTLINE if len(labs) == 1 else STACK_OUTLINE)
     return _combine(
         cues, coefficients=np.array(coefficients, np.float32), typical=np.maximum(typical, _NOISE)
@@ -64,6 +67,11 @@ def gap_strength(planes: Array) -> Array:
     That is the Hessian's larger eigenvalue at sigma 1 px, where positive, as the norm over (C, H, W) planes.
     """
     return _gaps(_blur(planes, 1))
+
+
+def _typical_levels(cues: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    near_gaps = (cues[4] + 1e-6) * mask
+    return 0.88 * np.array([(cue * near_gaps).sum() for cue in cues]) / near_gaps.sum()
 
 
 @tiled(halo=2)

@@ -242,3 +242,10 @@ def test_grains_that_differ_only_in_extinction_are_told_apart(name):
 def test_bad_settings_are_named(name, options, message):
     with pytest.raises(EcpnError, match=message):
         load_segmenter(name, options)(Stack(np.zeros((900, 900, 3), np.uint8)))
+
+
+@pytest.mark.parametrize("name", ["beach", "river"])
+def test_a_grey_photo_gives_nearly_the_grains_of_the_colour_one(crops, name):
+    photo = Image.open(crops / f"labelled/images/{name}.jpg")
+    in_colour, in_grey = (gl_slic(np.array(photo.convert(mode))).labels.max() for mode in ("RGB", "L"))
+    assert in_grey == pytest.approx(in_colour, rel=0.25)
