@@ -1,13 +1,18 @@
 """Tables: read as spreadsheets save them, and written so that spreadsheets open them safely."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io import workbooks
 from ecpn_jax.io.paths import comparable
+
+_DELIMITERS = ",;\t|"
+_LINES_TO_SNIFF = 30
 
 
 class Sheet(NamedTuple):
@@ -15,6 +20,14 @@ class Sheet(NamedTuple):
 
     headings: dict[str, str]
     rows: dict[int, dict[str, str]]
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """Every row of a text table, or of a workbook's first sheet, as it was saved."""
+    if path.suffix.lower() in workbooks.SUFFIXES:
+        return next(iter(workbooks.read_workbook(path).values()), [])
+    lines = _read_lines(path)
+    return list(_split(lines, _delimiter(lines, _DELIMITERS), path).values())
 
 
 def read_sheet(path: Path, required: Mapping[str, str], optional: Mapping[str, str], example: str) -> Sheet:
@@ -51,6 +64,26 @@ def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]])
         writer = csv.writer(file)
         writer.writerow(columns)
         writer.writerows(map(_as_cell, row) for row in rows)
+
+
+def _read_lines(path: Path) -> list[str]:
+    return io.StringIO(path.read_text(encoding="utf-8-sig", errors="replace")).readlines()
+
+
+def _delimiter(lines: Sequence[str], choices: Iterable[str]) -> str:
+    from clevercsv import Sniffer
+
+    dialect = Sniffer().sniff("".join(lines[:_LINES_TO_SNIFF]), delimiters=list(choices))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _split(lines: Sequence[str], delimiter: str, path: Path) -> dict[int, list[str]]:
+    """Each row by the number of its last line."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        return {reader.line_num: row for row in reader}  # noqa: B035
+    except csv.Error as error:
+        raise EcpnError(f"{path}: cannot be read as a table: {error}") from None
 
 
 def _as_cell(value: Any) -> Any:
