@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,15 +11,40 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import workbooks
 from ecpn_jax.io.paths import comparable
 
+SUFFIXES = workbooks.SUFFIXES | {".csv", ".tsv"}
+TOO_MANY_CELLS = "more cells than headings; put a number with a decimal comma in quotes"
+
 _DELIMITERS = ",;\t|"
-_LINES_TO_SNIFF = 30
+_LINES_TO_SNIFF, _LETTERS_TO_SNIFF, _MOST_TITLE_LINES = 30, 20_000, 200
+
+
+class Row(NamedTuple):
+    """Its `place`, such as "line 3"; a cell for each heading; and whether it `overflows` the headings."""
+
+    place: str
+    cells: list[str]
+    overflows: bool
 
 
 class Sheet(NamedTuple):
-    """The headings that were found, and each row's cells by line number; both under the columns' keys."""
+    """A table's headings and the rows under them."""
 
-    headings: dict[str, str]
-    rows: dict[int, dict[str, str]]
+    headings: list[str]
+    rows: list[Row]
+
+    def columns(self, pattern: str) -> list[int]:
+        """Those whose whole heading matches, in lower case and with spaces for punctuation."""
+        return [column for column, text in enumerate(self.headings) if re.fullmatch(pattern, _plain(text))]
+
+    def filled(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows if row.cells[column]]
+
+    def only(self, columns: Sequence[int], what: str, path: Path) -> int | None:
+        """The one column that gives `what`, if there is any."""
+        if len(columns) > 1:
+            first, second = (self.headings[column] for column in columns[:2])
+            raise EcpnError(f"{path}: both '{first}' and '{second}' could be {what}; rename one of them")
+        return columns[0] if columns else None
 
 
 def read_rows(path: Path) -> list[list[str]]:
@@ -30,32 +55,16 @@ def read_rows(path: Path) -> list[list[str]]:
     return list(_split(lines, _delimiter(lines, _DELIMITERS), path).values())
 
 
-def read_sheet(path: Path, required: Mapping[str, str], optional: Mapping[str, str], example: str) -> Sheet:
-    """Read the columns whose headings match the given patterns, skipping titles, comments and empty rows.
-
-    Headings are matched whole, in lower case, with spaces for punctuation.
-    """
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    for number, line in enumerate(lines, start=1):
-        for delimiter in ",;\t|":
-            headings = _cells(line, delimiter)
-            columns = _find_columns(headings, {**required, **optional}, path)
-            if not required.keys() <= columns.keys():
-                continue
-            rows = {}
-            reader = csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True)
-            for row in reader:
-                cells = [cell.strip() for cell in row] + [""] * len(headings)
-                if not any(cells) or cells[: len(headings)] == headings or cells[0].startswith("# "):
-                    continue
-                if any(cells[max(i for i, heading in enumerate(headings) if heading) + 1 :]):
-                    raise EcpnError(
-                        f"{path}, line {number + reader.line_num}: more cells than headings; "
-                        "put a number with a decimal comma in quotes"
-                    )
-                rows[number + reader.line_num] = {key: cells[column] for key, column in columns.items()}
-            return Sheet({key: headings[column] for key, column in columns.items()}, rows)
-    raise EcpnError(f"{path}: needs a row of headings such as {example}; save it as CSV UTF-8")
+def read_sheets(path: Path, fits: Callable[[Sheet], bool], example: str) -> list[Sheet]:
+    """Each table in a file whose headings `fit`, without titles, comments and empty rows."""
+    if not path.is_file():
+        raise EcpnError(f"{path}: no such file")
+    is_workbook = path.suffix.lower() in workbooks.SUFFIXES
+    sheets = list((_in_workbook if is_workbook else _in_text)(path, fits))
+    if not sheets:
+        advice = "" if is_workbook else "; save it as CSV UTF-8"
+        raise EcpnError(f"{path}: needs a row of headings such as {example}{advice}")
+    return sheets
 
 
 def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -66,15 +75,59 @@ def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]])
         writer.writerows(map(_as_cell, row) for row in rows)
 
 
+def _in_workbook(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
+    for name, rows in workbooks.read_workbook(path).items():
+        top = next((index for index, row in enumerate(rows) if fits(Sheet(row, []))), len(rows))
+        if top < len(rows):
+            below = enumerate(rows[top + 1 :], start=top + 2)
+            sheet = _headed(rows[top], {f"sheet '{name}', row {number}": row for number, row in below})
+            yield sheet._replace(rows=[row._replace(overflows=False) for row in sheet.rows])  # side notes
+
+
+def _in_text(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
+    """The delimiter is found from the headings down, since a title has punctuation of its own."""
+    lines = _read_lines(path)
+    for top, line in enumerate(lines[:_MOST_TITLE_LINES]):
+        choices = [mark for mark in _DELIMITERS if mark in line]
+        sample = lines[top : top + _LINES_TO_SNIFF]
+        if not choices:
+            continue
+        delimiter = _delimiter(sample, choices)
+        if fits(Sheet(next(iter(_split(sample, delimiter, path).values())), [])):
+            (_, headings), *below = _split(lines[top:], delimiter, path).items()
+            yield _headed(headings, {f"line {top + number}": row for number, row in below})
+            return
+
+
+def _headed(headings: list[str], below: dict[str, list[str]]) -> Sheet:
+    headings = [heading.strip() for heading in headings]
+    width = 1 + max(column for column, heading in enumerate(headings) if heading)
+    rows = []
+    for place, row in below.items():
+        cells = [_stripped(cell) for cell in row] + [""] * width
+        if any(cells) and cells[:width] != headings[:width] and not cells[0].startswith("# "):
+            rows.append(Row(place, cells[:width], any(cells[width:])))
+    return Sheet(headings[:width], rows)
+
+
+def _stripped(cell: str) -> str:
+    return type(cell)(cell.strip())  # a workbook's numbers and dates stay known as such
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\s_()\[\]/.,:-]+", " ", comparable(heading)).strip()
+
+
 def _read_lines(path: Path) -> list[str]:
     return io.StringIO(path.read_text(encoding="utf-8-sig", errors="replace")).readlines()
 
 
-def _delimiter(lines: Sequence[str], choices: Iterable[str]) -> str:
+def _delimiter(lines: Sequence[str], choices: Sequence[str]) -> str:
     from clevercsv import Sniffer
 
-    dialect = Sniffer().sniff("".join(lines[:_LINES_TO_SNIFF]), delimiters=list(choices))
-    return (dialect and dialect.delimiter) or ","
+    sample = "".join(lines[:_LINES_TO_SNIFF])[:_LETTERS_TO_SNIFF].replace("\0", "")
+    dialect = Sniffer().sniff(sample, delimiters=list(choices))
+    return (dialect and dialect.delimiter) or choices[0]
 
 
 def _split(lines: Sequence[str], delimiter: str, path: Path) -> dict[int, list[str]]:
@@ -92,22 +145,3 @@ def _as_cell(value: Any) -> Any:
     if isinstance(value, str):  # a spreadsheet would run these as formulas
         return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
     return int(value) if isinstance(value, bool) else value
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    row = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in row]
-
-
-def _find_columns(headings: list[str], patterns: Mapping[str, str], path: Path) -> dict[str, int]:
-    plain = [re.sub(r"[\s_()\[\]/.:-]+", " ", comparable(heading)).strip() for heading in headings]
-    columns = {}
-    for key, pattern in patterns.items():
-        matches = [column for column, heading in enumerate(plain) if re.fullmatch(pattern, heading)]
-        if len(matches) > 1 and key != "sample":
-            raise EcpnError(
-                f"{path}: both '{headings[matches[0]]}' and '{headings[matches[1]]}' could be {key}"
-            )
-        if matches:
-            columns[key] = matches[0]
-    return columns

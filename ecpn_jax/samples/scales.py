@@ -1,20 +1,17 @@
-"""The size of a pixel: as typed, or from a table."""
+"""The size of a sample's pixels: as typed, or from its row of a table."""
 
-import re
+import functools
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.lengths import ANY_UNIT, PER_PIXEL, Scale, parse_length_mm, unit_mm
+from ecpn_jax.io import sheets
+from ecpn_jax.io.lengths import Scale, parse_length_mm
 from ecpn_jax.io.paths import comparable
-from ecpn_jax.io.sheets import read_sheet
-
-_UNIT_CELL = re.compile(rf"[(\[]?(?:{ANY_UNIT}){PER_PIXEL}[)\]]?")  # in a row under the headings
-_SIZE_HEADING = (
-    rf"(?:pixel ?size|px size|scale|resolution|gsd)(?: (?:in )?(?:{ANY_UNIT}){PER_PIXEL})?"
-    rf"|(?:{ANY_UNIT}) (?:per )?(?:px|pixel)"
-)
+from ecpn_jax.io.workbooks import Date, Number, as_number
+from ecpn_jax.samples.scale_table import Entry, is_file_name, read_entries
 
 
 @dataclass(frozen=True)
@@ -23,69 +20,109 @@ class PixelSizes:
 
     for_all_mm: float | None = None
     table: Path | None = None
-    by_name_mm: dict[str, float] = field(default_factory=dict)
+    entries: Sequence[Entry] = ()
 
     @classmethod
     def parse(cls, given: str | Path | None) -> "PixelSizes":
         if given is None:
             return cls()
         path = Path(str(given))
-        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-            raise EcpnError(f"{path}: is a workbook; save its sheet as CSV UTF-8, and give that")
-        if path.suffix.lower() in (".csv", ".tsv", ".txt") or path.is_file():
-            return cls(table=path, by_name_mm=_read_table(path))
+        if path.suffix.lower() == ".numbers":
+            raise EcpnError(f"{path}: cannot be read; export it from Numbers as Excel or CSV")
+        if path.suffix.lower() in sheets.SUFFIXES | {".txt"} or path.is_file():
+            return cls(table=path, entries=read_entries(path))
         return cls(for_all_mm=parse_length_mm(str(given)))
 
     def scale_of(self, name: str, files: Sequence[Path] = ()) -> Scale | None:
         """The scale given for a sample, found by its name or its files'. None when nothing was given."""
         if self.table is None:
             return None if self.for_all_mm is None else Scale(self.for_all_mm, "--pixel-size")
-        row = self.row_of(name, files)
-        if row is None:
-            garbled = any("\ufffd" in key for key in self.by_name_mm)
-            cause = "; the table's accents cannot be read, so save it as CSV UTF-8" * garbled
-            raise EcpnError(f"{self.table}: no pixel size for sample '{name}'{cause}")
-        return Scale(self.by_name_mm[row], self.table.name)
+        if not (found := self._find(name, files)):
+            raise EcpnError(f"{self.table}: no pixel size for sample '{name}'{self._why_absent(name)}")
+        first_heading, first = found[0]
+        for heading, entry in found:
+            if entry.problem:
+                problem = entry.problem
+            elif entry.size_mm == first.size_mm:
+                continue
+            elif heading == first_heading:
+                problem = f"a second, different pixel size for '{name}', after {first.place}"
+            else:
+                problem = f"'{heading}' names '{name}', but so does '{first_heading}' in {first.place}"
+                problem += "; rename the column that is not meant"
+            raise EcpnError(f"{self.table}, {entry.place}: {problem}")
+        return Scale(first.size_mm, self.table.name)
 
     def row_of(self, name: str, files: Sequence[Path]) -> str | None:
-        """The table's entry for a sample. One that spells out more of the path comes first."""
-        paths = [path.absolute() for path in files]
-        folder = [paths[0].parent] if len(paths) > 1 else []  # frames may be listed by their folder
-        places = [*paths, *(path.with_suffix("") for path in paths), *folder]
-        depth = max((len(place.parts) for place in places), default=0)
-        endings = [Path(*place.parts[-count:]) for count in range(depth, 0, -1) for place in places]
-        keys = (_row_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :]))
-        return next((key for key in keys if key in self.by_name_mm), None)
+        """The names in a sample's row, which are the same for all samples that it fits."""
+        found = self._find(name, files)
+        return ", ".join(map(_key, found[0][1].names.values())) if found else None
+
+    def _find(self, name: str, files: Sequence[Path]) -> list[tuple[str, Entry]]:
+        """A sample's rows, each with the heading under which it is named there.
+
+        Where columns point to different rows, a file's whole name counts for more than other names.
+        """
+        aliases = _aliases(name, files)
+        rows_under = {
+            heading: rows
+            for heading, by_key in self._rows_by_name.items()
+            if (rows := next((by_key[key] for key in aliases if key in by_key), None))
+        }
+        found = [(heading, row) for heading, rows in rows_under.items() for row in rows]
+        agreed = set.intersection(*map(set, rows_under.values())) if found else set()
+        found = (
+            [(heading, row) for heading, row in found if row in agreed]
+            or [(heading, row) for heading, row in found if is_file_name(self.entries[row].names[heading])]
+            or found
+        )
+        entries = [(heading, self.entries[row]) for heading, row in found]
+        return [(heading, entry) for heading, entry in entries if not entry.is_blank] or entries
+
+    @functools.cached_property
+    def _rows_by_name(self) -> dict[str, dict[str, list[int]]]:
+        """Under each heading."""
+        rows: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for row, entry in enumerate(self.entries):
+            for heading, cell in entry.names.items():
+                rows[heading][_number_key(cell) if isinstance(cell, Number) else _key(cell)].append(row)
+        return rows
+
+    def _why_absent(self, name: str) -> str:
+        return self._near_misses.get(as_number(name)) or self._near_misses.get("", "")
+
+    @functools.cached_property
+    def _near_misses(self) -> dict[str, str]:
+        """Why a name that is a number may seem to have a row; under "", why any name may."""
+        causes = {}
+        for entry in reversed(self.entries):
+            for heading, cell in entry.counters.items():
+                named = ", ".join(entry.names.values())
+                causes[as_number(cell)] = f"; {entry.place} has {cell} under '{heading}', but is for {named}"
+            for cell in entry.names.values():
+                causes[as_number(cell)] = f"; {entry.place} has '{cell}', so format the names as text"
+                if isinstance(cell, Date):
+                    causes[""] = f"; {entry.place} has the date {cell}, so format the names as text"
+                if "\ufffd" in cell:
+                    causes[""] = "; the table's accents cannot be read, so save it as CSV UTF-8"
+        return causes
 
 
-def _row_key(name: str) -> str:
+def _aliases(name: str, files: Sequence[Path]) -> list[str]:
+    """What a table may call a sample. A name that spells out more of the path comes first."""
+    paths = [path.absolute() for path in files]
+    folder = [paths[0].parent] if len(paths) > 1 else []  # frames may be listed by their folder
+    places = [*paths, *(path.with_suffix("") for path in paths), *folder]
+    depth = max((len(place.parts) for place in places), default=0)
+    endings = [Path(*place.parts[-count:]) for count in range(depth, 0, -1) for place in places]
+    keys = [_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :])]
+    return [*keys, *map(_number_key, keys)]
+
+
+def _key(name: str) -> str:
     return comparable(name).replace("\\", "/").removeprefix("./")
 
 
-def _unit_in(heading: str) -> str:
-    return next((word for word in reversed(re.findall(r"[^\s_()\[\]/.:-]+", heading)) if unit_mm(word)), "")
-
-
-def _read_table(path: Path) -> dict[str, float]:
-    if not path.is_file():
-        raise EcpnError(f"{path}: no such file")
-    sheet = read_sheet(
-        path,
-        required={"sample": r"(sample|image|photo|file)( ?(name|id))?|name|id", "pixel_size": _SIZE_HEADING},
-        optional={"unit": r"units?"},
-        example="sample and pixel_size_mm, the length of one pixel",
-    )
-    heading_unit = _unit_in(sheet.headings["pixel_size"])
-    sizes_mm: dict[str, float] = {}
-    for line, row in sheet.rows.items():
-        if not row["sample"] and _UNIT_CELL.fullmatch(comparable(row["pixel_size"])):
-            heading_unit = _unit_in(row["pixel_size"])
-        if not (row["sample"] and row["pixel_size"]):
-            continue
-        try:
-            size_mm = parse_length_mm(row["pixel_size"], default_unit=row.get("unit") or heading_unit)
-        except EcpnError as error:
-            raise EcpnError(f"{path}, line {line}: {error}") from None
-        if sizes_mm.setdefault(_row_key(row["sample"]), size_mm) != size_mm:
-            raise EcpnError(f"{path}, line {line}: a second, different pixel size for '{row['sample']}'")
-    return sizes_mm
+def _number_key(name: str) -> str:
+    """A workbook's number 1 fits the samples 1 and 001; its text "1" fits only the first."""
+    return f"={as_number(name)}"

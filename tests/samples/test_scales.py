@@ -1,3 +1,7 @@
+import datetime
+from pathlib import Path
+
+import openpyxl
 import pytest
 
 from ecpn_jax import EcpnError
@@ -29,6 +33,24 @@ def test_doubtful_lengths_are_refused(text):
         "photo,scale\n,(µm/px)\na,390\n,390\n,400\n",
         "mm/px\tfile name\n0,39\tphotos\\a.jpg\n",
         'Image , Scale, Unit\n a ,"0,039",cm\nb,,\n',
+        "sep=;\nphoto;mm/px\na;0,39\n",
+        "Survey, Rhône, 2024\nBy Ann, Bob\nphoto;mm/px\na;0,39",
+        "photo;pixel size, mm;notes, if any\ra;0,39;wet, shaded, steep\rb;0,4\r",
+        "photo,mm/px,notes; if any\na,0.39\nb,0.4,wet; shaded; steep\n",
+        'photo|"pixel size\n(mm)"\n# a comment\na|0,39\n',
+        "sample,pixel_size_mm\na,\na,0.39\na,0.390\n",
+        "sample,unit,pixel_size_mm\na,M,0.39\n",
+        "sample,unit,pixel_size_mm\na,UM,0.39\n",
+        "sample,unit,pixel_size_mm\na,m,0.39\nb,k,0.4\n",
+        "sample,unit,pixel_size_mm\na,mm,0.39\n",
+        "sample,unit,pixel_size\na,M,0.39mm\n",
+        "sample,unit,pixel_size\na,um/px,390\nb,NA,NA\n",
+        "sample,scale (mm),pixels\na,97.5,250\n",
+        "photo;Scale bar (µm);Scale bar (px)\na;3900;10\n",
+        "image,distance in pixels,known distance,unit\na,100,3.9,cm\n",
+        "sample,scale (mm),pixels,mm/px\na,100,256,0.39\n",
+        "sample,pixel_size_mm,pixels\na,0.39,4000\n",
+        "sample,scale,width (px)\na,0.39 mm/px,4000\n",
     ],
 )
 def test_tables_as_spreadsheets_save_them(tmp_path, table):
@@ -46,6 +68,13 @@ def test_tables_as_spreadsheets_save_them(tmp_path, table):
         ("sample,scale\n,px/mm\na,2.5\n", "line 3: .* with a unit"),
         ("sample,px per mm\na,2.5\n", "needs a row of headings"),
         ("sample,pixel_size_mm\nb,1\n", "no pixel size for sample 'a'"),
+        ("sample,unit,pixel_size_mm\na,um,390\n", "line 2: the unit is 'um', but .* 'pixel_size_mm'"),
+        ("sample,unit,pixel_size\na,M,0.4\n", "line 2: .* with a unit"),
+        ("sample,scale (mm),width (px)\na,100,250\n", r"one pixel, or of those in 'width \(px\)'"),
+        ("sample,scale (mm),pixels\na,100,\n", "line 2: .* must be the number of pixels"),
+        ("sample;scale (mm);pixels\na;100;1.250\n", "line 2: .* decimals or thousands"),
+        ("sample,pixel size (um),gsd (mm)\na,4,0.4\n", "both 'pixel size .*' and 'gsd .*'"),
+        ("sample,photo,mm/px\na,b,1\nb,a,2\n", "line 3: 'photo' names 'a', but so does 'sample' in line 2"),
     ],
 )
 def test_doubtful_tables_are_refused(tmp_path, table, cause):
@@ -54,9 +83,107 @@ def test_doubtful_tables_are_refused(tmp_path, table, cause):
         PixelSizes.parse(tmp_path / "sizes.csv").scale_of("a")
 
 
-def test_a_workbook_or_another_encoding_is_named_as_the_cause(tmp_path):
-    with pytest.raises(EcpnError, match="is a workbook"):
-        PixelSizes.parse(tmp_path / "sizes.xlsx")
-    (tmp_path / "sizes.csv").write_text("photo;mm/px\nRhône;0,4\n", encoding="cp1252")
+def csv_table(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "sizes.csv").write_text(text, encoding=encoding)
+    return PixelSizes.parse(tmp_path / "sizes.csv")
+
+
+def size_of(sizes, name):
+    return sizes.scale_of(name, [Path(f"{name}.jpg")]).pixel_size_mm
+
+
+def test_another_encoding_is_named_as_the_cause(tmp_path):
     with pytest.raises(EcpnError, match="save it as CSV UTF-8"):
-        PixelSizes.parse(tmp_path / "sizes.csv").scale_of("Rhône")
+        csv_table(tmp_path, "photo;mm/px\nRhône;0,4\n", "cp1252").scale_of("Rhône")
+    with pytest.raises(EcpnError, match="save it as CSV UTF-8"):
+        csv_table(tmp_path, "photo\tmm/px\na\t0,4\n", "utf-16")
+
+
+@pytest.mark.parametrize(
+    ("headings", "suffix"),
+    [
+        ("id,photo", ".jpg"),
+        ("id,photo", ""),
+        ("ID,Photo no.", ""),
+        ("id,Bild", ".JPG"),
+        ("sample,file", ".jpg"),
+    ],
+)
+def test_a_running_number_does_not_name_a_photo(tmp_path, headings, suffix):
+    sizes = csv_table(
+        tmp_path, f"{headings},pixel_size_mm\n1,3{suffix},0.3\n2,4{suffix},0.4\n3,2{suffix},0.2\n"
+    )
+    assert [size_of(sizes, name) for name in "234"] == [0.2, 0.3, 0.4]
+    with pytest.raises(EcpnError, match=r"sample '1'; line 2 has 1 under .*, but is for 3"):
+        size_of(sizes, "1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,name,mm/px\n7,Upper bar,0.4",
+        "sample,photo,mm/px\n7,IMG_1.jpg,0.4",
+        "name,id,mm/px\nUpper bar,7,0.4",
+    ],
+)
+def test_the_column_that_names_the_samples_is_used(tmp_path, text):
+    assert size_of(csv_table(tmp_path, text), "7") == 0.4
+
+
+def test_columns_narrow_each_other_down(tmp_path):
+    sizes = csv_table(tmp_path, "sample,file,mm/px\ns1,a.jpg,1\ns1,b.jpg,2\ns2,a.jpg,3\n")
+    assert sizes.scale_of("s2", [Path("s2/a.jpg")]).pixel_size_mm == 3
+    assert size_of(sizes, "b") == 2
+    assert sizes.row_of("a", [Path("a.jpg")]) != sizes.row_of("b", [Path("b.jpg")])
+
+
+@pytest.mark.parametrize("cell", ["NA", "-", "#DIV/0!", "ask Ann", "", "0", "0,39"])
+def test_a_bad_cell_fails_only_its_sample(tmp_path, cell):
+    sizes = csv_table(tmp_path, f"sample,pixel_size_mm\na,{cell}\nb,0.4\n")
+    assert size_of(sizes, "b") == 0.4
+    with pytest.raises(EcpnError, match=f"sizes.csv, line 2: .*({cell or 'is empty'}|decimal comma)"):
+        size_of(sizes, "a")
+
+
+def test_zeros_that_a_spreadsheet_dropped_are_named_as_the_cause(tmp_path):
+    with pytest.raises(EcpnError, match=r"'1\.10'; line 2 has '1\.1', so format the names as text"):
+        size_of(csv_table(tmp_path, "sample,mm/px\n1.1,0.4\n"), "1.10")
+
+
+def workbook(tmp_path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "sizes.xlsx")
+    return PixelSizes.parse(tmp_path / "sizes.xlsx")
+
+
+HEADINGS = ["Sample", "Pixel size (mm)"]
+
+
+def test_every_sheet_that_shows_is_read(tmp_path):
+    sizes = workbook(
+        tmp_path,
+        notes=[["Measured by Ann"]],
+        north=[["Survey"], [], HEADINGS, ["a", 1.25, "a side note"], ["c", "#DIV/0!"], ["d", 1]],
+        south=[["µm/px", "photo"], [2.5e-2, "b.jpg"], [2, "d"]],
+        hidden=[HEADINGS, ["a", 9]],
+    )
+    assert [size_of(sizes, name) for name in "ab"] == [1.25, 2.5e-5]
+    with pytest.raises(EcpnError, match="sheet 'north', row 5: pixel size '#DIV/0!'"):
+        size_of(sizes, "c")
+    with pytest.raises(EcpnError, match=r"sheet 'south', row 3: .* sheet 'north', row 6"):
+        size_of(sizes, "d")
+
+
+def test_names_that_a_workbook_holds_as_numbers_or_dates(tmp_path):
+    rows = [[1, 1], [1.1, 2], ["2.1", 3], ["2.10", 4], [datetime.date(2024, 3, 12), 5], [3.1, 6], [3.10, 7]]
+    sizes = workbook(tmp_path, sizes=[HEADINGS, *rows])
+    assert [size_of(sizes, name) for name in ("001", "1.10", "2.1", "2.10", "2024-03-12")] == [1, 2, 3, 4, 5]
+    with pytest.raises(EcpnError, match="a second, different"):
+        size_of(sizes, "3.10")
+    with pytest.raises(EcpnError, match="row 6 has the date 2024-03-12, so format the names as text"):
+        size_of(sizes, "3-12")

@@ -1,0 +1,108 @@
+"""The size of a pixel in each row of a table, from whichever columns give it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.lengths import ANY_UNIT, PER_PIXEL, parse_length_mm, parse_length_px, unit_mm
+from ecpn_jax.io.paths import comparable
+from ecpn_jax.io.sheets import TOO_MANY_CELLS, Row, Sheet
+from ecpn_jax.io.workbooks import Number
+
+_PIXELS = r"(?:px|pix|pixels?)"
+_IN_UNIT = rf"(?: (?:in )?(?:{ANY_UNIT}))?"
+_OF_ONE_PIXEL = (
+    rf"(?:pixel ?size|px size|resolution|gsd){_IN_UNIT}{PER_PIXEL}"
+    rf"|(?:scale (?:in )?)?(?:{ANY_UNIT}) (?:per )?{_PIXELS}"
+)
+_BAR = r"(?:scale ?bar|bar|ruler|reference|known)(?: (?:length|distance))?|scale length"
+_SCALE = rf"scale{_IN_UNIT}"  # of one pixel, or of a scale bar
+_BAR_LENGTH = rf"(?:{_BAR}){_IN_UNIT}"
+_BAR_PIXELS = rf"(?:(?:{_BAR}|scale|length|distance|n|number of) (?:in )?)?{_PIXELS}(?: count)?"
+_ANY_PIXELS = rf".*(?<![a-z]){_PIXELS}(?![a-z]).*"
+_UNIT_CELL = re.compile(rf"[(\[]?(?P<unit>{ANY_UNIT}){PER_PIXEL}[)\]]?")
+_SAYS_PER_PIXEL = re.compile(rf"{_PIXELS}[)\]]?$", re.IGNORECASE)
+
+
+def has_sizes(sheet: Sheet) -> bool:
+    has_bar = sheet.columns(_BAR_LENGTH) and sheet.columns(_BAR_PIXELS)
+    return bool(has_bar or sheet.columns(f"{_OF_ONE_PIXEL}|{_SCALE}"))
+
+
+class SizeColumns:
+    """A column of pixel sizes; or one with the length of a scale bar, and one with its pixels."""
+
+    def __init__(self, sheet: Sheet, path: Path) -> None:
+        self._sheet = sheet
+        of_one_pixel = sheet.columns(_OF_ONE_PIXEL)
+        lengths = of_one_pixel or sheet.columns(_SCALE) or sheet.columns(_BAR_LENGTH)
+        sheet.only(lengths, "the pixel size", path)
+        self._length = lengths[0]
+        self._in_pixels = [] if of_one_pixel else sheet.columns(_ANY_PIXELS)
+        self._bar = sheet.only(sheet.columns(_BAR_PIXELS), "the scale bar", path) if self._in_pixels else None
+        self._unit = sheet.only(sheet.columns("units?"), "the unit", path)
+        units = [] if self._unit is None else sheet.filled(self._unit)
+        self._has_rock_units = any(unit == "M" or not _as_unit(unit) for unit in units)
+
+    def rows(self) -> Iterator[tuple[Row, str]]:
+        """Each row with its heading, for which a row of units stands in."""
+        heading = self._sheet.headings[self._length]
+        for row in self._sheet.rows:
+            if _as_unit(row.cells[self._length]):
+                heading = row.cells[self._length]
+            else:
+                yield row, heading
+
+    def is_blank(self, row: Row) -> bool:
+        return not row.cells[self._length]
+
+    def size_mm(self, row: Row, heading: str) -> float:
+        if row.overflows:
+            raise EcpnError(TOO_MANY_CELLS)
+        if self.is_blank(row):
+            raise EcpnError(f"'{heading}' is empty")
+        text, unit_cell = row.cells[self._length], self._unit_cell(row, heading)
+        length_mm = parse_length_mm(text, default_unit=_unit_in(unit_cell or heading))
+        if not self._in_pixels or any(map(_SAYS_PER_PIXEL.search, (text, unit_cell, heading))):
+            return length_mm
+        return float(f"{length_mm / self._bar_px(row, heading):.12g}")
+
+    def _unit_cell(self, row: Row, heading: str) -> str:
+        """A column headed `unit` may hold rock units, such as M or UM."""
+        cell = "" if self._unit is None else row.cells[self._unit]
+        unit, heading_unit = _as_unit(cell), _unit_in(heading)
+        if not unit or (self._has_rock_units and (len(cell) == 1 or not cell.islower())):
+            return ""
+        if heading_unit and unit_mm(unit) != unit_mm(heading_unit):
+            if cell.islower():
+                raise EcpnError(f"the unit is '{cell}', but the heading is '{heading}'; change one of them")
+            return ""
+        return cell
+
+    def _bar_px(self, row: Row, heading: str) -> float:
+        other = self._sheet.headings[self._in_pixels[0] if self._bar is None else self._bar]
+        if self._bar is None:
+            raise EcpnError(
+                f"'{heading}' could be the length of one pixel, or of those in '{other}'; "
+                "for the first, head it pixel_size and its unit; for the second, head the other pixels"
+            )
+        count = row.cells[self._bar]
+        if re.fullmatch(r"\d{1,3}[.,]\d{3}", count) and not isinstance(count, Number):
+            raise EcpnError(
+                f"'{count}' under '{other}' could have decimals or thousands; write a whole number"
+            )
+        if not (pixels := parse_length_px(count, bare=True)):
+            raise EcpnError(f"'{count}' under '{other}' must be the number of pixels along '{heading}'")
+        return pixels
+
+
+def _as_unit(cell: str) -> str:
+    """The unit in a cell that holds nothing else, such as (µm/px)."""
+    match = _UNIT_CELL.fullmatch(comparable(cell))
+    return match["unit"] if match else ""
+
+
+def _unit_in(heading: str) -> str:
+    words = re.findall(r"[^\s_()\[\]/.,:-]+", heading)
+    return next((word for word in reversed(words) if unit_mm(word)), "")
