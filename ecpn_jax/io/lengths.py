@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
@@ -19,6 +20,8 @@ _UNITS_MM = {
 ANY_UNIT = "|".join(_UNITS_MM)
 PER_PIXEL = r"(?:\s*(?:/|per)?\s*(?:px|pix|pixel))?"
 _LENGTH = re.compile(rf"(?P<number>\+?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?P<unit>\S*?){PER_PIXEL}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?(?![\d.,e])")
+_DECIMALS_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?![\d.,e])")
 
 
 class Scale(NamedTuple):
@@ -51,3 +54,19 @@ def parse_length_px(text: str, *, bare: bool) -> float | None:
     """Pixels in `20px`, and in `20` if a `bare` number will do; None for anything else."""
     number = re.fullmatch(r"(\d+[.,]?\d*)\s*(px|pixels?)?", text.strip().lower())
     return float(number[1].replace(",", ".")) if number and (bare or number[2]) else None
+
+
+def decimal_marks(numbers: Iterable[str]) -> set[str]:
+    """The marks that surely set off decimals in some of the numbers: that of 0,390, but not of 1,390."""
+    sure = (number for number in numbers if not _DECIMALS_OR_THOUSANDS.match(number))
+    return {found[1] for number in sure if (found := re.match(r"[\d.,]*([.,])\d", number))}
+
+
+def without_thousands(number: str, marks: set[str]) -> str:
+    """1250,5 for 1.250,5. In 1.250 the point may be either, so it must be the column's only decimal mark."""
+    if doubtful := _DECIMALS_OR_THOUSANDS.match(number):
+        if marks - {doubtful[1]}:
+            raise EcpnError(f"'{number}' could have decimals or thousands; leave out marks for thousands")
+        return number.replace(",", ".") if marks else number
+    grouped = _GROUPED.match(number)
+    return grouped[0].replace(grouped[1], "") + number[grouped.end() :] if grouped else number

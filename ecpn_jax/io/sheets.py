@@ -100,7 +100,7 @@ def _in_text(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
 
 
 def _headed(headings: list[str], below: dict[str, list[str]]) -> Sheet:
-    headings = [heading.strip() for heading in headings]
+    headings = [_stripped(heading) for heading in headings]
     width = 1 + max(column for column, heading in enumerate(headings) if heading)
     rows = []
     for place, row in below.items():
@@ -111,7 +111,8 @@ def _headed(headings: list[str], below: dict[str, list[str]]) -> Sheet:
 
 
 def _stripped(cell: str) -> str:
-    return type(cell)(cell.strip())  # a workbook's numbers and dates stay known as such
+    """On one line. A workbook's numbers and dates stay known as such."""
+    return type(cell)(" ".join(cell.splitlines()).strip())
 
 
 def _plain(heading: str) -> str:

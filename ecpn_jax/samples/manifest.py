@@ -17,7 +17,6 @@ MANIFEST_NAME = "frames.csv"
 _FILE = r"(file|image|photo|frame)( ?name)?|(file ?)?path"
 _SAMPLE, _LIGHT, _ANGLE = r"sample( ?(name|id))?", r"light|mode", r"angle( ?(in )?(deg\w*|°))?"
 _NO_VALUE = re.compile(r"#?n/?a|nan|none|null|[-\u2013\u2014]*", re.IGNORECASE)
-_DEGREES = re.compile(r"[(\[]?(deg\w*|°)[)\]]?", re.IGNORECASE)
 
 
 @dataclass
@@ -105,7 +104,7 @@ def _rows(sheet: Sheet, images: _Images, path: Path) -> Iterator[tuple[Row, dict
     names_samples = any(map(sheet.filled, choices["sample"]))
     for row in sheet.rows:
         cells = {key: "" if column is None else row.cells[column] for key, column in columns.items()}
-        if _DEGREES.fullmatch(cells["angle"]):  # a row of units
+        if not (cells["file"] or cells["light"] or cells["angle"][:1].isdigit()):  # units or a footnote
             continue
         if names_samples and not cells["sample"]:
             raise EcpnError(f"{path}, {row.place}: names no sample, as other rows do; fill it in")

@@ -64,11 +64,7 @@ class PixelSizes:
         Where columns point to different rows, a file's whole name counts for more than other names.
         """
         aliases = _aliases(name, files)
-        rows_under = {
-            heading: rows
-            for heading, by_key in self._rows_by_name.items()
-            if (rows := next((by_key[key] for key in aliases if key in by_key), None))
-        }
+        rows_under = self._rows_under(aliases) or self._rows_under(list(map(_number_key, aliases)))
         found = [(heading, row) for heading, rows in rows_under.items() for row in rows]
         agreed = set.intersection(*map(set, rows_under.values())) if found else set()
         found = (
@@ -79,13 +75,23 @@ class PixelSizes:
         entries = [(heading, self.entries[row]) for heading, row in found]
         return [(heading, entry) for heading, entry in entries if not entry.is_blank] or entries
 
+    def _rows_under(self, aliases: Sequence[str]) -> dict[str, list[int]]:
+        """Under each heading, the rows of the first alias that it has."""
+        return {
+            heading: rows
+            for heading, by_key in self._rows_by_name.items()
+            if (rows := next((by_key[key] for key in aliases if key in by_key), None))
+        }
+
     @functools.cached_property
     def _rows_by_name(self) -> dict[str, dict[str, list[int]]]:
         """Under each heading."""
         rows: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for row, entry in enumerate(self.entries):
             for heading, cell in entry.names.items():
-                rows[heading][_number_key(cell) if isinstance(cell, Number) else _key(cell)].append(row)
+                rows[heading][_key(cell)].append(row)
+                if isinstance(cell, Number):
+                    rows[heading][_number_key(cell)].append(row)
         return rows
 
     def _why_absent(self, name: str) -> str:
@@ -115,8 +121,7 @@ def _aliases(name: str, files: Sequence[Path]) -> list[str]:
     places = [*paths, *(path.with_suffix("") for path in paths), *folder]
     depth = max((len(place.parts) for place in places), default=0)
     endings = [Path(*place.parts[-count:]) for count in range(depth, 0, -1) for place in places]
-    keys = [_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :])]
-    return [*keys, *map(_number_key, keys)]
+    return [_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :])]
 
 
 def _key(name: str) -> str:

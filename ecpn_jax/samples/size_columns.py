@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.lengths import ANY_UNIT, PER_PIXEL, parse_length_mm, parse_length_px, unit_mm
+from ecpn_jax.io.lengths import (
+    ANY_UNIT,
+    PER_PIXEL,
+    decimal_marks,
+    parse_length_mm,
+    parse_length_px,
+    unit_mm,
+    without_thousands,
+)
 from ecpn_jax.io.paths import comparable
 from ecpn_jax.io.sheets import TOO_MANY_CELLS, Row, Sheet
 from ecpn_jax.io.workbooks import Number
@@ -44,6 +52,8 @@ class SizeColumns:
         self._unit = sheet.only(sheet.columns("units?"), "the unit", path)
         units = [] if self._unit is None else sheet.filled(self._unit)
         self._has_rock_units = any(unit == "M" or not _as_unit(unit) for unit in units)
+        numbers = sheet.filled(self._length) + ([] if self._bar is None else sheet.filled(self._bar))
+        self._marks = decimal_marks(numbers)
 
     def rows(self) -> Iterator[tuple[Row, str]]:
         """Each row with its heading, for which a row of units stands in."""
@@ -62,11 +72,20 @@ class SizeColumns:
             raise EcpnError(TOO_MANY_CELLS)
         if self.is_blank(row):
             raise EcpnError(f"'{heading}' is empty")
-        text, unit_cell = row.cells[self._length], self._unit_cell(row, heading)
-        length_mm = parse_length_mm(text, default_unit=_unit_in(unit_cell or heading))
-        if not self._in_pixels or any(map(_SAYS_PER_PIXEL.search, (text, unit_cell, heading))):
-            return length_mm
-        return float(f"{length_mm / self._bar_px(row, heading):.12g}")
+        length, unit_cell = row.cells[self._length], self._unit_cell(row, heading)
+        unit = _unit_in(unit_cell or heading)
+        if not self._in_pixels or any(map(_SAYS_PER_PIXEL.search, (length, unit_cell, heading))):
+            return parse_length_mm(self._number(length), default_unit=unit)
+        pixels = self._bar_px(row, heading)
+        length_mm = parse_length_mm(self._number(length, large=True), what="scale bar", default_unit=unit)
+        return float(f"{length_mm / pixels:.12g}")
+
+    def _number(self, cell: str, *, large: bool = False) -> str:
+        """Where `large` numbers are usual, 2.500 is doubtful unless other rows show the decimal mark."""
+        if isinstance(cell, Number):
+            return cell
+        may_be_thousands = large and not self._marks and re.match(r"\d\d?[.,]", cell)
+        return without_thousands(cell, {".", ","} if may_be_thousands else self._marks)
 
     def _unit_cell(self, row: Row, heading: str) -> str:
         """A column headed `unit` may hold rock units, such as M or UM."""
@@ -88,11 +107,7 @@ class SizeColumns:
                 "for the first, head it pixel_size and its unit; for the second, head the other pixels"
             )
         count = row.cells[self._bar]
-        if re.fullmatch(r"\d{1,3}[.,]\d{3}", count) and not isinstance(count, Number):
-            raise EcpnError(
-                f"'{count}' under '{other}' could have decimals or thousands; write a whole number"
-            )
-        if not (pixels := parse_length_px(count, bare=True)):
+        if not (pixels := parse_length_px(self._number(count, large=True), bare=True)):
             raise EcpnError(f"'{count}' under '{other}' must be the number of pixels along '{heading}'")
         return pixels
 
@@ -104,5 +119,5 @@ def _as_unit(cell: str) -> str:
 
 
 def _unit_in(heading: str) -> str:
-    words = re.findall(r"[^\s_()\[\]/.,:-]+", heading)
+    words = re.findall(r"[^\s_()\[\]/.,:-]+", comparable(heading))
     return next((word for word in reversed(words) if unit_mm(word)), "")

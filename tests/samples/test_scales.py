@@ -48,6 +48,9 @@ def test_doubtful_lengths_are_refused(text):
         "sample,scale (mm),pixels\na,97.5,250\n",
         "photo;Scale bar (µm);Scale bar (px)\na;3900;10\n",
         "image,distance in pixels,known distance,unit\na,100,3.9,cm\n",
+        'sample,scale (mm),pixels\na,"1,170.0",3 000\n',
+        "sample;scale (mm);pixels\na;3,900;10\nb;0,5;20\n",
+        "sample,pixel size \uff08mm\uff09\na,0.39\n",
         "sample,scale (mm),pixels,mm/px\na,100,256,0.39\n",
         "sample,pixel_size_mm,pixels\na,0.39,4000\n",
         "sample,scale,width (px)\na,0.39 mm/px,4000\n",
@@ -73,6 +76,8 @@ def test_tables_as_spreadsheets_save_them(tmp_path, table):
         ("sample,scale (mm),width (px)\na,100,250\n", r"one pixel, or of those in 'width \(px\)'"),
         ("sample,scale (mm),pixels\na,100,\n", "line 2: .* must be the number of pixels"),
         ("sample;scale (mm);pixels\na;100;1.250\n", "line 2: .* decimals or thousands"),
+        ("sample;µm/px\na;1.420\nb;390,5\n", "line 2: .* decimals or thousands"),
+        ('sample,mm/px\na,"1,420"\nb,390.5\n', "line 2: .* decimals or thousands"),
         ("sample,pixel size (um),gsd (mm)\na,4,0.4\n", "both 'pixel size .*' and 'gsd .*'"),
         ("sample,photo,mm/px\na,b,1\nb,a,2\n", "line 3: 'photo' names 'a', but so does 'sample' in line 2"),
     ],
@@ -177,6 +182,11 @@ def test_every_sheet_that_shows_is_read(tmp_path):
         size_of(sizes, "c")
     with pytest.raises(EcpnError, match=r"sheet 'south', row 3: .* sheet 'north', row 6"):
         size_of(sizes, "d")
+
+
+def test_a_name_as_written_comes_before_a_number_of_the_same_value(tmp_path):
+    sizes = workbook(tmp_path, sizes=[["id", *HEADINGS], [1, "a", 1], [2, "001", 2]])
+    assert size_of(sizes, "001") == 2
 
 
 def test_names_that_a_workbook_holds_as_numbers_or_dates(tmp_path):
