@@ -14,13 +14,14 @@ Angles = str | Sequence[float | str]
 """What a user says of each frame: "ppl,0,30,60" or `["ppl", 0, 30, 60]`."""
 
 _GAP = r"[\s_-]?"
-_TAIL = rf"(?:{_GAP}(?:pol[a-z]*|nicols?))?(?:{_GAP}light)?"
+_POLARISED = rf"{_GAP}(?:pol[a-z]*|nicols?)(?:{_GAP}light)?|{_GAP}light"
+_ENDS_PHRASE = rf"(?:{_POLARISED}|(?!{_GAP}[a-z]{{3}}))"  # unlike the "cross" of "cross shore"
 _PLANE = (
-    rf"(?<![a-z])(?:ppl|pp|lpna|(?:plane|plain|parallel){_TAIL})(?![a-z])"
+    rf"(?<![a-z])(?:ppl|pp|ppol|lpna|(?:plane|plain|parallel){_ENDS_PHRASE})(?![a-z])"
     r"|单偏光?|單偏光?|オープン(?:ニコル)?|開放(?:ニコル)?|単ニコル|개방(?:니콜)?|параллельн[^\W\d_]*"
 )
 _CROSSED = (
-    rf"(?<![a-z])(?:xpl|xp|xpol|xn|cpl|ppx|lpa|cross(?:ed)?(?!{_GAP}(?:sec|bed|lam|strat)){_TAIL})(?![a-z])"
+    rf"(?<![a-z])(?:xpl|xp|xpol|xn|cpl|ppx|lpa|crossed(?:{_POLARISED})?|cross{_ENDS_PHRASE})(?![a-z])"
     r"|正交(?:偏光|光)?|クロス(?:ニコル)?|直交(?:ニコル)?|직교(?:니콜)?|скрещ[^\W\d_]*"
 )
 _LIGHT = re.compile(f"(?P<plane>{_PLANE})|{_CROSSED}", re.IGNORECASE)
@@ -34,7 +35,7 @@ _TYPED_ANGLE = re.compile(
     r"((?:^-)?\d{1,4}(?:[.,]\d+)?(?:e[-+]?0?\d)?)\s*(?:deg(?:rees?)?|[°º˚])?", re.IGNORECASE
 )
 # A magnification such as 2.5x is a word, so that it is never taken for an angle.
-_TOKEN = re.compile(rf"{_NUMBER}[x×](?![^\W\d_])|{_NUMBER}|[^\W\d_]+", re.IGNORECASE)  # noqa: RUF001
+_TOKEN = re.compile(rf"({_NUMBER}[x×](?![^\W\d_])|{_NUMBER}|[^\W\d_]+)", re.IGNORECASE)  # noqa: RUF001
 
 
 class Role(NamedTuple):
@@ -58,23 +59,35 @@ class Name:
       angle_deg: an angle marked as one, as in `15deg`.
       words: the other words and numbers, as written.
       after_light: where in `words` the number right after the light is, as in `xpl-18_01`.
+      joints: the punctuation before each word.
     """
 
     light: Light | None
     angle_deg: float | None
     words: tuple[str, ...]
     after_light: int | None
+    joints: tuple[str, ...]
+
+    @property
+    def is_telling(self) -> bool:
+        return self.light is not None or self.angle_deg is not None
 
     @property
     def last_number(self) -> int | None:
         """Where in `words` the last number is."""
         return max((i for i, word in enumerate(self.words) if as_number(word) is not None), default=None)
 
-    def words_without(self, position: int | None) -> tuple[str, ...]:
-        return tuple(word for i, word in enumerate(self.words) if i != position)
+    def key(self, without: int | None = None) -> tuple[str | float, ...]:
+        """The words as people compare them, whatever their case and leading zeros."""
+        kept = (word for position, word in enumerate(self.words) if position != without)
+        return tuple(word.casefold() if (number := as_number(word)) is None else number for word in kept)
 
     def number_at(self, position: int | None) -> float | None:
         return None if position is None else as_number(self.words[position])
+
+    def spelled(self, positions: Iterable[int]) -> str:
+        """Some of the words, joined as they were."""
+        return "".join(self.joints[at] * bool(index) + self.words[at] for index, at in enumerate(positions))
 
 
 def as_number(word: str) -> float | None:
@@ -88,17 +101,18 @@ def parse_name(text: str) -> Name:
     if degrees := _DEGREES.search(text):
         angle_deg = as_number(degrees[1] or degrees[2])
         text = f"{text[: degrees.start()]} {text[degrees.end() :]}"
-    lights = list(_LIGHT.finditer(text))
-    if not lights:
-        return Name(None, angle_deg, tuple(_TOKEN.findall(text)), None)
-    light = lights[-1]
-    before, after = _TOKEN.findall(text[: light.start()]), _TOKEN.findall(text[light.end() :])
-    numbered = angle_deg is None and after and as_number(after[0]) is not None
+    *_, light = None, *_LIGHT.finditer(text)
+    before, after = (text[: light.start()], text[light.end() :]) if light else (text, "")
+    pieces = _TOKEN.split(f"{before} {after}")
+    words, joints = pieces[1::2], [gap[:1] for gap in pieces[:-1:2]]
+    following = len(_TOKEN.findall(before))
+    numbered = angle_deg is None and following < len(words) and as_number(words[following]) is not None
     return Name(
-        "plane" if light["plane"] else "crossed",
+        light and ("plane" if light["plane"] else "crossed"),
         angle_deg,
-        (*before, *after),
-        len(before) if numbered else None,
+        tuple(words),
+        following if numbered else None,
+        tuple(joints),
     )
 
 
@@ -111,11 +125,8 @@ def look_like_angles(numbers: Iterable[float]) -> bool:
 
 def roles_in_labels(labels: Sequence[str]) -> list[Role] | None:
     """The roles of one file's pages or channels, if every label states one."""
-    return roles_in_names([parse_name(label) for label in labels])
-
-
-def roles_in_names(names: Sequence[Name]) -> list[Role] | None:
-    if not all(name.light or name.angle_deg is not None for name in names):
+    names = [parse_name(label) for label in labels]
+    if not all(name.is_telling for name in names):
         return None
     numbers = [name.number_at(name.after_light) for name in names]
     are_angles = look_like_angles(number for number in numbers if number is not None)
@@ -130,11 +141,6 @@ def reading_order(roles: Sequence[Role]) -> list[int]:
     by_angle = sorted(range(len(roles)), key=lambda index: roles[index].angle_deg or 0)
     planes = [index for index in by_angle if roles[index].light == "plane"]
     return planes[:1] + [index for index in by_angle if roles[index].light == "crossed"]
-
-
-def example_roles(count: int) -> str:
-    """What `--angles` might say of so many frames, for a message."""
-    return ",".join(["ppl", *(str(15 * step) for step in range(count - 1))])
 
 
 def parse_role(text: str) -> Role:

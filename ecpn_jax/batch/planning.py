@@ -16,11 +16,10 @@ from ecpn_jax.grains import Conventions
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.paths import comparable
 from ecpn_jax.roles import Angles
-from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.finding import survey
 from ecpn_jax.samples.reading import scale_in_metadata
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.scales import PixelSizes
-from ecpn_jax.samples.series import refuse_unnamed_frames
 from ecpn_jax.samples.walking import image_name, mask_files
 from ecpn_jax.segmenters.method import Method
 
@@ -32,7 +31,7 @@ class Options:
     Attributes:
       pixel_size: such as "0.39mm", or a table with a size for each sample.
       mask: one image for all samples, or a folder of images named after the samples that need one.
-      angles, separate: settle what numbered files are; see `find_samples`.
+      angles, separate: overrule how files are grouped; see `survey`.
       align: False takes frames as they lie.
       maps: also write the max image and the extinction maps.
       shard: (I, N) takes every Nth sample from the Ith, counted from 1.
@@ -54,9 +53,12 @@ class Options:
 
 
 class Plan(NamedTuple):
+    """`passed_over` has each file or folder that is in no sample, with the reason."""
+
     out: Path
     options: Options
     jobs: list[Job]
+    passed_over: dict[Path, str]
 
 
 def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | None = None) -> Plan:
@@ -64,9 +66,13 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     out, options = Path(out), options or Options()
     sizes = PixelSizes.parse(options.pixel_size)
     masks = mask_files(options.mask) if options.mask else []
-    samples = find_samples(paths, angles_deg=options.angles, separate=options.separate, leave_out=masks)
-    if not options.separate:
-        refuse_unnamed_frames(samples)
+    samples, passed_over = survey(
+        paths,
+        angles_deg=options.angles,
+        separate=options.separate,
+        align=options.align,
+        leave_out=filter(None, [*masks, sizes.table]),
+    )
     row_uses = Counter(sizes.row_of(sample.name, sample.files) for sample in samples if sizes.table)
     options.method.weights_file()  # refuses weights that are not there
 
@@ -85,7 +91,8 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     entries = zip(
         samples, named_for_output(samples, out), _masks_of(samples, options.mask, masks), strict=True
     )
-    return Plan(out, options, [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)])
+    jobs = [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
+    return Plan(out, options, jobs, passed_over)
 
 
 def _scale_of(sample: Sample, sizes: PixelSizes, row_uses: dict[str | None, int]) -> Scale:

@@ -35,9 +35,7 @@ def segment(
     mask: Annotated[
         Path | None, Option(help="An image that is black over what to leave out, or a folder of them.")
     ] = None,
-    angles: Annotated[
-        str | None, Option(help="What numbered frames are, in order, such as ppl,0,30,60.")
-    ] = None,
+    angles: Annotated[str | None, Option(help="What the frames are, in order, such as ppl,0,30,60.")] = None,
     separate: Annotated[bool, Option("--separate", help="Take every file as a sample of its own.")] = False,
     no_align: Annotated[bool, Option("--no-align", help="Take a sample's frames as they lie.")] = False,
     axis: AxisOption = None,

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from ecpn_jax.batch import Outcome, Plan, run_batch
 from ecpn_jax.cli.outcomes import print_outcome, where_to_look
 from ecpn_jax.io.lengths import Scale
+from ecpn_jax.io.paths import natural_order
 from ecpn_jax.samples.sample import Sample
 
 _MOST_PHOTOS_LISTED = 20
@@ -41,18 +42,27 @@ def _plan_lines(plan: Plan, *, in_full: bool) -> Iterator[str]:
     unlisted = Counter[str]()
     for sample in samples:
         scale = sample.scale or Scale()
-        if _is_plain_photo(sample) and not listed:
+        if _is_plain_photo(sample) and not (listed or sample.notes):
             unlisted[f"scale from {scale.source}" if scale.pixel_size_mm else _scale(scale)] += 1
             continue
         notes = _scale(scale) + (f"; mask {sample.mask.name}" if isinstance(sample.mask, Path) else "")
         if _is_plain_photo(sample):
             yield f"{sample.name}: {sample.files[0]}; {notes}"
-            continue
-        yield f"{sample.name}: {len(sample.frames)} frame{'s' * (len(sample.frames) > 1)}; {notes}"
-        yield from (f"  {frame.role!s:<18}{frame.path}" for frame in sample.frames)
-        used = {frame.path for frame in sample.frames}
-        yield from (f"  {'not needed':<18}{path}" for path in sample.files if path not in used)
+        else:
+            yield f"{sample.name}: {len(sample.frames)} frame{'s' * (len(sample.frames) > 1)}; {notes}"
+            yield from (f"  {frame.role!s:<18}{frame.path}" for frame in sample.frames)
+        yield from (f"  {note}" for note in sample.notes)
     yield from (f"{count} single images, each a sample; {scale}" for scale, count in unlisted.items())
+    yield from _passed_over_lines(plan.passed_over, in_full=in_full)
+
+
+def _passed_over_lines(passed_over: dict[Path, str], *, in_full: bool) -> Iterator[str]:
+    for reason, count in Counter(passed_over.values()).items():
+        paths = sorted((path for path, own in passed_over.items() if own == reason), key=natural_order)
+        shown = paths if in_full else paths[:_MOST_PHOTOS_LISTED]
+        yield from (f"skipped {path}: {reason}" for path in shown)
+        if count > len(shown):
+            yield f"skipped {count - len(shown)} more like these, which --dry-run lists"
 
 
 def _is_plain_photo(sample: Sample) -> bool:

@@ -14,7 +14,7 @@ from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.pipeline.result import Result, measure
 from ecpn_jax.pipeline.segmenting import find_grains
 from ecpn_jax.roles import Angles, Role, parse_roles
-from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.samples.finding import survey
 from ecpn_jax.samples.reading import ARRAY_NAME, Reading, read_arrays, read_sample, read_stack
 from ecpn_jax.samples.scales import PixelSizes
 from ecpn_jax.segmenters.method import Method
@@ -97,7 +97,7 @@ def _read(
     keep = None if mask is None else Path(mask) if isinstance(mask, str | Path) else np.asarray(mask)
     items = list(source) if isinstance(source, list | tuple) else [source]
     if items and all(isinstance(item, str | Path) for item in items):
-        sample, *others = find_samples(items, angles_deg=angles)
+        sample, *others = survey(items, angles_deg=angles, align=align).samples
         if others:
             raise EcpnError(f"{items[0]}: {1 + len(others)} samples found; call segment once for each")
         return read_sample(

@@ -108,7 +108,7 @@ def scale_in_metadata(sample: Sample) -> Scale:
     first = sample.frames[0]
     if (on_ground := read_grid(first.path, first.part.shape)[1]).pixel_size_mm:
         return on_ground
-    scales = (read_scale(path) for path in dict.fromkeys(frame.path for frame in sample.frames))
+    scales = (read_scale(frame.path, frame.part) for frame in sample.frames)
     return next((scale for scale in scales if scale.pixel_size_mm), Scale())
 
 

@@ -33,6 +33,7 @@ class Sample:
       frames: those to read: the plane-light one first, then the crossed ones by angle.
       location: the path that it is named after, without a suffix.
       problem: why it cannot be read, if that shows already.
+      notes: what the user should know of how its files were grouped.
       scale: overrules the files' metadata.
       grid: overrules the one that the first frame's file implies.
       mask: what the user leaves out. A surround, and what some frame does not see, go as well.
@@ -45,6 +46,7 @@ class Sample:
     frames: tuple[Frame, ...]
     location: Path
     problem: str | None = None
+    notes: tuple[str, ...] = ()
     scale: Scale | None = None
     grid: Grid | None = None
     mask: Mask | None = None

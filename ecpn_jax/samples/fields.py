@@ -1,0 +1,129 @@
+"""Which shots show one field. Their pixels decide; names only say which to compare first, and hardest."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.registration import AlignmentError, find_alignment
+from ecpn_jax.registration.likeness import Likeness, likeness
+from ecpn_jax.registration.sketches import best_turns, unturned_scores
+from ecpn_jax.samples.lights import angles_in_names
+from ecpn_jax.samples.looks import could_share_a_camera, look_at, preview_of, sketches_of
+from ecpn_jax.samples.shots import Shot
+
+# These keep the work linear: how far apart in the order of their names two shots of one field may be.
+_FARTHEST_UNTURNED, _FARTHEST_TURNED, _FEWEST_TURNED_PAIRS = 1000, 2, 1200
+_LEAST_TURNED_SCORE = 4.7
+_MOST_MISSES_IN_A_ROW = 8
+_MOST_SIZE_RATIO = 1.1
+_ALIGNED_PX = 1200
+
+
+class Field(NamedTuple):
+    """Its shots in the order given, and whether the light is seen to change between any of them."""
+
+    shots: list[Shot]
+    light_changes: bool
+
+
+def find_fields(shots: Sequence[Shot], *, trust_names: bool = False) -> list[Field]:
+    """`trust_names` joins shots that are named as frames of one sample, even if they will not align."""
+    groups, relit = DisjointSet(shots), set[Shot]()
+
+    def join(first: Shot, second: Shot, found: Likeness | None) -> None:
+        groups.merge(first, second)
+        relit.update([] if found and found.is_same_light else [first])
+
+    for first, second in _named_as_frames(shots):
+        if (found := _compare(first, second)) or trust_names or _may_align(first, second):
+            join(first, second, found)
+    for pairs in _likely_pairs(shots, groups):
+        misses = 0
+        for first, second in pairs:
+            if groups.connected(first, second) or not _are_alike_in_size(first, second):
+                continue
+            if could_share_a_camera(first, second) and (found := _compare(first, second)):
+                join(first, second, found)
+                misses = 0
+            elif (misses := misses + 1) == _MOST_MISSES_IN_A_ROW:
+                break
+    members = defaultdict[Shot, list[Shot]](list)
+    for shot in shots:
+        members[groups[shot]].append(shot)
+    return [Field(own, not relit.isdisjoint(own) or _drifts(own)) for own in members.values()]
+
+
+def _compare(first: Shot, second: Shot) -> Likeness | None:
+    return likeness(look_at(first), look_at(second))
+
+
+def _named_as_frames(shots: Sequence[Shot]) -> Iterator[tuple[Shot, Shot]]:
+    """Neighbours among a file's pages, and among files whose names differ in the light or angle alone."""
+    series = defaultdict[Hashable, list[Shot]](list)
+    for shot in shots:
+        series[shot.series].append(shot)
+    for members in series.values():
+        angles = dict(zip(members, angles_in_names([shot.name for shot in members]), strict=True))
+        for first, second in itertools.pairwise(
+            sorted(members, key=lambda s: (s.name.light == "plane", angles[s] or 0))
+        ):
+            lights = {first.name.light, second.name.light}
+            is_turned = angles[first] != angles[second] and lights != {"plane"}
+            if first.path == second.path or len(lights) > 1 or is_turned:
+                yield first, second
+
+
+def _may_align(first: Shot, second: Shot) -> bool:
+    """By the slower search that reading makes. What is blank, tiny or damaged cannot belie its name."""
+    largest = max(min(shot.part.shape) for shot in (first, second))
+    try:
+        frames = [
+            preview_of(s, math.ceil(_ALIGNED_PX * min(s.part.shape) / largest)) for s in (first, second)
+        ]
+        find_alignment(frames)
+    except EcpnError as error:
+        return not isinstance(error, AlignmentError)
+    return True
+
+
+def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterable[tuple[Shot, Shot]]]:
+    """Pairs whose sketches agree as they lie, and then those that agree when turned; the best first."""
+    by_size = itertools.pairwise(sorted(shots, key=lambda shot: min(shot.part.shape)))
+    comparable = {shot for pair in by_size if _are_alike_in_size(*pair) for shot in pair}
+    shots = [shot for shot in shots if shot in comparable]
+    if len({groups[shot] for shot in shots}) < 2:
+        return
+    sketches = sketches_of(shots)
+    scores = unturned_scores(sketches, _FARTHEST_UNTURNED)
+    yield ((shots[scores.row[at]], shots[scores.col[at]]) for at in np.argsort(-scores.data, kind="stable"))
+
+    reach, turned = max(_FARTHEST_TURNED, _FEWEST_TURNED_PAIRS // len(shots)), []
+    for one, shot in enumerate(shots):
+        near = range(one + 1, min(one + 1 + reach, len(shots)))
+        if others := [
+            at for at in near if _are_alike_in_size(shot, shots[at]) and not groups.connected(shot, shots[at])
+        ]:
+            found = best_turns(sketches[one], sketches[others])
+            turned += [
+                (score, one, at)
+                for (score, _), at in zip(found, others, strict=True)
+                if score > _LEAST_TURNED_SCORE
+            ]
+    yield ((shots[one], shots[other]) for _, one, other in sorted(turned, reverse=True))
+
+
+def _are_alike_in_size(first: Shot, second: Shot) -> bool:
+    smaller, larger = sorted(min(shot.part.shape) for shot in (first, second))
+    return larger <= _MOST_SIZE_RATIO * smaller
+
+
+def _drifts(shots: list[Shot]) -> bool:
+    """In small steps of the polariser, each shot looks like its neighbours but not like those farther on."""
+    farther = shots[2 :: max(len(shots) // 4, 1)]
+    return any((found := _compare(shots[0], shot)) and not found.is_same_light for shot in farther)
