@@ -33,6 +33,8 @@ def mend(rgb: np.ndarray, colours: np.ndarray, levels: Levels) -> np.ndarray | N
             missing[rows] = (~np.isfinite(values) | np.isin(values, levels.fills)).any(axis=2)
             wild[rows] = ((values < np.float64(least)) | (values > np.float64(most))).any(axis=2)
     has_data = without_specks(~_without_lines(missing), LARGEST_GLINT_PX) if missing.any() else None
+    if wild.any():
+        wild &= ~_without_lines(wild & ~missing)  # a broad patch is a bright grain
     for rows in strips(rgb.shape):
         flawed = (missing[rows] | wild[rows]) & (True if has_data is None else has_data[rows])
         _copy_from_the_left(rgb[rows], flawed)

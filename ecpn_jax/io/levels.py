@@ -17,6 +17,7 @@ _FLOAT_RANGES = [(0, 1), (-1, 1), *_INTEGER_RANGES]
 
 _SAMPLED_PIXELS = 1 << 17
 _MOST_VALUES_IN_A_DRAWING = 16
+_FEWEST_SAMPLES_OF_A_FILL = 6
 _RAREST_SHARE = 0.0005
 # As shares of a range:
 _OVERSHOOT = 0.03  # left by resampling, or by subtracting a dark frame
@@ -86,9 +87,10 @@ def _range_and_fills(values: np.ndarray, counts: np.ndarray) -> tuple[Range, lis
     rest = ~suspect & (np.abs(values - bulk[0]) <= 255 * _width(bulk))
     low, high = _without_tails(values[rest], counts[rest], _RAREST_SHARE)
     gap = _GAP_TO_A_FILL * (high - low)
-    fills = suspect & ((values < low - gap) | (values > high + gap))
-    kept = (rest | suspect) & ~fills
-    return _without_tails(values[kept], counts[kept], _RAREST_SHARE), values[fills].tolist()
+    apart = suspect & ((values < low - gap) | (values > high + gap))
+    kept = (rest | suspect) & ~apart
+    fills = values[apart & (counts >= _FEWEST_SAMPLES_OF_A_FILL)]
+    return _without_tails(values[kept], counts[kept], _RAREST_SHARE), fills.tolist()
 
 
 def _without_tails(values: np.ndarray, counts: np.ndarray, share: float) -> Range:

@@ -110,6 +110,9 @@ def _as_rgb(levels: np.ndarray, model: ColourModel) -> np.ndarray:
 
 def _to_8_bits(values: np.ndarray, shown: Range) -> np.ndarray:
     black, white = shown
-    values = values.astype(np.result_type(values, np.float32))
-    above_black = np.fmin(np.fmax(values, black), white) - black  # NaN becomes black
-    return (above_black * (255 / (white - black)) + 0.5).astype(np.uint8)
+    levels = np.fmax(values, black, dtype=np.result_type(values, np.float32))  # NaN becomes black
+    np.minimum(levels, white, out=levels)
+    levels -= black
+    levels *= 255 / (white - black)
+    levels += 0.5
+    return levels.astype(np.uint8)

@@ -125,6 +125,14 @@ def test_a_few_bright_grains_in_a_dark_frame_are_kept():
     assert picture.mask is None
 
 
+def test_one_small_bright_grain_is_no_hot_pixel():
+    stored = CLEAN * np.uint16(3)
+    stored[100:106, 100:106] = np.random.default_rng(0).integers(3000, 4000, (6, 6, 3))
+    picture = to_picture(stored)
+    assert picture.mask is None
+    assert picture.rgb[100:106, 100:106].min() > 180
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_a_dark_frame_stays_dark_beside_a_bright_one(form):
     values = FORMS[form](CLEAN)
