@@ -44,9 +44,7 @@ def require_whole(tiff: TiffFile) -> None:
     file = tiff.filehandle
     file.seek(tiff.pages.next_page_offset or 0)
     (next_page,) = struct.unpack(tiff.tiff.offsetformat, file.read(tiff.tiff.offsetsize))
-    promised = 1 if tiff.is_ome else (tiff.imagej_metadata or {}).get("images", 1)
-    found = sum(series.size // math.prod(frame_shape(series)) for series in tiff.series)
-    if next_page or found < promised or not all(map(_lies_within_its_files, tiff.series)):
+    if next_page or _is_cut_off_stack(tiff) or not all(map(_lies_within_its_files, tiff.series)):
         raise ValueError("the file is truncated")
 
 
@@ -76,6 +74,13 @@ def require_undamaged(series: Any, index: int) -> None:
     for tile, _ in file.read_segments(page.dataoffsets, page.databytecounts, buffersize=_READ_BUFFER_BYTES):
         if tile:
             jpeg.decode(tables.removesuffix(b"\xff\xd9") + tile, reduced=True)
+
+
+def _is_cut_off_stack(tiff: TiffFile) -> bool:
+    """An ImageJ stack with one header, which tifffile takes for one image. A page saved from one is not."""
+    page, promised = tiff.pages.first, (tiff.imagej_metadata or {}).get("images", 1)
+    unlisted_bytes = tiff.filehandle.size - _end_of(page)
+    return len(tiff.pages) == 1 and page.nbytes / 4 < unlisted_bytes < (promised - 1) * page.nbytes
 
 
 def _lies_within_its_files(series: Any) -> bool:

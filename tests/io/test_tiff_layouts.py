@@ -135,6 +135,13 @@ def test_an_imagej_stack_that_lists_only_its_first_page(tmp_path, byteorder):
         list_parts(path)
 
 
+def test_a_page_that_kept_its_stacks_description_is_whole(tmp_path):
+    tifffile.imwrite(
+        tmp_path / "a.tif", PHOTO, description="ImageJ=1.53t\nimages=3\nslices=3\n", metadata=None
+    )
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif")[0], PHOTO)
+
+
 @pytest.mark.skipif(
     not (IMAGEJ.exists() and shutil.which("xvfb-run")), reason="ImageJ or Xvfb is not installed"
 )
