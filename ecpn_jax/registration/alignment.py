@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.registration.likeness import COMPARED_PX, likeness
 from ecpn_jax.registration.motion import Motion
 from ecpn_jax.registration.patches import PatchGrid, Vote
 from ecpn_jax.registration.search import ANGLE_STEP_DEG, THUMBNAIL_PX, best_guess, moved, thumbnail
+from ecpn_jax.registration.sketches import Look
 from ecpn_jax.registration.warping import reduce
 
 _SMALLEST_PX = 96
@@ -18,6 +20,7 @@ _COARSEST_PX = 640
 _STATED_ANGLE_ERROR_DEG = 10
 _CONVINCING_SHARE = 0.7
 _SMALLEST_SHARE = 0.45
+_LARGEST_WHOLE_FACTOR = 2.5
 
 
 class Alignment(NamedTuple):
@@ -61,6 +64,8 @@ def find_alignment(
     for last, index in pairwise(order):
         view = template.view(frames[index])
         vote = template.match(view, motions[last].angle_deg, angles[index] - angles[last])
+        if not vote.share and is_like_first[last] and is_like_first[index]:
+            vote = _as_wholes(frames[last], frames[index], motions[last])
         if vote.share:
             motions[index] = vote.motion
             residuals.append(vote.residual_px)
@@ -72,6 +77,18 @@ def find_alignment(
     return Alignment(
         (Motion(), *(motion.after(to_first) for motion in motions[1:])), max(residuals, default=None)
     )
+
+
+def _as_wholes(placed: np.ndarray, frame: np.ndarray, motion: Motion) -> Vote:
+    """A small picture of one grain has too few patches with boundaries to vote."""
+    factor = min(frame.shape[:2]) / COMPARED_PX
+    if factor > _LARGEST_WHOLE_FACTOR or placed.shape != frame.shape:
+        return Vote(motion)
+    if not (found := likeness(*(Look.at(each, None, COMPARED_PX) for each in (placed, frame)))):
+        return Vote(motion)
+    corner = (complex(*frame.shape[1::-1]) - factor * COMPARED_PX * (1 + 1j)) / 2
+    to_look = Motion(1 / factor, -corner / factor)
+    return Vote(to_look.inverse().after(found.motion).after(to_look).after(motion), 1.0, factor / 2)
 
 
 class _View(NamedTuple):

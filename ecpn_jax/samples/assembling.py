@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.images import linked_files, list_parts, require_within_limits
-from ecpn_jax.roles import Role, reading_order
+from ecpn_jax.roles import reading_order
 from ecpn_jax.samples.grouping import Group
-from ecpn_jax.samples.manifest import find_manifest, read_manifest
+from ecpn_jax.samples.manifest import Listing, find_manifest, read_listings
 from ecpn_jax.samples.sample import Frame, Sample
 from ecpn_jax.samples.walking import identity, images_in
 
@@ -32,23 +32,29 @@ def sample_of_group(location: Path, group: Group) -> Sample:
 def samples_in_manifest(folder: Path, files: list[Path]) -> list[Sample]:
     try:
         manifest = find_manifest(folder)
-        listed = read_manifest(manifest, images_in(folder)) if manifest else {}
+        listed = read_listings(manifest, images_in(folder)) if manifest else {}
     except EcpnError as error:
         return [Sample(folder.name, tuple(files), (), folder, str(error))]
     wanted, samples = set(map(identity, files)) if listed else set(), []
-    for name, roles in listed.items():
-        if wanted.isdisjoint(map(identity, roles)):
+    for name, listing in listed.items():
+        if listing.roles and wanted.isdisjoint(map(identity, listing.roles)):
             continue
         location = folder / re.sub(r"[/\\]", "_", name)
         try:
-            samples.append(_from_frames(location, list(_listed_frames(roles))))
+            samples.append(_from_frames(location, list(_listed_frames(listing))))
         except EcpnError as error:
-            samples.append(Sample(location.name, tuple(roles), (), location, str(error)))
+            samples.append(
+                Sample(
+                    location.name, tuple(listing.roles or filter(None, [manifest])), (), location, str(error)
+                )
+            )
     return samples
 
 
-def _listed_frames(roles: dict[Path, list[Role]]) -> Iterator[Frame]:
-    for path, own in roles.items():
+def _listed_frames(listing: Listing) -> Iterator[Frame]:
+    if listing.problem:
+        raise EcpnError(listing.problem)
+    for path, own in listing.roles.items():
         parts = list_parts(path, expected=len(own))
         if len(parts) != len(own):
             raise EcpnError(

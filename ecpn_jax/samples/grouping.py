@@ -64,26 +64,31 @@ def gathered(shots: Iterable[Shot], key: Callable[[Shot], Hashable]) -> list[lis
 
 def numbered_series(shot: Shot) -> Hashable:
     """The same for a file's pages, and for files whose names differ in the light and in one number alone."""
+    return shot.part.scene, shot.name.key(without=_counter_in(shot))
+
+
+def _counter_in(shot: Shot) -> int | None:
+    """Where in its name the number is that may count a series."""
     name = shot.name
-    is_counted = (
-        not shot.page and name.light != "plane" and name.after_light is None and name.angle_deg is None
-    )
-    return shot.part.scene, name.key(without=name.last_number if is_counted else name.after_light)
+    is_complete = shot.page or name.light == "plane" or name.angle_deg is not None
+    return name.after_light if is_complete or name.after_light is not None else name.last_number
 
 
 def _takes(shots: list[Shot]) -> list[list[Shot]]:
-    """A field that was taken or copied twice, under two names, is two samples."""
-    stated = [(shot.name.light, shot.name.angle_deg) for shot in shots]
-    if len(set(stated)) < len(shots):
-        for key in (lambda shot: shot.series, lambda shot: shot.name.key(), numbered_series):
-            takes = gathered(shots, key)
-            if sum(map(_is_whole_take, takes)) > 1:
-                return takes
+    """A field whose series of frames was taken or copied twice, under two names, is two samples."""
+    ways: list[tuple[Callable[[Shot], Hashable], Callable[[Shot], int | None]]] = [
+        (lambda shot: shot.series, lambda shot: shot.name.after_light),
+        (numbered_series, _counter_in),
+    ]
+    for series, counter_in in ways:
+        takes = gathered(shots, series)
+        places = [
+            {(s.name.light, s.name.angle_deg, s.page, s.name.number_at(counter_in(s))) for s in take}
+            for take in takes
+        ]
+        if len(takes) > 1 and len(set.intersection(*places)) > 1:
+            return takes
     return [shots]
-
-
-def _is_whole_take(shots: list[Shot]) -> bool:
-    return len(shots) > 1 and any(shot.name.light != "plane" for shot in shots)
 
 
 def _with_roles(shots: list[Shot], light_changes: bool) -> Group:

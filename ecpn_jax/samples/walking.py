@@ -21,7 +21,7 @@ _RESULTS = "results of ecpn"
 
 
 def files_under(root: Path) -> Iterator[tuple[Path, str | None]]:
-    """Each image with None, and each other file or folder with the reason. A file that is given is an image."""
+    """Each image with None, and each other file or folder with the reason. A given file is an image."""
     if not root.exists():
         raise EcpnError(f"{root}: no such file or folder")
     if not root.is_dir():
