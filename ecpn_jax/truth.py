@@ -5,20 +5,36 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 if TYPE_CHECKING:  # the command line reads the kinds without NumPy
     import numpy as np
 
-LabelKind = Literal["instances", "classes", "soft", "outlined", "edges", "strengths", "polygons"]
+ImageKind = Literal[
+    "instances",
+    "wrapped",
+    "classes",
+    "soft",
+    "outlined",
+    "instances-on-white",
+    "classes-on-white",
+    "soft-on-white",
+    "outlined-on-white",
+    "edges",
+    "rings",
+]
+LabelKind = Literal[ImageKind, "strengths", "polygons"]
 """What a file holds.
 
 instances: one value for each grain.
+wrapped: the same, but the numbers ran out and began again, so that far-apart grains share one.
 classes: each connected region of one value is a grain, as in a black and white image.
 soft: black and white with grey fringes, which are cut at half.
-outlined: 0 background, 1 grain, 2 outline.
+outlined: a value for the background, one for grains and one for their outlines.
+...-on-white: the same four, with a background that is white, or anything else but 0.
 edges: drawn lines, with a grain in each region between them.
+rings: lines drawn round loose grains, with background between them.
 strengths: a soft edge map or a photo, which has no grains to read.
 polygons: GeoJSON or ImageJ ROIs.
 """
 
-StatedKind = Literal["auto", "grains", "instances", "classes", "soft", "outlined", "edges"]
-"""What a user may say of a file. "grains" only rules out edges."""
+StatedKind = Literal["auto", "grains", ImageKind]
+"""What a user may say of a file. "grains" only rules out edges and rings."""
 
 UNLABELLED = -1
 

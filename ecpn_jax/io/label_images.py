@@ -1,17 +1,20 @@
 """The numbers in a label image, however a program stored them."""
 
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tifffile import TiffFile
+from tifffile import FILETYPE, TiffFile, TiffPage
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images
 from ecpn_jax.io.label_tiff import SOFTWARE
+from ecpn_jax.io.label_values import MOST_CHANGING_SHARE, WHITES, changing_share
+from ecpn_jax.io.pixels import upright
+from ecpn_jax.truth import UNLABELLED
 
 IS_A_PHOTO = "looks like a photo or a soft edge map, not labels; use `ecpn segment`, or state its --kind"
-MOST_CHANGING_SHARE = 0.4
 
 
 class LabelImage(NamedTuple):
@@ -21,23 +24,30 @@ class LabelImage(NamedTuple):
       values: (H, W) int32, unless they are `blurred`.
       is_ours: whether it began as a file that `write_labels` wrote.
       blurred: why its values cannot be labels, if they cannot.
+      path: of the file, for messages.
     """
 
     values: np.ndarray
     is_ours: bool = False
     blurred: str | None = None
+    path: Path | None = None
 
 
 def read_label_image(path: Path) -> LabelImage:
-    is_ours = is_jpeg = False
+    is_ours = is_jpeg = has_no_data = False
     if path.suffix.lower() != ".npy":
         with images.opened(path) as file:
-            is_ours = isinstance(file, TiffFile) and file.pages.first.software == SOFTWARE
-            is_jpeg = not isinstance(file, TiffFile) and file.format == "JPEG"
+            if isinstance(file, TiffFile):
+                is_ours, has_no_data = file.pages.first.software == SOFTWARE, _marks_no_data(file)
+            else:
+                is_jpeg = file.format == "JPEG"
     stored = images.read_stored(path)
     if is_jpeg:
         blurred = "JPEG blurs labels; save them as PNG or TIFF, or use `ecpn segment`"
         return LabelImage(np.atleast_3d(stored)[..., 0], blurred=blurred)
+    no_data = ~_valid_pixels(path) if has_no_data else None
+    if no_data is not None:
+        stored[no_data] = 0
     if stored.ndim == 3 and stored.shape[2] <= 4:
         stored = _colours_as_values(stored, path)
     if stored.ndim != 2 or not stored.size or stored.dtype.kind not in "biuf":
@@ -46,26 +56,74 @@ def read_label_image(path: Path) -> LabelImage:
         stored = np.nan_to_num(stored, copy=False)
         if (stored != np.rint(stored)).any():
             return LabelImage(stored, blurred="holds fractions, where labels are whole numbers")
+    values = _as_int32(stored)
+    if no_data is not None and not (values.astype(bool) | no_data).all():  # or else it is the background
+        values[no_data] = UNLABELLED
+    return LabelImage(values, is_ours, path=path)
+
+
+def _marks_no_data(file: TiffFile) -> bool:
+    """A no-data value of 0 is plain background."""
+    return float(file.pages.first.tags.valueof("GDAL_NODATA") or 0) != 0 or any(
+        page.subfiletype & FILETYPE.MASK for page in file.pages if isinstance(page, TiffPage)
+    )
+
+
+def _valid_pixels(path: Path) -> np.ndarray:
+    import rasterio
+
+    with warnings.catch_warnings(action="ignore"), rasterio.open(path) as dataset:  # it need not be a map
+        return upright(dataset.dataset_mask() > 0, images.read_orientation(path))
+
+
+def _as_int32(stored: np.ndarray) -> np.ndarray:
+    if stored.dtype.kind in "if" and stored.min() < UNLABELLED:
+        stored = _without_overflow(stored)
     if float(stored.max()) > np.iinfo(np.int32).max:
-        stored = np.searchsorted(np.union1d(stored[stored > 0], [0]), stored)
-    return LabelImage(stored.astype(np.int32, copy=False), is_ours)
+        stored = np.where(
+            stored < 0, UNLABELLED, np.searchsorted(np.union1d(stored[stored > 0], [0]), stored)
+        )
+    return stored.astype(np.int32, copy=False)
 
 
-def changing_share(values: np.ndarray) -> float:
-    """The share of pixels that differ from the one to their left."""
-    return int(np.count_nonzero(values[:, 1:] != values[:, :-1])) / values.size
+def _without_overflow(stored: np.ndarray) -> np.ndarray:
+    """Several negative numbers are grains that counted past the largest. A lone one marks the unlabelled."""
+    negative = np.unique(stored[stored < 0])
+    lowest, highest = int(negative[0]), int(stored.max())
+    if np.count_nonzero(negative != UNLABELLED) < 2 and lowest != -highest - 1:
+        return np.maximum(stored, UNLABELLED)
+    period = 256**stored.itemsize if stored.itemsize <= 2 else highest + 1 - lowest
+    counted_on = stored < (0 if UNLABELLED - 1 in negative else UNLABELLED)
+    return np.where(counted_on, stored + np.float64(period), stored)
 
 
 def _colours_as_values(stored: np.ndarray, path: Path) -> np.ndarray:
     """Grey keeps its value. Otherwise each colour is a value; 0 is clear or black, or else white."""
     colours = stored[..., : 3 if stored.shape[2] > 2 else 1]
-    if stored.shape[2] in (2, 4):
-        colours = colours * (stored[..., -1:] > 0)
+    if stored.shape[2] not in (2, 4) or (painted := stored[..., -1] > 0).all():
+        return _opaque_colours_as_values(colours, path)
+    values = _opaque_colours_as_values(colours * painted[..., np.newaxis], path)
+    black = painted & (values == 0)
+    if not black.any():
+        return values
+    if not values.any():
+        return stored[..., -1]
+    if changing_share(painted) < changing_share(black) / 2:  # a black background, cut to shape
+        return values
+    return np.where(black, values.max() + 1.0, values)
+
+
+def _opaque_colours_as_values(colours: np.ndarray, path: Path) -> np.ndarray:
     if (colours == colours[..., :1]).all():
         return colours[..., 0]
     if colours.dtype != np.uint8 or changing_share(colours[..., 1]) > MOST_CHANGING_SHARE:
         raise EcpnError(f"{path}: {IS_A_PHOTO}")
     packed = colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    white = packed == 0xFFFFFF
     if packed.all():
-        packed[packed == 0xFFFFFF] = 0
-    return np.searchsorted(np.union1d(packed, [0]), packed)
+        packed[white] = 0
+    palette = np.union1d(packed, [0])
+    values = np.searchsorted(palette, packed)
+    if palette[-1] == 0xFFFFFF and len(palette) <= WHITES[-1]:  # so that it is still known as white
+        values[white] = WHITES[-1]
+    return values
