@@ -80,7 +80,7 @@ def holds_edge_maps(paths: Sequence[Path], stated: StatedKind) -> bool:
         if path.is_dir() or masks.is_drawing(path):
             return False
         if np.ptp((image := read_label_image(path)).values):
-            return decide_kind(image) in ("edges", "strengths")
+            return decide_kind(image) in ("edges", "rings", "strengths")
     return False
 
 
