@@ -14,8 +14,8 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import IDENTITY, applied
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.polygons import Drawing, Pieces
+from ecpn_jax.io.roi_shapes import rings_of
 
-_AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
 _MOVE_TO, _LINE_TO, _CLOSE = 0, 1, 4
 _LARGEST_SHORT = 2**15 - 1
 _HEADER, _SECOND_HEADER, _VERSION = struct.Struct(">4shBx5H18xi20xi"), struct.Struct(">16xii40x"), 228
@@ -45,12 +45,12 @@ def read_rois(path: Path) -> Drawing:
                 comment = archive.comment
         grid = _grid_in(comment)
         rois = map(ImagejRoi.frombytes, contents)
-        rings = [(roi.name, _rings(roi)) for roi in rois if roi.roitype in _AREAS]
+        rings = [(roi.name, piece) for roi in rois if (piece := rings_of(roi))]
     except (zipfile.BadZipFile, ValueError, TypeError, RuntimeError, struct.error) as error:
         raise EcpnError(f"{path}: cannot be read as ImageJ ROIs: {error}") from None
     if not rings and (contents or not grid):
         raise EcpnError(f"{path}: holds no ImageJ ROI with an area")
-    grains: list[tuple[object, Pieces]] = [(name, [piece]) for name, piece in rings if piece]
+    grains: list[tuple[object, Pieces]] = [(name, [piece]) for name, piece in rings]
     return Drawing(grains, grid)
 
 
@@ -78,12 +78,3 @@ def _encode(rings: list[np.ndarray], name: str) -> bytes:
     header = _HEADER.pack(b"Iout", _VERSION, kind, *bounds, corners, path_length, _HEADER.size + len(body))
     name_offset = _HEADER.size + len(body) + _SECOND_HEADER.size
     return header + body + _SECOND_HEADER.pack(name_offset, len(name)) + name.encode("utf-16-be")
-
-
-def _rings(roi: ImagejRoi) -> list[np.ndarray]:
-    """The longest ring first."""
-    if roi.roitype == ROI_TYPE.OVAL:  # roifile's own ovals are for display, and a little small
-        turn = np.exp(2j * np.pi * np.arange(180) / 180).view(float).reshape(-1, 2)
-        return [(roi.left, roi.top) + (1 + turn) / 2 * (roi.right - roi.left, roi.bottom - roi.top)]
-    rings = [np.asarray(ring, float) for ring in roi.coordinates(multi=True) if len(ring)]
-    return sorted(rings, key=len, reverse=True)
