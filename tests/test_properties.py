@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
 
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import trace_outlines
@@ -20,7 +21,7 @@ from ecpn_jax.io.lengths import parse_length_mm
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.rois import write_rois
 from ecpn_jax.roles import Role, parse_name, parse_roles
-from ecpn_jax.samples.grouping import group_files
+from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.scales import PixelSizes
 
 UNITS_MM = {
@@ -66,11 +67,20 @@ def test_typed_angles_read_back(entries, separator):
     assert parse_roles(text) == [Role() if angle is None else Role("crossed", angle) for angle in entries]
 
 
-@given(st.sets(st.lists(name_parts, min_size=1, max_size=3).map("_".join), max_size=10), st.booleans())
-def test_every_file_is_in_exactly_one_set(names, with_angles):
-    files = {Path(f"{name}.png"): parse_name(name) for name in sorted(names)}
-    sets = group_files(files, parse_roles("ppl,0,30") if with_angles else None)
-    assert sorted(path for each in sets for path in each.roles) == sorted(files)
+@given(
+    st.sets(st.lists(name_parts, min_size=1, max_size=3).map("_".join), min_size=1, max_size=6), st.booleans()
+)
+def test_every_file_is_in_exactly_one_sample_of_its_own_name(names, with_angles):
+    with scratch("") as folder:
+        for name in names:
+            Image.new("1", (1, 1)).save(folder / f"{name}.png")
+        try:
+            samples = find_samples([folder], angles_deg="ppl,0,30" if with_angles else None)
+        except EcpnError as error:
+            assert with_angles and "fits no sample" in str(error)
+            return
+    assert sorted(path.stem for sample in samples for path in sample.files) == sorted(names)
+    assert len({sample.name.lower() for sample in samples}) == len(samples)
 
 
 @given(st.text() | st.text("0123456789.,e+- mupx/", max_size=10))

@@ -41,11 +41,12 @@ def read_grid(path: Path, shape: tuple[int, int]) -> tuple[Grid, Scale]:
 
 
 def sidecars(path: Path) -> list[Path]:
-    """The files beside an image that may place it on a map."""
+    """The files beside an image that may place it on a map, or mask it."""
     suffix = path.suffix.lower()
     endings = [f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld", ".prj"]
     names = [path.stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
-    return [found for name in (*names, f"{path.name}.aux.xml") if (found := path.with_name(name)).is_file()]
+    names += [f"{path.name}.aux.xml", f"{path.name}.msk"]
+    return [found for name in names if (found := path.with_name(name)).is_file()]
 
 
 def _has_placing_tags(path: Path) -> bool:

@@ -1,17 +1,15 @@
 """The numbers in a label image, however a program stored them."""
 
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tifffile import FILETYPE, TiffFile, TiffPage
+from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images
 from ecpn_jax.io.label_tiff import SOFTWARE
 from ecpn_jax.io.label_values import MOST_CHANGING_SHARE, WHITES, changing_share
-from ecpn_jax.io.pixels import upright
 from ecpn_jax.truth import UNLABELLED
 
 IS_A_PHOTO = "looks like a photo or a soft edge map, not labels; use `ecpn segment`, or state its --kind"
@@ -34,18 +32,18 @@ class LabelImage(NamedTuple):
 
 
 def read_label_image(path: Path) -> LabelImage:
-    is_ours = is_jpeg = has_no_data = False
+    is_ours = is_jpeg = False
     if path.suffix.lower() != ".npy":
         with images.opened(path) as file:
             if isinstance(file, TiffFile):
-                is_ours, has_no_data = file.pages.first.software == SOFTWARE, _marks_no_data(file)
+                is_ours = file.pages.first.software == SOFTWARE
             else:
-                is_jpeg = file.format == "JPEG"
+                is_jpeg = getattr(file, "format", None) == "JPEG"
     stored = images.read_stored(path)
     if is_jpeg:
         blurred = "JPEG blurs labels; save them as PNG or TIFF, or use `ecpn segment`"
         return LabelImage(np.atleast_3d(stored)[..., 0], blurred=blurred)
-    no_data = ~_valid_pixels(path) if has_no_data else None
+    no_data = None if (valid := images.read_valid(path)) is None else ~valid
     if no_data is not None:
         stored[no_data] = 0
     if stored.ndim == 3 and stored.shape[2] <= 4:
@@ -60,20 +58,6 @@ def read_label_image(path: Path) -> LabelImage:
     if no_data is not None and not (values.astype(bool) | no_data).all():  # or else it is the background
         values[no_data] = UNLABELLED
     return LabelImage(values, is_ours, path=path)
-
-
-def _marks_no_data(file: TiffFile) -> bool:
-    """A no-data value of 0 is plain background."""
-    return float(file.pages.first.tags.valueof("GDAL_NODATA") or 0) != 0 or any(
-        page.subfiletype & FILETYPE.MASK for page in file.pages if isinstance(page, TiffPage)
-    )
-
-
-def _valid_pixels(path: Path) -> np.ndarray:
-    import rasterio
-
-    with warnings.catch_warnings(action="ignore"), rasterio.open(path) as dataset:  # it need not be a map
-        return upright(dataset.dataset_mask() > 0, images.read_orientation(path))
 
 
 def _as_int32(stored: np.ndarray) -> np.ndarray:

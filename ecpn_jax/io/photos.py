@@ -3,6 +3,8 @@
 Each is opened by its own class, because `Image.open` would refuse a slide scan for its size.
 """
 
+import contextlib
+import io
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +12,7 @@ from pkgutil import resolve_name
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
 from ecpn_jax.io import jpeg
 from ecpn_jax.io.no_data import Coverage, has_sidecar, read_coverage
@@ -18,6 +20,8 @@ from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import Picture, to_picture, upright, upright_shape
 from ecpn_jax.io.reader import Reader
 from ecpn_jax.strips import strips
+
+_THUMBNAIL_SERVES_PX = 220  # cameras store one of 160 pixels or more
 
 
 class PhotoReader(Reader):
@@ -78,8 +82,21 @@ class JpegReader(PhotoReader):
         return super()._decode(part) if rgb is None or is_print else rgb
 
     def _decode_reduced(self, part: Part, longest_px: int) -> np.ndarray:
+        if longest_px <= _THUMBNAIL_SERVES_PX < max(part.shape) / 4 and (thumbnail := self._thumbnail()):
+            return np.asarray(thumbnail.convert("RGB"))
         self._draft(longest_px)
         return super()._decode(part)
+
+    def _thumbnail(self) -> Image.Image | None:
+        """The camera's own, without its black bars. It is read some fifty times sooner."""
+        tags = self.file.getexif().get_ifd(ExifTags.IFD.IFD1)
+        start, length = tags.get(ExifTags.Base.JpegIFOffset), tags.get(ExifTags.Base.JpegIFByteCount)
+        if not (start and length):
+            return None
+        data = self.file.info["exif"].removeprefix(b"Exif\0\0")[start : start + length]
+        with contextlib.suppress(OSError), Image.open(io.BytesIO(data), formats=["JPEG"]) as small:
+            return ImageOps.fit(small, (small.width, small.width * self.file.height // self.file.width))
+        return None
 
     def _has_map_mask(self) -> bool:
         """GDAL appends its mask to the picture, and then the picture's length."""

@@ -39,7 +39,7 @@ class Reader(ABC):
 
     @abstractmethod
     def preview(self, part: Part, longest_px: int) -> np.ndarray:
-        """Upright (H, W, 3) uint8, as small as is quick to read, but not under `longest_px`."""
+        """Upright (H, W, 3) uint8, as small as is quick to read, but hardly under `longest_px`."""
 
     def stored(self) -> np.ndarray:
         """The numbers of its one image, upright but not converted."""

@@ -9,7 +9,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.images import linked_files, list_parts, require_within_limits
 from ecpn_jax.roles import reading_order
 from ecpn_jax.samples.grouping import Group
-from ecpn_jax.samples.manifest import Listing, find_manifest, read_listings
+from ecpn_jax.samples.manifest import Listing, find_manifest, read_manifest
 from ecpn_jax.samples.sample import Frame, Sample
 from ecpn_jax.samples.walking import identity, images_in
 
@@ -32,7 +32,7 @@ def sample_of_group(location: Path, group: Group) -> Sample:
 def samples_in_manifest(folder: Path, files: list[Path]) -> list[Sample]:
     try:
         manifest = find_manifest(folder)
-        listed = read_listings(manifest, images_in(folder)) if manifest else {}
+        listed = read_manifest(manifest, images_in(folder)) if manifest else {}
     except EcpnError as error:
         return [Sample(folder.name, tuple(files), (), folder, str(error))]
     wanted, samples = set(map(identity, files)) if listed else set(), []

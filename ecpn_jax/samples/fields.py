@@ -2,8 +2,7 @@
 
 import itertools
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,8 @@ from ecpn_jax.registration.likeness import Likeness, likeness
 from ecpn_jax.registration.sketches import best_turns, unturned_scores
 from ecpn_jax.samples.lights import angles_in_names
 from ecpn_jax.samples.looks import could_share_a_camera, look_at, preview_of, sketches_of
-from ecpn_jax.samples.shots import Shot
+from ecpn_jax.samples.shots import Shot, gathered
+from ecpn_jax.samples.surround import find_field
 
 # These keep the work linear: how far apart in the order of their names two shots of one field may be.
 _FARTHEST_UNTURNED, _FARTHEST_TURNED, _FEWEST_TURNED_PAIRS = 1000, 2, 1200
@@ -53,10 +53,9 @@ def find_fields(shots: Sequence[Shot], *, trust_names: bool = False) -> list[Fie
                 misses = 0
             elif (misses := misses + 1) == _MOST_MISSES_IN_A_ROW:
                 break
-    members = defaultdict[Shot, list[Shot]](list)
-    for shot in shots:
-        members[groups[shot]].append(shot)
-    return [Field(own, not relit.isdisjoint(own) or _drifts(own)) for own in members.values()]
+    return [
+        Field(own, not relit.isdisjoint(own) or _drifts(own)) for own in gathered(shots, groups.__getitem__)
+    ]
 
 
 def _compare(first: Shot, second: Shot) -> Likeness | None:
@@ -65,31 +64,34 @@ def _compare(first: Shot, second: Shot) -> Likeness | None:
 
 def _named_as_frames(shots: Sequence[Shot]) -> Iterator[tuple[Shot, Shot]]:
     """Neighbours among a file's pages, and among files whose names differ in the light or angle alone."""
-    series = defaultdict[Hashable, list[Shot]](list)
-    for shot in shots:
-        series[shot.series].append(shot)
-    for members in series.values():
-        angles = dict(zip(members, angles_in_names([shot.name for shot in members]), strict=True))
-        for first, second in itertools.pairwise(
-            sorted(members, key=lambda s: (s.name.light == "plane", angles[s] or 0))
-        ):
-            lights = {first.name.light, second.name.light}
-            is_turned = angles[first] != angles[second] and lights != {"plane"}
-            if first.path == second.path or len(lights) > 1 or is_turned:
+    for members in gathered(shots, lambda shot: shot.series):
+        planes = [shot for shot in members if shot.name.light == "plane"]
+        others = [shot for shot in members if shot.name.light != "plane"]
+        angles = dict(zip(others, angles_in_names([shot.name for shot in others]), strict=True))
+        yield from zip(planes[:1], others, strict=False)
+        for first, second in itertools.pairwise(sorted(others, key=lambda shot: angles[shot] or 0)):
+            if first.path == second.path or len(planes) == 1 or angles[first] != angles[second]:
                 yield first, second
 
 
-def _may_align(first: Shot, second: Shot) -> bool:
+def _may_align(*shots: Shot) -> bool:
     """By the slower search that reading makes. What is blank, tiny or damaged cannot belie its name."""
-    largest = max(min(shot.part.shape) for shot in (first, second))
+    zoom = _ALIGNED_PX / max(min(shot.part.shape) for shot in shots)
     try:
-        frames = [
-            preview_of(s, math.ceil(_ALIGNED_PX * min(s.part.shape) / largest)) for s in (first, second)
-        ]
-        find_alignment(frames)
+        frames = [preview_of(shot, math.ceil(zoom * min(shot.part.shape))) for shot in shots]
+        find_alignment(_within_field(frames) if frames[0].shape == frames[1].shape else frames)
     except EcpnError as error:
         return not isinstance(error, AlignmentError)
     return True
+
+
+def _within_field(frames: list[np.ndarray]) -> list[np.ndarray]:
+    """Any two photos through one eyepiece align by its rim."""
+    if (field := find_field(frames)) is None:
+        return frames
+    reach = 0.37 * np.sqrt(field.sum())  # just inside a disc of that area
+    window = tuple(slice(max(int(at.mean() - reach), 0), int(at.mean() + reach)) for at in field.nonzero())
+    return [frame[window] for frame in frames]
 
 
 def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterable[tuple[Shot, Shot]]]:

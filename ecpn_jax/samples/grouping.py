@@ -1,11 +1,10 @@
 """From the fields that shots show to the groups that make a sample each."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ecpn_jax.roles import Role
-from ecpn_jax.samples.shots import Shot, home_of
+from ecpn_jax.samples.shots import Shot, gathered, home_of
 
 
 class Group(NamedTuple):
@@ -53,13 +52,6 @@ def joined_across_folders(groups: Sequence[Group]) -> list[Group]:
 
 def alone(shot: Shot) -> Group:
     return Group({shot: Role(shot.name.light, shot.name.angle_deg) if shot.name.light else Role()})
-
-
-def gathered(shots: Iterable[Shot], key: Callable[[Shot], Hashable]) -> list[list[Shot]]:
-    found = defaultdict[Hashable, list[Shot]](list)
-    for shot in shots:
-        found[key(shot)].append(shot)
-    return list(found.values())
 
 
 def numbered_series(shot: Shot) -> Hashable:

@@ -9,7 +9,7 @@ from ecpn_jax.samples.looks import clearness
 from ecpn_jax.samples.shots import Shot
 
 # Gaps in `clearness`. Most pairs are one of each light, while crossed frames of few grains differ by chance.
-_GAP_IN_A_PAIR, _GAP_IN_A_SERIES, WIDE_GAP = 0.25, 0.5, 1.0
+_GAP_IN_A_PAIR, _GAP_IN_A_SERIES, WIDE_GAP = 0.25, 0.4, 0.7
 
 
 def roles_of(shots: Sequence[Shot]) -> list[Role]:

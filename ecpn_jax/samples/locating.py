@@ -12,7 +12,7 @@ from ecpn_jax.samples.shots import Shot, home_of, stem_of
 
 def locations_of(groups: Sequence[Group], whole_folders: set[Path]) -> list[Path]:
     """A sample of several files that has one of `whole_folders` to itself is named after that."""
-    members = [list(group.roles) for group in groups]
+    members = list(map(_plane_first, groups))
     homes = Counter(home for shots in members for home in {home_of(shot.path) for shot in shots})
     scenes = Counter(scene for shots in members for scene in {(shot.path, shot.part.scene) for shot in shots})
     beginnings = Counter(
@@ -41,6 +41,10 @@ def locations_of(groups: Sequence[Group], whole_folders: set[Path]) -> list[Path
         return home / first.name.spelled(shared) if shared else home
 
     return list(map(location, members))
+
+
+def _plane_first(group: Group) -> list[Shot]:
+    return sorted(group.roles, key=lambda shot: not ((role := group.roles[shot]) and role.light == "plane"))
 
 
 def _shared_words(shots: list[Shot]) -> list[int]:

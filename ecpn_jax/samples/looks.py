@@ -43,9 +43,8 @@ def clearness(shot: Shot) -> float:
     square, seen = look_at(shot)
     if not seen.any():
         return 0.0
-    grey = square[seen > 0].mean(axis=1) + 1
-    dark, bright = np.percentile(grey, (35, 97))
-    return float(np.log(grey.mean() ** 2 / bright * (dark + 8)))
+    level = square[seen > 0].max(axis=1) + 1.0
+    return float(np.log(level.mean() ** 2 / (level.std() + 2)))
 
 
 def could_share_a_camera(first: Shot, second: Shot) -> bool:
@@ -70,4 +69,4 @@ def _is_flat(square: np.ndarray) -> bool:
     """Whether most of its mid-tones and whites are painted in even colours. A camera's black can be even."""
     is_lit = square[1:, 1:].max(axis=2) > 64
     is_even = ((square[1:, 1:] == square[:-1, 1:]) & (square[1:, 1:] == square[1:, :-1])).all(axis=2)
-    return np.count_nonzero(is_even & is_lit) > _MOST_FLAT_SHARE * np.count_nonzero(is_lit)
+    return bool(np.count_nonzero(is_even & is_lit) > _MOST_FLAT_SHARE * np.count_nonzero(is_lit))

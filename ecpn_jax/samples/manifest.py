@@ -36,15 +36,7 @@ def find_manifest(folder: Path) -> Path | None:
     return found[0] if found else None
 
 
-def read_manifest(path: Path, images: Sequence[Path]) -> dict[str, dict[Path, list[Role]]]:
-    """The roles of `read_listings`, if no row is wrong."""
-    listings = read_listings(path, images)
-    if problem := next((each.problem for each in listings.values() if each.problem), None):
-        raise EcpnError(problem)
-    return {name: listing.roles for name, listing in listings.items()}
-
-
-def read_listings(path: Path, images: Sequence[Path]) -> dict[str, Listing]:
+def read_manifest(path: Path, images: Sequence[Path]) -> dict[str, Listing]:
     """By each sample's name, which is empty if the table has none. A wrong row spoils only its sample."""
     sheets = read_sheets(path, _has_headings, example="file, light and angle")
     if len(sheets) > 1 and not all(sheet.columns(_SAMPLE) for sheet in sheets):

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from ecpn_jax.roles import Role
-from ecpn_jax.samples.grouping import Group, gathered, numbered_series
-from ecpn_jax.samples.shots import Shot
+from ecpn_jax.samples.grouping import Group, numbered_series
+from ecpn_jax.samples.shots import Shot, gathered
 
 
 def overruled(groups: Sequence[Group], given: Sequence[Role]) -> Iterator[Group]:
     """Give the roles, in order, to each group that they fit.
 
-    Of the other shots, a numbered series that they fit becomes a sample whatever it shows; so do all of them.
+    A numbered series or a whole folder that they fit becomes a sample too, whatever its shots show.
     """
     rest = []
     for group in groups:
@@ -21,8 +21,9 @@ def overruled(groups: Sequence[Group], given: Sequence[Role]) -> Iterator[Group]
         else:
             rest.append(group)
     shots = sorted((shot for group in rest for shot in group.roles), key=lambda shot: shot.order)
-    forced = [group for series in gathered(shots, numbered_series) if (group := _fitted(series, given))]
-    forced = forced or list(filter(None, [_fitted(shots, given)]))
+    forced = [fitted for series in gathered(shots, numbered_series) if (fitted := _fitted(series, given))]
+    if not forced and len(rest) == len(groups) and (whole := _fitted(shots, given)):
+        forced = [whole]
     yield from forced
     taken = {shot for group in forced for shot in group.roles}
     for group in rest:

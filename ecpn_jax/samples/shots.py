@@ -1,7 +1,8 @@
 """The pictures in a file, each with what its names say, before it is known which sample it belongs to."""
 
 import re
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -49,6 +50,13 @@ def shots_in(path: Path, given: list[Role] | None) -> list[Shot]:
         Shot(path, part, _labelled(name, roles.get(part.label)), page * (len(parts) > 1))
         for page, part in enumerate(parts, start=1)
     ]
+
+
+def gathered(shots: Iterable[Shot], key: Callable[[Shot], Hashable]) -> list[list[Shot]]:
+    found = defaultdict[Hashable, list[Shot]](list)
+    for shot in shots:
+        found[key(shot)].append(shot)
+    return list(found.values())
 
 
 def home_of(path: Path) -> Path:

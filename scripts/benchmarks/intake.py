@@ -27,12 +27,36 @@ def run() -> Iterator[Row]:
     yield from _alignment()
     with tempfile.TemporaryDirectory() as scratch:
         yield from _photos(Path(scratch))
+    yield from _planning()
 
 
 def run_slow() -> Iterator[Row]:
     for case in (_killed_batch, _whole_slide):
         with tempfile.TemporaryDirectory() as scratch:
             yield from case(Path(scratch))
+
+
+def _planning() -> Iterator[Row]:
+    """Different crops of the public photos, all of one size."""
+    photos = [
+        Image.open(path).convert("RGB") for path in sorted(data_folder().glob("more_unlabelled/photos/*"))
+    ]
+    rng = np.random.default_rng(0)
+    for count, size in [(500, (1280, 960)), (2000, (1280, 960)), (500, (4000, 3000))]:
+        with tempfile.TemporaryDirectory() as scratch:
+            for number in range(count):
+                photo = photos[number % len(photos)]
+                left, top = rng.uniform(0, 0.6, 2) * photo.size
+                box = (left, top, left + 0.4 * photo.width, top + 0.4 * photo.height)
+                photo.resize(size, Image.Resampling.BILINEAR, box).save(
+                    Path(scratch, f"IMG_{number}.jpg"), quality=90
+                )
+            seconds, peak_gb = run_command("segment", scratch, "--dry-run")
+        yield Row(
+            f"Group {count:,} photos of {size[0] * size[1] / 1e6:.0f} MP, without thumbnails",
+            seconds,
+            peak_gb=peak_gb,
+        )
 
 
 def seven_frames(*, turning: bool) -> list[np.ndarray]:

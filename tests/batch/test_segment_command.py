@@ -1,5 +1,6 @@
 import csv
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,33 +57,34 @@ def test_a_dry_run_shows_the_grouping_and_writes_nothing(ecpn, tmp_path, pebbles
     assert ["crossed", "45", "deg", "s1_XPL45.png"] in map(str.split, printed.splitlines())
 
 
-def test_an_ambiguous_folder_names_the_flags_that_settle_it(ecpn, pebbles, stand_in):
-    for number in (1, 2, 3):
-        Image.fromarray(pebbles()).save(f"xpl_{number}.png")
-    status, _, errors = ecpn(".")
-    assert status == 1 and "--angles 0,15,30" in errors and "--separate" in errors
-    assert ecpn(".", "--angles", "0,30,60")[0] == 0
-    assert stand_in[0][0].angles_deg == (0, 30, 60)
-    assert "3 written" in ecpn(".", "--separate")[1]
-
-
-def test_plainly_numbered_frames_are_told_from_overlapping_photos(ecpn):
+def test_numbered_frames_need_no_flag_but_obey_one(ecpn, stand_in):
     stack = simulate(1, shape=(256, 288), rock="quartz_sandstone", grain_size_px=30, angles_deg=(0, 45)).stack
     for number, frame in enumerate(stack.frames, start=1):
         Image.fromarray(frame).save(f"slide-{number}.png")
-    status, _, errors = ecpn(".", "--dry-run")
-    assert status == 1 and "one field in different light" in errors and "--angles ppl,0,15" in errors
-    assert "3 frames" in ecpn(".", "--dry-run", "--angles", "ppl,0,45")[1]
-    for number in (1, 2, 3):
-        Image.fromarray(np.roll(stack.plane, 20 * number, axis=1) // number).save(f"slide-{number}.png")
-    assert ecpn(".", "--dry-run")[0] == 0
+    status, printed, _ = ecpn(".")
+    assert status == 0 and "3 frames" in printed
+    assert np.array_equal(stand_in[0][0].plane, stack.plane) and stand_in[0][0].angles_deg is None
+    assert ecpn(".", "--angles", "ppl,0,45")[0] == 0 and stand_in[1][0].angles_deg == (0, 45)
+    assert "3 written" in ecpn(".", "--separate")[1]
+
+
+def test_every_file_is_in_a_sample_or_named(ecpn, pebbles):
+    Image.fromarray(pebbles()).save("a.jfif", "JPEG")
+    Image.fromarray(pebbles(4)).save("b.jpg")
+    others = ["b.DNG", "b_mask.png", "c.dng", "d.czi", "e.svs", "notes.txt", ".f.jpg", "scan"]
+    for name in others:
+        Path(name).write_text("something")
+    status, printed, errors = ecpn(".")
+    assert status == 1 and "2 written" in printed and "3 failed" in printed
+    assert [name for name in others if name not in printed + errors] == []
+    assert "skipped b.DNG: its export of the same name is read instead" in printed
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["missing.jpg"], "missing.jpg: no such file"),
-        (["notes.jpg"], "notes.jpg: not a JPEG, PNG, BMP or TIFF image"),
+        (["notes.jpg"], "notes.jpg: not a JPEG, PNG, TIFF or other image"),
         (["a.png", "--pixel-size", "0.39"], "with a unit"),
         (["a.png", "--pixel-size", "scales.csv"], "scales.csv: no such file"),
         (["a.png", "--grain-size", "2mm"], "needs a scale"),

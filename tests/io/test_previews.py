@@ -1,3 +1,5 @@
+import io
+import struct
 import tracemalloc
 
 import numpy as np
@@ -49,3 +51,15 @@ def test_a_large_tiff_is_previewed_without_being_held(tmp_path, monkeypatch, lay
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < values.nbytes / 3
+
+
+def test_a_tiny_preview_is_the_cameras_thumbnail_without_its_bars(tmp_path):
+    thumbnail = Image.new("RGB", (160, 120))
+    thumbnail.paste((200, 40, 40), (0, 6, 160, 114))
+    thumbnail.save(small := io.BytesIO(), "JPEG", subsampling=0)
+    second_ifd = struct.pack("<H" + 2 * "HHII" + "I", 2, 0x201, 4, 1, 44, 0x202, 4, 1, small.tell(), 0)
+    exif = b"Exif\0\0II*\0" + struct.pack("<IHI", 8, 0, 14) + second_ifd + small.getvalue()
+    Image.new("RGB", (1200, 800), "white").save(path := tmp_path / "a.jpg", exif=exif)
+    (part,) = list_parts(path)
+    assert np.abs(read_preview(path, part, 180) - np.array([200, 40, 40])).max() < 30
+    assert read_preview(path, part, 384).min() == 255

@@ -11,6 +11,7 @@ from skimage import data
 from ecpn_jax import EcpnError
 from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.images import linked_files, list_parts, read_image, read_parts, read_preview
+from ecpn_jax.samples.finding import find_samples
 
 PHOTO = data.astronaut()[:384, :384]
 FRAMES = np.stack([PHOTO[:96, :128] // (1 + n) for n in range(3)])
@@ -108,6 +109,8 @@ def test_one_image_in_linked_files(tmp_path, metadata_in):
         np.testing.assert_array_equal(frames_in(path), FRAMES)
         np.testing.assert_array_equal(read_preview(path, list_parts(path)[2], 128), FRAMES[2])
         assert read_scale(path).pixel_size_mm == 0.002
+    (sample,) = find_samples([tmp_path])
+    assert (sample.files, len(sample.frames)) == (tuple(paths), 3)
     paths[2].unlink()
     assert linked_files(paths[1]) == tuple(paths)
     with pytest.raises(EcpnError, match=r"linked to b\.ome\.tif"):

@@ -96,9 +96,11 @@ def test_aligned_and_blank_frames_are_left_untouched():
     assert stack.mask is None and all(ours is given for ours, given in zip(stack.frames, frames, strict=True))
 
 
-def test_a_frame_of_another_field_fails_its_sample(tmp_path):
+def test_a_frame_of_another_field_fails_a_sample_that_the_user_insists_on(tmp_path):
     for angle, seed in ((0, 0), (30, 0), (60, 1)):
         Image.fromarray(photograph(stage(), angle, seed)).save(tmp_path / f"xpl_{angle}.bmp")
+    assert [len(sample.frames) for sample in find_samples([tmp_path])] == [2, 1]
+    (tmp_path / "frames.csv").write_text("file,angle\nxpl_0,0\nxpl_30,30\nxpl_60,60\n")
     (sample,) = find_samples([tmp_path])
     with pytest.raises(EcpnError, match=r"xpl_60.bmp: .* does not align"):
         read_sample(sample)

@@ -5,10 +5,10 @@ import pytest
 
 from ecpn_jax import EcpnError
 from ecpn_jax.roles import Role
-from ecpn_jax.samples.manifest import find_manifest, read_listings, read_manifest
+from ecpn_jax.samples.manifest import Listing, find_manifest, read_manifest
 
 ONE, TWO, *_ = IMAGES = [Path(name) for name in ("1.jpg", "2.jpg", "003.jpg", "a.jpg", "a.tif")]
-PAIR = {TWO: [Role("plane")], ONE: [Role("crossed", 30)]}
+PAIR = Listing({TWO: [Role("plane")], ONE: [Role("crossed", 30)]})
 
 
 def saved(tmp_path, text):
@@ -44,15 +44,16 @@ def test_tables_as_people_fill_them_in(tmp_path, text):
 )
 def test_doubtful_tables_are_refused(tmp_path, text, cause):
     with pytest.raises(EcpnError, match=cause):
-        read_manifest(saved(tmp_path, text), IMAGES)
+        (listing,) = read_manifest(saved(tmp_path, text), IMAGES).values()
+        raise EcpnError(listing.problem)
 
 
 @pytest.mark.parametrize("cells", ["003,xpl,NA", "003,xpl,-", "003,xpl,#DIV/0!", "003,dark,0", "9,xpl,0"])
 def test_a_bad_cell_spoils_only_its_sample(tmp_path, cells):
     path = saved(tmp_path, f"sample,file,light,angle\nbad,{cells}\ngood,2,ppl,\ngood,1,xpl,30\n")
-    listings = read_listings(path, IMAGES)
+    listings = read_manifest(path, IMAGES)
     assert "frames.csv, line 2: " in listings["bad"].problem
-    assert (listings["good"].roles, listings["good"].problem) == (PAIR, None)
+    assert listings["good"] == PAIR
 
 
 def test_a_workbook_with_merged_names_and_numbers_for_files(tmp_path):
@@ -61,7 +62,10 @@ def test_a_workbook_with_merged_names_and_numbers_for_files(tmp_path):
         book.active.append(row)
     book.active.merge_cells("A2:A3")
     book.save(tmp_path / "Frames.XLSX")
-    assert read_manifest(find_manifest(tmp_path), IMAGES) == {"s": PAIR, "7": {Path("003.jpg"): [Role()]}}
+    assert read_manifest(find_manifest(tmp_path), IMAGES) == {
+        "s": PAIR,
+        "7": Listing({Path("003.jpg"): [Role()]}),
+    }
 
 
 def test_a_folder_has_one_manifest_at_most(tmp_path):
