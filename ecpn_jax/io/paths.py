@@ -1,9 +1,17 @@
-"""Names and paths, compared and sorted as people do."""
+"""Names and paths, compared and sorted as people do, and fit for any system."""
 
 import os
 import re
 import unicodedata
+import zlib
 from pathlib import Path
+
+from ecpn_jax.errors import EcpnError
+
+_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^[. ]|[. ]$')
+_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³])(?= *(\.|$))")
+_LONGEST_NAME_BYTES = 120  # which leaves room within Windows' 260 characters for a whole path
+_URL = re.compile(r"(?i)([a-z][a-z0-9+.:-]+):(?:[/\\]+|$)")  # one letter is a drive
 
 
 def comparable(name: str) -> str:
@@ -19,3 +27,21 @@ def natural_order(path: Path) -> list[str | int]:
 def absolute_path(path: Path) -> Path:
     """Without `..`, but with links under the names that the user sees."""
     return Path(os.path.normpath(path.absolute()))
+
+
+def portable_name(name: str) -> str:
+    """The name itself, or one like it that Windows, macOS and Linux all allow for a folder."""
+    safe = _DEVICE.sub(r"\g<0>_", _FORBIDDEN.sub("_", name)) or "_"
+    if len(encoded := safe.encode()) <= _LONGEST_NAME_BYTES:
+        return safe
+    ending = f"_{zlib.crc32(encoded):08x}"
+    return encoded[: _LONGEST_NAME_BYTES - len(ending)].decode(errors="ignore") + ending
+
+
+def require_local(out: Path | str) -> None:
+    """`Path` makes `gs:/bucket` of `gs://bucket`, which would become a folder named `gs:`."""
+    if scheme := _URL.match(str(out)):
+        raise EcpnError(
+            f"{scheme[1]}://{str(out)[scheme.end() :]}: is a URL, and ecpn writes only to folders; "
+            "write to a local or mounted folder, and copy that"
+        )
