@@ -12,6 +12,7 @@ from ecpn_jax.io.files import replacing, write_whole
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.label_tiff import write_labels
 from ecpn_jax.io.masks import read_labels
+from ecpn_jax.io.paths import require_local
 from ecpn_jax.roles import Role
 from ecpn_jax.simulation import ROCKS, Section, simulate
 from ecpn_jax.stack import Stack
@@ -39,6 +40,7 @@ def write_section(section: Section, folder: Path, name: str) -> Path:
     A name such as "granite/a" files the sample under a category. A lone frame is `images/<name>_ppl.png` or
     the like. Writing the same section again changes nothing; other files of that name are refused.
     """
+    require_local(folder)
     frames = _named_frames(section.stack)
     if len(frames) == 1:
         name = f"{name}_{next(iter(frames))}"

@@ -17,9 +17,11 @@ def demo(
     """
     from ecpn_jax import batch
     from ecpn_jax.cli.showing import show_batch
+    from ecpn_jax.io.paths import require_local
     from ecpn_jax.simulating import write_section
     from ecpn_jax.simulation import simulate
 
+    require_local(out)
     section = simulate(seed, shape=(704, 928), rock=rock, grain_size_px=60)
     sample = write_section(section, out / "simulated", f"{rock}_{seed}")
     if not show_batch(batch.plan_batch([sample], out, batch.Options(pixel_size="4um", maps=True))):

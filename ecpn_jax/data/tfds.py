@@ -11,6 +11,7 @@ from ecpn_jax.config import require
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.errors import EcpnError, refuse
+from ecpn_jax.io.paths import require_local
 from ecpn_jax.stack import Stack
 from ecpn_jax.truth import StatedKind, Truth
 
@@ -61,6 +62,7 @@ class GrainFields(tfds.core.GeneratorBasedBuilder):
 
 def build(labelled: Path | str, data_dir: Path | str, *, labels: StatedKind = "auto") -> Path:
     """Convert a labelled folder, and return the folder to give to `ecpn train --data`."""
+    require_local(data_dir)
     builder = GrainFields(labelled, data_dir=data_dir, labels=labels)
     require(not builder.is_prepared(), f"{builder.data_dir}: holds a data set already; choose a new folder")
     builder.download_and_prepare(download_config=tfds.download.DownloadConfig(try_download_gcs=False))

@@ -12,6 +12,7 @@ from ecpn_jax import __version__
 from ecpn_jax.config import require
 from ecpn_jax.drawing.precision_recall import plot_curves
 from ecpn_jax.io.files import replacing, write_whole
+from ecpn_jax.io.paths import require_local
 from ecpn_jax.io.sheets import write_csv
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.metrics import THRESHOLDS
@@ -56,6 +57,7 @@ class Evaluation:
 
 def check_score_folder(folder: Path) -> None:
     """Refuse a folder in which we would replace someone else's files."""
+    require_local(folder)
     require(not folder.is_file(), f"{folder}: is a file; choose another output folder")
     if (folder / _RECORD).exists():
         read_versioned(folder / _RECORD, FORMAT_VERSION)

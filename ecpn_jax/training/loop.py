@@ -24,6 +24,7 @@ from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
 from ecpn_jax.data.simulated import SIMULATED
 from ecpn_jax.io.files import checksum
 from ecpn_jax.io.label_kinds import describe_kinds
+from ecpn_jax.io.paths import require_local
 from ecpn_jax.models import ECPN
 from ecpn_jax.segmenters import ecpn
 from ecpn_jax.stack import Segmenter
@@ -68,7 +69,7 @@ class RunSummary(NamedTuple):
 
 def train(config: TrainConfig, run: Path | str) -> RunSummary:
     """Train into the folder `run`, or go on from its latest checkpoint. Every process calls this."""
-    run = Path(run)
+    require_local(run := Path(run))
     keep_compiled_programs()
     if starts_from_weights(config.init):
         # A run that has begun keeps its architecture, though "default" may since stand for another.
