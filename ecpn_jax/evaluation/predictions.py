@@ -15,7 +15,7 @@ from ecpn_jax.io.edge_maps import read_edge_map
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.label_images import read_label_image
 from ecpn_jax.io.label_kinds import decide_kind
-from ecpn_jax.io.paths import comparable, natural_order
+from ecpn_jax.io.paths import comparable, natural_order, portable_name
 from ecpn_jax.layout import EDGES, LABELS
 from ecpn_jax.results.records import read_record
 from ecpn_jax.samples.walking import image_name
@@ -99,5 +99,5 @@ def read_prediction(path: Path, kind: StatedKind, grid: Grid | None = None) -> P
 
 def _names(place: str) -> list[str]:
     """ "x/y/a" as x_y_a, y_a and a."""
-    parts = comparable(place).split("/")
+    parts = [comparable(portable_name(part)) for part in place.split("/")]
     return ["_".join(parts[start:]) for start in range(len(parts))]
