@@ -59,6 +59,7 @@ class Plan(NamedTuple):
     options: Options
     jobs: list[Job]
     passed_over: dict[Path, str]
+    samples: list[Sample]  # of all shards, under their own names
 
 
 def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | None = None) -> Plan:
@@ -92,7 +93,7 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
         samples, named_for_output(samples, out), _masks_of(samples, options.mask, masks), strict=True
     )
     jobs = [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
-    return Plan(out, options, jobs, passed_over)
+    return Plan(out, options, jobs, passed_over, samples)
 
 
 def _scale_of(sample: Sample, sizes: PixelSizes, row_uses: dict[str | None, int]) -> Scale:
