@@ -2,11 +2,16 @@
 
 FORMAT_VERSION = 3
 
-MARKER, FAILURES = "ecpn-results.json", ".failures"
+MARKER, FAILURES, LOCK, RETIRED = "ecpn-results.json", ".failures", ".lock", "retired-results"
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
+BESIDE_SAMPLES = (MARKER, FAILURES, LOCK, RETIRED, SUMMARY, REPORT, CURVES)
 
 # In each sample's folder.
 RECORD, FACTS = "result.json", "facts.json"
 LABELS, GEOJSON, MAP_GEOJSON, ROIS = "labels.tif", "grains.geojson", "grains_map.geojson", "rois.zip"
+EXPORTS = (LABELS, GEOJSON, MAP_GEOJSON, ROIS)
 GRAINS, PERCENTILES = "grains.csv", "percentiles.csv"
 MASK, EDGES, OVERLAY = "mask.png", "edges.png", "overlay.jpg"
+MAX_IMAGE, EXTINCTION = "max_image.png", "extinction.png"
+ANGLE, AMPLITUDE = "extinction_angle_deg.tif", "extinction_amplitude.tif"
+EXTINCTION_IMAGES = (ANGLE, AMPLITUDE, EXTINCTION, MAX_IMAGE)

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from ecpn_jax import __version__
 from ecpn_jax.grains.conventions import Conventions
-from ecpn_jax.io.files import checksum
+from ecpn_jax.io.files import remembered_checksum
 from ecpn_jax.io.georeference import sidecars
+from ecpn_jax.results.moving import point_at
 from ecpn_jax.results.output import sample_folder
-from ecpn_jax.results.records import read_record
+from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.results.writing import is_complete
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.segmenters.method import Method
@@ -20,12 +21,18 @@ from ecpn_jax.segmenters.method import Method
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Everything that decides a sample's results. `sample.problem` says if it cannot be done."""
+    """Everything that decides a sample's results. `sample.problem` says if it cannot be done.
+
+    Attributes:
+      sample: under the name of its folder.
+      sample_name: its own, if that is another.
+    """
 
     out: Path
     sample: Sample
     method: Method
     conventions: Conventions
+    sample_name: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -38,9 +45,10 @@ class Job:
         pixel_size_mm = sample.scale.pixel_size_mm if sample.scale else None
         shared = [path for path in (self.method.weights_file(), sample.mask) if isinstance(path, Path)]
         shared += sidecars(sample.frames[0].path)
+        files = dict.fromkeys(frame.path.resolve() for frame in sample.frames)
         inputs = [
             __version__,
-            [*sample.checksums.values(), *map(_shared_checksum, shared)],
+            [*(sample.checksums[path] for path in files), *map(remembered_checksum, shared)],
             [(frame.part, frame.role) for frame in sample.frames],
             [pixel_size_mm, sample.align],
             self.method.describe(pixel_size_mm),
@@ -48,18 +56,10 @@ class Job:
         ]
         return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).hexdigest()
 
+    def point_at_files(self, record: Record) -> Record:
+        return point_at(record, self.sample.checksums, self.sample_name or self.sample.name)
+
     def is_up_to_date(self) -> bool:
         """Whether the folder is complete, made from this input and these settings, and not edited since."""
         record = read_record(self.folder)
         return record is not None and record.fingerprint == self.fingerprint and is_complete(record)
-
-
-def _shared_checksum(path: Path) -> str:
-    """Every job of a batch names the same weights, which are read once."""
-    status = path.stat()
-    return _checksum_as_of(path.resolve(), status.st_size, status.st_ctime_ns)
-
-
-@functools.lru_cache(maxsize=8)
-def _checksum_as_of(path: Path, *_: int) -> str:
-    return checksum(path)

@@ -4,19 +4,23 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
+from ecpn_jax.batch.earlier_work import is_corrected_on_another_grid, measure_on_its_own_grid, sample_to_read
+from ecpn_jax.batch.folders import settled_in_output
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.batch.planning import Options, Plan, plan_batch
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.files import write_whole
-from ecpn_jax.layout import RECORD
+from ecpn_jax.layout import MAX_IMAGE
 from ecpn_jax.pipeline.result import measure
 from ecpn_jax.pipeline.segmenting import find_grains
 from ecpn_jax.report.joining import join_results
-from ecpn_jax.results.extinction_images import EXTINCTION_IMAGES, MAX_IMAGE, encode_extinction_images
+from ecpn_jax.report.ledger import open_results
+from ecpn_jax.results.extinction_images import encode_extinction_images
 from ecpn_jax.results.findings import Findings
-from ecpn_jax.results.output import Outcome, forget_failures, note_failure, open_output
+from ecpn_jax.results.output import Outcome, forget_failures, note_failure
+from ecpn_jax.results.records import read_record
 from ecpn_jax.results.reopening import keep_correction
 from ecpn_jax.results.writing import write_folder
 from ecpn_jax.samples.reading import Reading, read_sample
@@ -34,28 +38,48 @@ def segment_all(
 
 def run_batch(plan: Plan) -> Iterator[Outcome]:
     """Each sample's outcome as it is known. The summary and the report follow the last, unless sharded."""
-    open_output(plan.out)
-    waiting = []
-    for job in plan.jobs:
+    open_results(plan.out)
+    jobs, waiting = _in_their_folders(plan), []
+    for job in jobs:
         try:
-            if job.sample.problem:
-                raise EcpnError(job.sample.problem)
-            if _is_done(job, plan.options):
-                yield Outcome(job.sample.name, "up to date")
+            if outcome := _without_segmenting(job, plan.options):
+                yield outcome
             else:
                 waiting.append(job)
         except (EcpnError, OSError) as error:
             yield _failure(job, error)
-    for jobs in _runs_that_fit_together(waiting):
-        yield from _overlapped(jobs, plan.options)
+    for run in _runs_that_fit_together(waiting):
+        yield from _overlapped(run, plan.options)
     if plan.options.shard[1] == 1:
-        forget_failures(plan.out, keep={job.sample.name for job in plan.jobs})
+        forget_failures(plan.out, keep={job.sample.name for job in jobs})
         join_results(plan.out)
 
 
-def _is_done(job: Job, options: Options) -> bool:
-    wants_extinction = options.maps and job.sample.frames[-1].role.light == "crossed"
-    return (not wants_extinction or (job.folder / MAX_IMAGE).exists()) and job.is_up_to_date()
+def _in_their_folders(plan: Plan) -> list[Job]:
+    """The folders are decided anew, as another shard may have been moving some during the planning."""
+    index, count = plan.options.shard
+    names = settled_in_output(plan.samples, plan.out, among_shards=count > 1)
+    share = list(zip(plan.samples, names, strict=True))[index - 1 :: count]
+    return [
+        replace(job, sample=replace(job.sample, name=name), sample_name=found.name)
+        for job, (found, name) in zip(plan.jobs, share, strict=True)
+    ]
+
+
+def _without_segmenting(job: Job, options: Options) -> Outcome | None:
+    """None if the sample needs the method."""
+    sample = job.sample
+    if sample.problem:
+        raise EcpnError(sample.problem)
+    if (record := read_record(job.folder)) is None:
+        return None
+    record = job.point_at_files(record)
+    wants_extinction = options.maps and sample.frames[-1].role.light == "crossed"
+    if (not wants_extinction or (job.folder / MAX_IMAGE).exists()) and job.is_up_to_date():
+        return Outcome(sample.name, "up to date")
+    if not is_corrected_on_another_grid(sample, record):
+        return None
+    return Outcome(sample.name, "written", measure_on_its_own_grid(job, record))
 
 
 def _runs_that_fit_together(jobs: Sequence[Job]) -> list[list[Job]]:
@@ -87,20 +111,22 @@ def _overlapped(jobs: Sequence[Job], options: Options) -> Iterator[Outcome]:
 
 def _read(job: Job) -> Reading:
     _ = job.fingerprint  # before decoding, so that a file that changes meanwhile is redone next time
-    return read_sample(job.sample)
+    return read_sample(sample_to_read(job))
 
 
 def _write(job: Job, reading: Reading, found: Findings, options: Options) -> Outcome:
     try:
         findings, correction = keep_correction(found, job.folder)
         analysis = measure(findings, job.conventions).analysis
-        for name in EXTINCTION_IMAGES if (job.folder / RECORD).exists() else ():
-            (job.folder / name).unlink(missing_ok=True)
         record = write_folder(
-            job.folder, findings, analysis, fingerprint=job.fingerprint, drawn_in=correction
+            job.folder,
+            findings,
+            analysis,
+            fingerprint=job.fingerprint,
+            drawn_in=correction,
+            extinction_images=encode_extinction_images(reading.stack) if options.maps else (),
         )
-        for name, content in encode_extinction_images(reading.stack) if options.maps else ():
-            write_whole(job.folder / name, content)
+        record = job.point_at_files(record)
     except Exception as error:
         return _failure(job, error)
     return Outcome(job.sample.name, "written", record)

@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import logging
 import sys
 from typing import Annotated
 
@@ -22,6 +23,16 @@ for _name in ("demo", "segment", "measure", "report", "train", "evaluate", "simu
     app.command()(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
 
 
+class _PrintedNotes(logging.Handler):
+    """To stderr as it is at the time, since a progress bar takes it over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"note: {record.getMessage()}", file=sys.stderr)
+
+
+_NOTES = _PrintedNotes()
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"ecpn-jax {__version__}")
@@ -35,6 +46,7 @@ def _options(
     ] = False,
 ) -> None:
     """Options that come before the subcommand."""
+    logging.getLogger("ecpn_jax.notes").addHandler(_NOTES)
 
 
 def main() -> None:

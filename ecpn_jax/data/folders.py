@@ -8,9 +8,11 @@ import numpy as np
 
 from ecpn_jax.config import require
 from ecpn_jax.data.fields import Example, Field
-from ecpn_jax.io.files import checksum
+from ecpn_jax.io.files import checksum, checksum_with_siblings
 from ecpn_jax.labelled import LabelledSample, pair_up, truth_of
 from ecpn_jax.metrics.overlaps import renumbered
+from ecpn_jax.results.own_masks import own_mask_file
+from ecpn_jax.results.records import read_record
 from ecpn_jax.samples.reading import read_sample
 from ecpn_jax.truth import UNLABELLED, StatedKind, Truth
 
@@ -23,10 +25,17 @@ def folder_fields(folder: Path, kind: StatedKind) -> tuple[list[Field], list[str
 
 def _digest(pair: LabelledSample) -> str:
     images = [pair.sample.checksums[path.resolve()] for path in pair.sample.files]
-    contents = [*images, checksum(pair.label_path)]
+    contents = [*images, checksum_with_siblings(pair.label_path), *_own_mask_checksum(pair)]
     return hashlib.sha256(
         repr((contents, [str(frame.role) for frame in pair.sample.frames])).encode()
     ).hexdigest()[:24]
+
+
+def _own_mask_checksum(pair: LabelledSample) -> list[str]:
+    """Of a mask that a person has edited in a folder of results."""
+    record = read_record(pair.label_path.parent)
+    mask = record and own_mask_file(record)
+    return [checksum(mask)] if mask else []
 
 
 def _load(pair: LabelledSample, kind: StatedKind) -> Example:

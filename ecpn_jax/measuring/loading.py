@@ -15,6 +15,7 @@ from ecpn_jax.io.masks import is_drawing, read_truth
 from ecpn_jax.measuring.files import LabelFile, image_beside
 from ecpn_jax.measuring.relations import Earlier
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.own_masks import own_mask_file
 from ecpn_jax.results.reopening import drawn_findings, reopened
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.origin import Origin
@@ -45,6 +46,8 @@ def revised_findings(
     findings = reopened(record, earlier.labels, kind)
     if image is None:
         return findings
+    if own_mask := own_mask_file(earlier.record):
+        image = replace(image, mask=own_mask, mask_is_final=True)
     pictured = _on_image(earlier.labels, record.sources, replace(image, scale=record.scale), kind)
     history = ("settings", "details", "corrected", "array_checksum")
     origin = replace(pictured.origin, **{name: getattr(findings.origin, name) for name in history})

@@ -4,7 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.io.files import checksum
+from ecpn_jax.layout import RECORD
+from ecpn_jax.measuring.files import LabelFile, image_beside
+from ecpn_jax.results.claims import Claim, Piece, pieces_of
 from ecpn_jax.results.corrections import correction_in, latest_labels
+from ecpn_jax.results.moving import point_at
 from ecpn_jax.results.records import Record, read_record
 
 
@@ -13,6 +17,22 @@ class Earlier(NamedTuple):
 
     record: Record
     labels: Path
+
+
+def claim_of(file: LabelFile) -> Claim:
+    """What lies in a folder of results is known by that folder's name, and any other file by its content."""
+    if _is_in_results(file.path):
+        return Claim(file.name, joins_namesake=True)
+    path = file.path.resolve()
+    return Claim(file.name, pieces=[Piece(path)], files=[path], joins_namesake=True)
+
+
+def follow_renamed_files(file: LabelFile, folder: Path) -> None:
+    """Have the results of a label file point at it, and at the image beside it."""
+    record = None if _is_in_results(file.path) else read_record(folder)
+    if record and any(piece.is_labels for piece in pieces_of(record)):
+        paths = filter(None, [file.path, image_beside(file)])
+        point_at(record, {path.resolve(): checksum(path) for path in paths}, file.name)
 
 
 def earlier_results(path: Path, folder: Path) -> Earlier | None:
@@ -31,3 +51,7 @@ def earlier_results(path: Path, folder: Path) -> Earlier | None:
         return Earlier(record, correction) if correction else None
     is_correction_saved_elsewhere = "method" in record.settings
     return Earlier(record, path) if is_correction_saved_elsewhere else None
+
+
+def _is_in_results(path: Path) -> bool:
+    return path.is_dir() or (path.parent / RECORD).exists()

@@ -8,37 +8,46 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.measuring.files import LabelFile
 from ecpn_jax.measuring.loading import new_findings, revised_findings
-from ecpn_jax.measuring.relations import Earlier, earlier_results
+from ecpn_jax.measuring.relations import Earlier, claim_of, earlier_results, follow_renamed_files
 from ecpn_jax.measuring.request import Request
 from ecpn_jax.pipeline.result import measure
 from ecpn_jax.report.joining import join_results
-from ecpn_jax.results.output import Outcome, forget_failures, note_failure, open_output, sample_folder
+from ecpn_jax.report.ledger import open_results
+from ecpn_jax.results.moving import point_at, settle_folders
+from ecpn_jax.results.output import Outcome, forget_failures, note_failure, sample_folder
+from ecpn_jax.results.own_masks import explain_wider_mask, mask_has_changed, within_own_mask
+from ecpn_jax.results.records import read_record
 from ecpn_jax.results.writing import is_complete, write_folder
 
 
 def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> Iterator[Outcome]:
     """Each file's outcome. The summary and report are written after the last."""
     updated(Conventions(), request.conventions)
-    open_output(out)
-    for file in files:
+    open_results(out)
+    names = settle_folders(list(map(claim_of, files)), out)
+    for file, name in zip(files, names, strict=True):
         try:
-            folder, alone = sample_folder(out, file.name), len(files) == 1
+            folder, alone = sample_folder(out, name), len(files) == 1
+            follow_renamed_files(file, folder)
             if earlier := earlier_results(file.path, folder):
                 yield _measure_again(file, earlier, folder, request, alone=alone)
             else:
                 yield _measure_new(file, folder, request, alone=alone)
         except (EcpnError, OSError, MemoryError) as error:
             message = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
-            yield note_failure(out, file.name, message)
-    forget_failures(out, keep={file.name for file in files})
+            yield note_failure(out, name, message)
+    forget_failures(out, keep=set(names))
     join_results(out)
 
 
 def _measure_new(file: LabelFile, folder: Path, request: Request, *, alone: bool) -> Outcome:
     image = request.image_of(file, alone=alone)
     findings = new_findings(file, image, request.scale_of(file, image.files if image else ()), request.kind)
+    if earlier := read_record(folder):
+        findings = within_own_mask(findings, earlier)
     analysis = measure(findings, updated(Conventions(), request.conventions)).analysis
-    return Outcome(file.name, "written", write_folder(folder, findings, analysis, drawn_in=file.path))
+    written = write_folder(folder, findings, analysis, drawn_in=file.path)
+    return Outcome(folder.name, "written", point_at(written, written.sources, file.name))
 
 
 def _measure_again(
@@ -46,20 +55,25 @@ def _measure_again(
 ) -> Outcome:
     record = earlier.record
     image = None if record.frames else request.image_of(file, alone=alone)
-    scale = request.scale_of(file, [*record.sources, *(image.files if image else ())])
+    aliases = [*record.sources, *(image.files if image else ()), Path(record.sample_name or record.name)]
+    scale = request.scale_of(file, aliases)
+    has_new_mask = mask_has_changed(record)
     conventions = updated(Conventions(**record.conventions), request.conventions)
     on_same_terms = (
         record.finished
         and folder.resolve() == record.folder
         and image is None
+        and not has_new_mask
         and record.with_scale(scale).pixel_size_mm == record.pixel_size_mm
         and conventions == Conventions(**record.conventions)
     )
     if on_same_terms and record.accounts_for(earlier.labels) and is_complete(record):
-        return Outcome(file.name, "up to date", record)
+        return Outcome(folder.name, "up to date", record)
     findings = revised_findings(earlier, image, scale, request.kind)
     # A batch keeps corrections, so on its own terms these results still answer it.
     fingerprint = record.fingerprint if on_same_terms else None
     analysis = measure(findings, conventions).analysis
     written = write_folder(folder, findings, analysis, fingerprint=fingerprint, drawn_in=earlier.labels)
-    return Outcome(file.name, "written", written)
+    if has_new_mask:
+        explain_wider_mask(findings.mask, record)
+    return Outcome(folder.name, "written", written)

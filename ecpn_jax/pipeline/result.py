@@ -15,11 +15,14 @@ from ecpn_jax.grains.analysis import Analysis, analyse
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import grain_ids
 from ecpn_jax.grains.table import Table
+from ecpn_jax.pipeline.saving import place_to_save
 from ecpn_jax.report.joining import join_results
+from ecpn_jax.report.ledger import open_results
 from ecpn_jax.results.corrections import State, state_of
 from ecpn_jax.results.findings import Findings
-from ecpn_jax.results.output import open_output, sample_folder
-from ecpn_jax.results.records import read_record
+from ecpn_jax.results.output import sample_folder
+from ecpn_jax.results.own_masks import within_own_mask
+from ecpn_jax.results.records import amend_record, read_record
 from ecpn_jax.results.summaries import describe, summary_row
 from ecpn_jax.results.writing import write_folder
 
@@ -89,20 +92,28 @@ class Result:
 
         Args:
           name: of the sample; by default that of its file or folder, or "array".
+            Without one, results that the folder has of the same frames are replaced, whatever their name.
 
         Returns:
           The sample's own folder.
         """
         out, result = Path(folder).expanduser(), self.measured_again()
-        origin = result.findings.origin
-        own = sample_folder(out, origin.name if name is None else str(name))
-        open_output(out)
-        if (earlier := read_record(own)) and state_of(earlier) is not State.UNTOUCHED:
+        given = None if name is None else sample_folder(out, str(name))
+        open_results(out)
+        own, origin = place_to_save(result.findings.origin, out, given)
+        findings = replace(result.findings, origin=origin)
+        if earlier := read_record(own):
             is_later_correction = origin.corrected and origin.image_checksum == earlier.image_checksum
             require(
-                is_later_correction, f"{own}: holds corrections; give another name, or delete that folder"
+                is_later_correction or state_of(earlier) is State.UNTOUCHED,
+                f"{own}: holds corrections; give another name, or delete that folder",
             )
-        write_folder(own, result.findings, result.analysis)
+            findings = within_own_mask(findings, earlier)
+        is_masked_anew = findings.mask is not result.findings.mask
+        analysis = (measure(findings, self.analysis.conventions) if is_masked_anew else result).analysis
+        record = write_folder(own, findings, analysis)
+        if given and not earlier:
+            amend_record(replace(record, sample_name=given.name, folder_name=""))
         join_results(out)
         return own
 

@@ -4,7 +4,7 @@ import base64
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -32,6 +32,7 @@ class _Row(NamedTuple):
     flags: list[str]
     conventions: tuple[str, str, str]
     values: dict[str, Any]
+    curve: list[float]
 
 
 def write_page(
@@ -44,17 +45,10 @@ def write_page(
       failures: a message by the name of each sample that failed.
     """
     rows, methods = [], defaultdict[str, list[int]](list)
-    curves = defaultdict[tuple[str, str, str], list[figures.Curve]](list)
     for number, record in enumerate(records()):
-        rows.append(row := _row(number, record))
+        rows.append(_row(number, record))
         methods[describe_methods(record)].append(number)
-        if sizes := record.plots.get("curves", {}).get(record.summary["weighting"]):
-            curves[row.conventions].append(figures.Curve(record.name, sizes[::2]))
-    comparison, compared = None, 0
-    if curves:
-        (axis, weighting, unit), alike = max(curves.items(), key=lambda item: len(item[1]))
-        comparison = figures.compare_curves(alike, axis=axis, unit=unit, weighting=weighting)
-        compared = len(alike)
+    comparison, compared = _comparison(rows)
     allowance = min(_PICTURE_BYTES // max(len(rows), 1), _MOST_BYTES_PER_PICTURE)
     conventions = {row.conventions for row in rows}
     page = _template().stream(
@@ -70,6 +64,23 @@ def write_page(
     )
     page.dump(str(path), encoding="utf-8", errors="replace")
     return comparison
+
+
+def compare_samples(records: Iterable[Record]) -> str | None:
+    """The page's figure of all the samples' curves."""
+    return _comparison([_row(number, record) for number, record in enumerate(records)])[0]
+
+
+def _comparison(rows: Iterable[_Row]) -> tuple[str | None, int]:
+    """Of the most samples that share their conventions, and how many those are."""
+    curves = defaultdict[tuple[str, str, str], list[figures.Curve]](list)
+    for row in rows:
+        if row.curve:
+            curves[row.conventions].append(figures.Curve(row.name, row.curve))
+    if not curves:
+        return None, 0
+    (axis, weighting, unit), alike = max(curves.items(), key=lambda item: len(item[1]))
+    return figures.compare_curves(alike, axis=axis, unit=unit, weighting=weighting), len(alike)
 
 
 def _template() -> jinja2.Template:
@@ -102,7 +113,8 @@ def _row(number: int, record: Record) -> _Row:
         "mean": summary[f"folk_ward_mean_{unit}"],
         "no_grain": summary["no_grain_percent"],
     }
-    return _Row(number, record.name, summary["flags"], (axis, weighting, unit), values)
+    curve = record.plots.get("curves", {}).get(weighting) or []
+    return _Row(number, record.name, summary["flags"], (axis, weighting, unit), values, curve[::2])
 
 
 def _section(record: Record, allowance: int) -> dict[str, Any]:

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.files import checksum
-from ecpn_jax.layout import GEOJSON, LABELS, MAP_GEOJSON, ROIS
+from ecpn_jax.io.files import checksum_with_siblings
+from ecpn_jax.layout import EXPORTS, LABELS
+from ecpn_jax.results.added_files import added_files
+from ecpn_jax.results.own_masks import mask_has_changed
 from ecpn_jax.results.records import Record
-from ecpn_jax.samples.origin import Origin
 
 
 class State(enum.Enum):
@@ -19,10 +20,6 @@ class State(enum.Enum):
     CONFLICTING = "several have, and the user must say which counts"
     CORRECTED = "the tables are of a person's labels"
 
-    @property
-    def awaits_measuring(self) -> bool:
-        return self in (State.EDITED, State.CONFLICTING)
-
 
 class Handover(NamedTuple):
     """What becomes of the files that a person edited, by name, when the folder is written again.
@@ -30,16 +27,23 @@ class Handover(NamedTuple):
     Attributes:
       source: the folder's file from which the new labels were read. It is not written.
       correction: the source again, if a person edited it.
-      superseded: other edited files. They are kept under new names.
+      superseded: other edited exports. They are kept under new names.
+      passed_over: the checksums of other files of labels that a person added. They stay as they are.
     """
 
     source: str | None
     correction: str | None
-    superseded: set[str]
+    superseded: list[str]
+    passed_over: list[str]
 
 
 def state_of(record: Record) -> State:
     return _state(record, _new_edits(record))
+
+
+def awaits_measuring(record: Record) -> bool:
+    """Whether the labels or the mask have changed since the tables were written."""
+    return bool(_new_edits(record)) or mask_has_changed(record)
 
 
 def correction_in(record: Record) -> Path | None:
@@ -64,17 +68,22 @@ def latest_labels(record: Record) -> Path:
     return correction_in(record) or record.folder / LABELS
 
 
-def plan_handover(folder: Path, origin: Origin, earlier: Record | None, drawn_in: Path | None) -> Handover:
+def plan_handover(folder: Path, earlier: Record | None, drawn_in: Path | None) -> Handover:
     """`drawn_in` is the file that the new labels were read from, wherever it lies."""
     source = drawn_in.name if drawn_in and drawn_in.resolve().parent == folder.resolve() else None
-    edited = {_measured_correction(earlier), *_new_edits(earlier)} if earlier else {source}
-    is_correction = source in edited and source in _editable_names(origin)
-    return Handover(source, source if is_correction else None, {name for name in edited - {source} if name})
-
-
-def set_aside(path: Path) -> None:
-    if path.exists():
-        path.replace(path.with_name(f"{path.stem}.earlier-{checksum(path)[:8]}{path.suffix}"))
+    if earlier is None:
+        return Handover(source, source if source in EXPORTS else None, [], [])
+    edited = {_measured_correction(earlier), *_edited_exports(earlier)}
+    is_correction = source in edited or source not in earlier.checksums
+    added = added_files(earlier)
+    others = {*edited, *added.edits, *added.copies, *added.outdated} - {source}
+    present = sorted(name for name in others if name and (folder / name).exists())
+    return Handover(
+        source,
+        source if is_correction else None,
+        [name for name in present if name in EXPORTS],
+        [checksum_with_siblings(folder / name) for name in present if name not in EXPORTS],
+    )
 
 
 def _state(record: Record, edits: list[str]) -> State:
@@ -88,15 +97,16 @@ def _measured_correction(record: Record) -> str | None:
     return record.corrected_in or (LABELS if record.corrected else None)
 
 
-def _editable_names(origin: Origin) -> list[str]:
-    """Our exports, and the names under which ImageJ and QuPath offer to save them."""
-    image = origin.frames[0].path if origin.frames else Path(origin.name)
-    stems = (origin.name, image.name, image.stem, image.stem.removesuffix(".ome"))
-    offered = ["RoiSet.zip", *(f"{stem}.geojson" for stem in stems)]
-    return list(dict.fromkeys([LABELS, GEOJSON, MAP_GEOJSON, ROIS, *offered]))
+def _edited_exports(record: Record) -> list[str]:
+    """The file that holds the measured correction counts as one, whatever its name."""
+    paths = (record.folder / name for name in record.checksums)
+    return [path.name for path in paths if path.exists() and not record.accounts_for(path)]
 
 
 def _new_edits(record: Record) -> list[str]:
-    """The editable files that have changed or appeared since the tables were written."""
-    paths = (record.folder / name for name in _editable_names(record))
-    return [path.name for path in paths if path.exists() and not record.accounts_for(path)]
+    """The files of labels that have changed or appeared since the tables were written, without duplicates."""
+    names = [*_edited_exports(record), *added_files(record).edits]
+    by_content: dict[str, str] = {}
+    for name in names:
+        by_content.setdefault(checksum_with_siblings(record.folder / name), name)
+    return list(by_content.values())

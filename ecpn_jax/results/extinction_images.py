@@ -9,12 +9,9 @@ import tifffile
 from PIL import Image
 
 from ecpn_jax.extinction import angle_and_amplitude, can_fit, fit_curve, linear_to_srgb, max_image
+from ecpn_jax.layout import AMPLITUDE, ANGLE, EXTINCTION, MAX_IMAGE
 from ecpn_jax.stack import Stack
 from ecpn_jax.strips import strips
-
-MAX_IMAGE, EXTINCTION = "max_image.png", "extinction.png"
-ANGLE, AMPLITUDE = "extinction_angle_deg.tif", "extinction_amplitude.tif"
-EXTINCTION_IMAGES = (ANGLE, AMPLITUDE, EXTINCTION, MAX_IMAGE)
 
 
 def encode_extinction_images(stack: Stack) -> Iterator[tuple[str, bytes]]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.facts import Facts
-from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
-from ecpn_jax.layout import FACTS, FORMAT_VERSION, GEOJSON, GRAINS, LABELS, ROIS
+from ecpn_jax.layout import FACTS, FORMAT_VERSION, GRAINS
+from ecpn_jax.results.added_files import measured_labels
 from ecpn_jax.results.records import Record
 
 
@@ -29,11 +29,11 @@ def read_facts(record: Record) -> Facts:
 
 def _from_format_1(record: Record) -> Facts:
     """There, the confidence is in grains.csv alone. Any export that is not edited has its rows' grains."""
-    exports = (record.folder / name for name in (LABELS, ROIS, GEOJSON))
+    if (labels := measured_labels(record)) is None:
+        return Facts()
     try:
-        labels = read_labels(next(path for path in exports if path.exists() and record.accounts_for(path)))
         with (record.folder / GRAINS).open(encoding="utf-8", newline="") as file:
             by_label = {int(row["label"]): float(row["confidence"] or "nan") for row in csv.DictReader(file)}
         return Facts.about(labels, {"confidence": np.array([by_label[label] for label in sorted(by_label)])})
-    except (StopIteration, FileNotFoundError, KeyError, ValueError, EcpnError):
-        return Facts()  # the table or every export was changed, so nothing ties a value to a grain
+    except (FileNotFoundError, KeyError, ValueError, EcpnError):
+        return Facts()  # the table was changed, so nothing ties a value to a grain

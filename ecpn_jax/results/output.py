@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import write_whole
+from ecpn_jax.io.paths import portable_name, require_local
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
-from ecpn_jax.layout import CURVES, FAILURES, FORMAT_VERSION, MARKER, RECORD, REPORT, SUMMARY
+from ecpn_jax.layout import BESIDE_SAMPLES, CURVES, FAILURES, FORMAT_VERSION, MARKER, RECORD, REPORT, SUMMARY
 from ecpn_jax.results.records import Record, read_record
 
 
@@ -22,6 +23,7 @@ class Outcome(NamedTuple):
 
 def open_output(out: Path) -> None:
     """Make the folder and mark it as ours, unless files that we would replace are someone else's."""
+    require_local(out)
     present = [name for name in (SUMMARY, REPORT, CURVES) if (out / name).exists()]
     if (out / MARKER).exists():
         read_versioned(out / MARKER, FORMAT_VERSION)
@@ -34,8 +36,13 @@ def open_output(out: Path) -> None:
         write_whole(out / MARKER, encode_versioned(FORMAT_VERSION, {}))
 
 
+def folder_name_for(sample_name: str) -> str:
+    name = portable_name(sample_name)
+    return f"{name}_" if name.lower() in BESIDE_SAMPLES else name
+
+
 def sample_folder(out: Path, name: str) -> Path:
-    if name.lower() in (SUMMARY, REPORT, CURVES, MARKER, FAILURES, "", ".", "..") or Path(name).name != name:
+    if name in ("", ".", "..") or Path(name).name != name:
         raise EcpnError(f"'{name}' cannot name a sample's folder; rename the sample")
     return out / name
 

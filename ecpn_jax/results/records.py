@@ -1,12 +1,12 @@
 """`result.json`: a sample's origin and statistics, and the state in which its folder was left."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.files import checksum, write_whole
+from ecpn_jax.io.files import Stamp, checksum_with_siblings, write_whole
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.paths import natural_order
@@ -15,6 +15,11 @@ from ecpn_jax.layout import FORMAT_VERSION, MARKER, RECORD
 from ecpn_jax.roles import Role
 from ecpn_jax.samples.origin import Origin
 from ecpn_jax.samples.sample import Frame
+
+Checksums = dict[str, list[str]]
+"""By file name. A file has two while it is being replaced."""
+
+_NOT_STORED = ("folder", "name", "has_travelled", "stamps")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +30,15 @@ class Record(Origin):
       format, version: of the folder, and of the ecpn-jax that wrote it.
       finished: False while its files are being replaced.
       fingerprint: of the input and settings of the batch that these results answer, if there is one.
+      sample_name: the sample's own, which may not have been free or fit to name a folder.
+      folder_name: the one that we gave, or "" if the user did. A folder with another was renamed by the user.
+      stamps: of the sources, when they last had their checksums.
+      has_travelled: the folder was copied or moved since it was written, with or without its sources.
       corrected_in: the file in the folder that a person edited, if any.
-      checksums: the contents of each editable file that the tables already account for.
+      has_own_mask: mask.png is a person's.
+      checksums: of the files of labels that the tables already account for.
+      written: the checksums of our other files, and of the mask. None in formats 1 and 2.
+      passed_over: the checksums of a person's backups and earlier corrections, which are no new edits.
       conventions, summary, plots: see `Analysis`. The summary has the flags too.
     """
 
@@ -35,15 +47,23 @@ class Record(Origin):
     version: str
     finished: bool
     fingerprint: str | None
+    sample_name: str | None = None
+    folder_name: str | None = None
+    stamps: dict[Path, Stamp] = field(default_factory=dict)
+    has_travelled: bool = False
     corrected_in: str | None
-    checksums: dict[str, list[str]]
+    has_own_mask: bool = False
+    checksums: Checksums
+    written: Checksums | None = None
+    passed_over: list[str] = field(default_factory=list)
     conventions: dict[str, Any]
     summary: dict[str, Any]
     plots: dict[str, Any]
 
     def accounts_for(self, path: Path) -> bool:
         """Whether this is one of the folder's editable files, just as the tables have it."""
-        return path.parent.resolve() == self.folder and checksum(path) in self.checksums.get(path.name, ())
+        known = self.checksums.get(path.name, ()) if path.parent.resolve() == self.folder else ()
+        return bool(known) and checksum_with_siblings(path) in known
 
 
 def result_folders(path: Path) -> list[Path]:
@@ -57,16 +77,21 @@ def result_folders(path: Path) -> list[Path]:
 
 
 def write_record(record: Record) -> None:
-    entries = {name: value for name, value in vars(record).items() if name not in ("folder", "name")}
+    entries = {name: value for name, value in vars(record).items() if name not in _NOT_STORED}
     entries["frames"] = [
         {"source": list(record.sources).index(path), "part": part._asdict(), "role": role._asdict()}
         for path, part, role in record.frames
     ]
-    entries["sources"] = [
-        {"path": str(path), "from_here": _relative(path, record.folder), "sha256": digest}
-        for path, digest in record.sources.items()
-    ]
+    entries["sources"] = _source_entries(record)
     write_whole(record.folder / RECORD, encode_versioned(entries.pop("format"), entries))
+
+
+def amend_record(record: Record) -> None:
+    """Store its names and the paths of its sources, and leave all else in the format that it has."""
+    version, entries = read_versioned(record.folder / RECORD, FORMAT_VERSION)
+    entries |= {"sample_name": record.sample_name, "folder_name": record.folder_name}
+    entries["sources"] = _source_entries(record)
+    write_whole(record.folder / RECORD, encode_versioned(version, entries))
 
 
 def read_record(folder: Path) -> Record | None:
@@ -76,7 +101,13 @@ def read_record(folder: Path) -> Record | None:
     version, entries = read_versioned(folder / RECORD, FORMAT_VERSION)
     try:
         entries = _from_format_1(entries) if version == 1 else entries
-        sources = {_find(source, folder): source["sha256"] for source in entries["sources"]}
+        found = {_find(source, folder): source for source in entries["sources"]}
+        sources = {path: source["sha256"] for path, source in found.items()}
+        entries["stamps"] = {path: Stamp(*each["stamp"]) for path, each in found.items() if each.get("stamp")}
+        entries["has_travelled"] = any(
+            (str(path), _relative(path, folder)) != (each["path"], each["from_here"])
+            for path, each in found.items()
+        )
         frames = tuple(
             Frame(list(sources)[frame["source"]], Part(**_tupled(frame["part"])), Role(**frame["role"]))
             for frame in entries["frames"]
@@ -97,6 +128,18 @@ def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
         "aligned": settings.pop("align", True),
         "settings": {name: value for name, value in settings.items() if name != "pixel_size_mm"},
     }
+
+
+def _source_entries(record: Record) -> list[dict[str, Any]]:
+    return [
+        {
+            "path": str(path),
+            "from_here": _relative(path, record.folder),
+            "sha256": digest,
+            "stamp": record.stamps.get(path),
+        }
+        for path, digest in record.sources.items()
+    ]
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -3,22 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from ecpn_jax.drawing.pictures import find_previews
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum
-from ecpn_jax.io.images import read_image, read_mask
+from ecpn_jax.io.images import read_image
 from ecpn_jax.io.masks import read_truth
-from ecpn_jax.layout import MASK
+from ecpn_jax.layout import EXPORTS
 from ecpn_jax.results.corrections import correction_in
 from ecpn_jax.results.facts import read_facts
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.own_masks import folder_mask, mask_file
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.samples.origin import READ_AS, Origin
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.truth import StatedKind, Truth
+
+_STATED_KINDS: dict[object, StatedKind] = {kind: kind for kind in get_args(StatedKind)}
 
 
 def sample_of(record: Record) -> Sample:
@@ -28,7 +32,10 @@ def sample_of(record: Record) -> Sample:
     files = tuple(dict.fromkeys(frame.path for frame in record.frames))
     for path in files:
         if not path.is_file() or checksum(path) != record.sources[path]:
-            raise EcpnError(f"{path}: has moved or changed since {record.folder} was written")
+            raise EcpnError(
+                f"{path}: has moved or changed since {record.folder} was written; "
+                "if it has a new name or place, run `ecpn segment` on it again"
+            )
     return Sample(
         record.name,
         files,
@@ -36,7 +43,7 @@ def sample_of(record: Record) -> Sample:
         record.folder,
         scale=record.scale,
         grid=record.grid,
-        mask=_mask_file(record),
+        mask=mask_file(record),
         mask_is_final=True,
         align=record.aligned,
     )
@@ -52,15 +59,17 @@ def drawn_findings(origin: Origin, drawn: Truth, mask: np.ndarray | None = None)
 
 def reopened(record: Record, path: Path, kind: StatedKind) -> Findings:
     """The labels in `path`, with all else from the folder, so that the images may be long gone."""
-    mask_file, previews = _mask_file(record), find_previews(record.folder) if record.image_checksum else []
+    mask, previews = folder_mask(record), find_previews(record.folder) if record.image_checksum else []
     backdrop = [read_image(picture)[0] for picture, _ in previews[:1]]
-    return redrawn(record, path, kind, read_mask(mask_file) if mask_file else None, backdrop)
+    return redrawn(record, path, kind, mask, backdrop)
 
 
 def redrawn(
     record: Record, path: Path, kind: StatedKind, mask: np.ndarray | None, backdrop: Sequence[np.ndarray]
 ) -> Findings:
     """The labels in `path`, in place of the record's. Grains that are unchanged keep their facts."""
+    if kind == "auto" and record.accounts_for(path) and path.name not in EXPORTS:
+        kind = _STATED_KINDS.get(record.details.get(READ_AS), kind)  # the user may have had to say
     drawn = read_truth(path, kind, record, next(iter(backdrop), None))
     findings = drawn_findings(replace(record, corrected=True), drawn, mask)
     origin = record if record.accounts_for(path) else findings.origin
@@ -86,7 +95,3 @@ def keep_correction(found: Findings, folder: Path) -> tuple[Findings, Path | Non
     origin = replace(found.origin, corrected=True, settings=earlier.settings, details=drawn.origin.details)
     origin = replace(origin, orientation=earlier.orientation)  # by which the correction is read
     return replace(found, origin=origin, labels=drawn.labels, facts=drawn.facts), correction
-
-
-def _mask_file(record: Record) -> Path | None:
-    return record.folder / MASK if (record.folder / MASK).exists() else None

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ecpn_jax.results.records import Record
 from ecpn_jax.samples.origin import READ_AS, Origin
 
 
@@ -17,6 +18,10 @@ def summary_row(origin: Origin, summary: dict[str, Any], flags: list[str]) -> di
         "method": origin.settings.get("method"),
         "corrected": origin.corrected,
     }
+
+
+def record_row(record: Record) -> dict[str, Any]:
+    return summary_row(record, record.summary, record.summary["flags"])
 
 
 def describe(origin: Origin, summary: dict[str, Any], flags: list[str]) -> str:

@@ -1,8 +1,8 @@
 """Writes one sample's folder: the tables and outlines together, then the pictures. It computes nothing."""
 
-import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -14,23 +14,27 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.outlines import trace_outlines
 from ecpn_jax.grains.table import Table
-from ecpn_jax.io.files import PARTIAL_FILES, checksum, replacing, write_whole
+from ecpn_jax.io.files import PARTIAL_FILES, checksum, checksum_with_siblings
 from ecpn_jax.io.geojson import write_geojson, write_map_geojson
 from ecpn_jax.io.images import encode_grey_png
 from ecpn_jax.io.label_tiff import write_labels
 from ecpn_jax.io.rois import write_rois
-from ecpn_jax.io.sheets import write_csv
-from ecpn_jax.results.corrections import Handover, plan_handover, set_aside, state_of
+from ecpn_jax.results.added_files import name_unread_files
+from ecpn_jax.results.corrections import Handover, awaits_measuring, plan_handover
 from ecpn_jax.results.facts import encode_facts
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.keeping import refuse_locked, set_aside
+from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import failure_note
-from ecpn_jax.results.records import Record, read_record, write_record
+from ecpn_jax.results.own_masks import is_own_mask
+from ecpn_jax.results.recognising import written_by_us
+from ecpn_jax.results.records import Checksums, Record, read_record, write_record
+from ecpn_jax.results.staging import Stage
+from ecpn_jax.results.tables import write_tables
 from ecpn_jax.samples.origin import Origin
 
-_ROWS_AT_ONCE = 4096
-
-Staging = Callable[[str], Path]
-"""From a file's name to the hidden file that will take its place."""
+Pictures = Iterable[tuple[str, bytes]]
+"""File names and contents."""
 
 
 def write_folder(
@@ -40,58 +44,72 @@ def write_folder(
     *,
     fingerprint: str | None = None,
     drawn_in: Path | None = None,
+    extinction_images: Pictures | None = None,
 ) -> Record:
     """Write everything. Different samples may be written at the same time.
 
     Args:
       fingerprint: of the batch's job that these results answer.
       drawn_in: the file that the labels were read from. It is never written.
+      extinction_images: to take the place of all that the folder has. None leaves those as they are.
     """
-    origin, earlier = dataclasses.replace(findings.origin, name=folder.name), read_record(folder)
-    _require_ours(folder, origin, earlier, drawn_in)
-    handover = plan_handover(folder, origin, earlier, drawn_in)
+    earlier = read_record(folder)
+    _require_ours(folder, findings.origin, earlier, drawn_in)
+    handover = plan_handover(folder, earlier, drawn_in)
+    if earlier and earlier.written is None:  # its outdated files are passed over from now on
+        name_unread_files(earlier)
+    record = _new_record(folder, findings, analysis, earlier, handover, fingerprint)
+    exports_before, others_before = (earlier.checksums, written_by_us(earlier)) if earlier else ({}, {})
+    if earlier and earlier.has_own_mask and not record.has_own_mask:  # it gives way, but is not ours
+        others_before = {name: known for name, known in others_before.items() if name != layout.MASK}
+    stage = Stage(folder, exports_before | others_before)
     folder.mkdir(parents=True, exist_ok=True)
     for leftover in folder.glob(PARTIAL_FILES):
         leftover.unlink()
 
-    with contextlib.ExitStack() as swaps:  # leaving this block puts all that is staged in place
+    def put_in_place(exports: Checksums, others: Checksums) -> None:
+        """A run that is killed meanwhile must take neither version of a file for a person's edit."""
+        checksums, written = _both(exports_before, exports), _both(others_before, others)
+        write_record(dataclasses.replace(record, finished=False, checksums=checksums, written=written))
+        stage.put_in_place()
 
-        def stage(name: str) -> Path:
-            return swaps.enter_context(replacing(folder / name))
-
-        record = Record(
-            **{field.name: getattr(origin, field.name) for field in dataclasses.fields(Origin)},
-            folder=folder.resolve(),
-            version=__version__,
-            finished=True,
-            fingerprint=fingerprint,
-            corrected_in=handover.correction,
-            checksums=_stage_exports(stage, folder, findings, analysis.table, handover),
-            conventions=dataclasses.asdict(analysis.conventions),
-            summary=analysis.summary | {"flags": analysis.flags},
-            plots=analysis.plots,
-        )
-        _stage_tables(stage, findings, analysis)
+    try:
+        exports = _stage_exports(stage, findings, analysis.table, handover)
+        others = _stage_tables(stage, findings, analysis, has_own_mask=record.has_own_mask)
         for name in handover.superseded:
             set_aside(folder / name)
-        write_record(_unfinished(record, earlier))
+        put_in_place(exports, others)
+        stage.remove({layout.FACTS, layout.MASK, layout.MAP_GEOJSON}.difference(exports, others))
+        for name, content in itertools.chain(_pictures(findings, analysis), extinction_images or ()):
+            stage.path_for(name).write_bytes(content)
+        others |= stage.checksums()
+        (folder / pictures.PREVIEWS).mkdir(exist_ok=True)
+        put_in_place(exports, others)
+    finally:
+        stage.discard()
 
-    _remove_stale(record, findings)
-    _write_pictures(folder, findings, analysis)
+    lasting = [layout.EDGES, *(layout.EXTINCTION_IMAGES if extinction_images is None else ())]
+    others = {name: others_before[name] for name in lasting if name in others_before} | others
+    stage.remove(others_before.keys() - others.keys())
+    refuse_locked(stage.locked)
+    record = dataclasses.replace(record, checksums=exports, written=dict(sorted(others.items())))
     write_record(record)
     failure_note(folder.parent, folder.name).unlink(missing_ok=True)
+    if handover.correction not in (None, *layout.EXPORTS):
+        note(folder / str(handover.correction), "measured as your correction")
+    if record.has_own_mask:
+        note(folder / layout.MASK, "your mask is used; delete it to go back to the usual one")
     return record
 
 
 def is_complete(record: Record) -> bool:
     """Whether the last write finished, and nothing has been removed or edited since."""
+    needed = (layout.GRAINS, layout.OVERLAY, *record.checksums)
     return (
         record.finished
-        and all(
-            (record.folder / name).exists() for name in (layout.GRAINS, layout.OVERLAY, *record.checksums)
-        )
+        and all((record.folder / name).exists() for name in needed)
         and not failure_note(record.folder.parent, record.name).exists()
-        and not state_of(record).awaits_measuring
+        and not awaits_measuring(record)
     )
 
 
@@ -109,17 +127,42 @@ def _require_ours(folder: Path, origin: Origin, earlier: Record | None, drawn_in
                 raise EcpnError(f"{folder}: holds the results of {path}; choose another output folder")
 
 
-def _unfinished(record: Record, earlier: Record | None) -> Record:
-    """A run that is killed while the files are swapped must take neither version for a person's edit."""
-    old, new = earlier.checksums if earlier else {}, record.checksums
-    both = {name: old.get(name, []) + new.get(name, []) for name in old | new}
-    return dataclasses.replace(record, finished=False, checksums=both)
+def _new_record(
+    folder: Path,
+    findings: Findings,
+    analysis: Analysis,
+    earlier: Record | None,
+    handover: Handover,
+    fingerprint: str | None,
+) -> Record:
+    """As yet without the checksums of the folder's files."""
+    origin = dataclasses.replace(findings.origin, name=folder.name)
+    unchanged = earlier.sources.items() & origin.sources.items() if earlier else set()
+    return Record(
+        **{field.name: getattr(origin, field.name) for field in dataclasses.fields(Origin)},
+        folder=folder.resolve(),
+        version=__version__,
+        finished=True,
+        fingerprint=fingerprint,
+        sample_name=earlier.sample_name if earlier else findings.origin.name,
+        folder_name=earlier.folder_name if earlier else folder.name,
+        stamps={path: earlier.stamps[path] for path, _ in unchanged if earlier and path in earlier.stamps},
+        corrected_in=handover.correction,
+        has_own_mask=earlier is not None and is_own_mask(findings.mask, earlier),
+        passed_over=handover.passed_over,
+        checksums={},
+        conventions=dataclasses.asdict(analysis.conventions),
+        summary=analysis.summary | {"flags": analysis.flags},
+        plots=analysis.plots,
+    )
 
 
-def _stage_exports(
-    stage: Staging, folder: Path, findings: Findings, table: Table, handover: Handover
-) -> dict[str, list[str]]:
-    """The files that a person may edit. Returns their checksums."""
+def _both(old: Checksums, new: Checksums) -> Checksums:
+    return {name: sorted({*old.get(name, ()), *new.get(name, ())}) for name in old | new}
+
+
+def _stage_exports(stage: Stage, findings: Findings, table: Table, handover: Handover) -> Checksums:
+    """The files in which a person may correct the labels."""
     origin, outlines = findings.origin, list(trace_outlines(findings.labels))
     writers: dict[str, Callable[[Path], None]] = {
         layout.LABELS: partial(write_labels, labels=findings.labels, grid=origin),
@@ -128,55 +171,33 @@ def _stage_exports(
     }
     if origin.world_transform:
         writers[layout.MAP_GEOJSON] = partial(write_map_geojson, grains=outlines, grid=origin, table=table)
-    paths = {name: folder / name if name == handover.source else stage(name) for name in writers}
-    for name in writers.keys() - {handover.source}:
-        writers[name](paths[name])
-    if handover.correction:
-        paths[handover.correction] = folder / handover.correction
+    for name, write in writers.items():
+        if name != handover.source:
+            write(stage.path_for(name))
+    spared = [handover.source] if handover.source in writers or handover.correction else []
+    return stage.checksums() | {
+        name: [checksum_with_siblings(stage.folder / name)] for name in spared if name
+    }
+
+
+def _stage_tables(stage: Stage, findings: Findings, analysis: Analysis, *, has_own_mask: bool) -> Checksums:
+    write_tables(stage.path_for, analysis)
+    if findings.facts.columns:
+        stage.path_for(layout.FACTS).write_text(encode_facts(findings.facts), "utf-8")
+    if findings.mask is not None and not has_own_mask:
+        stage.path_for(layout.MASK).write_bytes(encode_grey_png(findings.mask * np.uint8(255)))
+    paths = {name: path for name, path in stage.partials.items() if name not in layout.EXPORTS}
+    paths |= {layout.MASK: stage.folder / layout.MASK} if has_own_mask else {}
     return {name: [checksum(path)] for name, path in paths.items()}
 
 
-def _stage_tables(stage: Staging, findings: Findings, analysis: Analysis) -> None:
-    write_csv(stage(layout.GRAINS), analysis.table, _rows(analysis.table))
-    percentiles = analysis.percentiles
-    write_csv(stage(layout.PERCENTILES), percentiles[0], (row.values() for row in percentiles))
-    if findings.facts.columns:
-        stage(layout.FACTS).write_text(encode_facts(findings.facts), "utf-8")
-    if findings.mask is not None:
-        stage(layout.MASK).write_bytes(encode_grey_png(findings.mask * np.uint8(255)))
-
-
-def _rows(table: Table) -> Iterator[tuple[float, ...]]:
-    for begin in range(0, len(table["label"]), _ROWS_AT_ONCE):
-        yield from zip(
-            *(column[begin : begin + _ROWS_AT_ONCE].tolist() for column in table.values()), strict=True
-        )
-
-
-def _remove_stale(record: Record, findings: Findings) -> None:
-    is_written = {
-        layout.FACTS: bool(findings.facts.columns),
-        layout.MASK: findings.mask is not None,
-        layout.MAP_GEOJSON: layout.MAP_GEOJSON in record.checksums,
-    }
-    for name, written in is_written.items():
-        if not written:
-            (record.folder / name).unlink(missing_ok=True)
-
-
-def _write_pictures(folder: Path, findings: Findings, analysis: Analysis) -> None:
+def _pictures(findings: Findings, analysis: Analysis) -> Iterator[tuple[str, bytes]]:
     if findings.edges is not None:
-        write_whole(folder / layout.EDGES, encode_grey_png(findings.edges))
+        yield layout.EDGES, encode_grey_png(findings.edges)
     views = pictures.draw_views(findings.labels, analysis.counted, findings.backdrop)
-    overlay = pictures.flattened(views[0], findings.origin.shape[1], findings.origin.pixel_size_mm)
-    write_whole(folder / layout.OVERLAY, pictures.encode_overlay(overlay))
-    del overlay
-    previews = dict(pictures.encode_previews(views))
-    (folder / pictures.PREVIEWS).mkdir(exist_ok=True)
-    for name, content in previews.items():
-        write_whole(folder / pictures.PREVIEWS / name, content)
-    for stale in (folder / pictures.PREVIEWS).iterdir():
-        if stale.name not in previews and stale.is_file():
-            stale.unlink()
+    width_px, pixel_size_mm = findings.origin.shape[1], findings.origin.pixel_size_mm
+    yield layout.OVERLAY, pictures.encode_overlay(pictures.flattened(views[0], width_px, pixel_size_mm))
+    for name, content in pictures.encode_previews(views):
+        yield f"{pictures.PREVIEWS}/{name}", content
     for name, svg in figures.sample_figures(analysis.summary, analysis.plots).items():
-        write_whole(folder / name, svg)
+        yield name, svg.encode(errors="replace")

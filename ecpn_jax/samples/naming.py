@@ -1,4 +1,4 @@
-"""A name for each sample that no other shares, and that is fit for a folder."""
+"""A name for each sample that no other shares."""
 
 import dataclasses
 import re

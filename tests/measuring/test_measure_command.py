@@ -111,7 +111,7 @@ def test_corrections_under_an_editors_own_name_follow_one_another(segmented):
             assert ecpn("measure out").exit_code == 0
             assert summary()["a"]["grains"] == grains
             assert "edits not measured" not in summary()["a"]["flags"]
-    assert len(list(Path("out/a").glob("a.earlier-*.geojson"))) == 1
+    assert read_truth(Path("out/a/a.geojson")).labels.max() == 4
 
 
 def test_a_cutoff_in_millimetres_without_a_scale_is_refused_before_segmenting(pebbles):

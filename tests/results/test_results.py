@@ -188,9 +188,10 @@ def test_the_states_of_a_correction(job_for, out):
     assert state() is State.UNTOUCHED
     erase_first_grain(out / "a")
     assert state() is State.EDITED
-    (out / "a/RoiSet.zip").touch()
+    features = json.loads((out / "a/grains.geojson").read_text())["features"]
+    (out / "a/fixed.geojson").write_text(json.dumps(features[:-1]))
     assert state() is State.CONFLICTING
-    (out / "a/RoiSet.zip").unlink()
+    (out / "a/fixed.geojson").unlink()
     write(job_for())
     assert state() is State.CORRECTED
 

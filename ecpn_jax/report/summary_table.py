@@ -1,0 +1,113 @@
+"""summary.csv, with the columns that a person has added to it. Their cells follow the samples."""
+
+import hashlib
+import re
+from collections import UserString, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.sheets import read_rows
+from ecpn_jax.results.claims import pieces_of
+from ecpn_jax.results.records import Record
+
+PASSING_FLAGS = ("last run failed", "edits not measured")
+
+_NUMBER = re.compile(r"[+-][\d.,]*([eE][+-]?\d+)?")
+_UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+
+
+class Listing(NamedTuple):
+    """One version of the table, as we wrote it.
+
+    Attributes:
+      columns, added: our headings, and a person's.
+      cells: a digest of our columns' cells, whatever the order of the rows.
+      marks: by each row's name, what its sample is known by.
+    """
+
+    checksum: str
+    columns: list[str]
+    added: list[str]
+    cells: str
+    marks: dict[str, list[str]]
+
+
+class Additions(NamedTuple):
+    """A person's headings and cells, by the samples' present names; and whether that is all they did."""
+
+    headings: list[str]
+    cells: dict[str, list[UserString | str]]
+    is_all: bool
+
+
+def marks_of(record: Record) -> list[str]:
+    pieces = pieces_of(record).items()
+    return [_digest(f"{digest}{piece.part and piece.part[2:]}") for piece, digest in pieces]
+
+
+def cells_digest(rows: Iterable[Mapping[str, str]], columns: Collection[str]) -> str:
+    passing = re.compile(f"(; )?({'|'.join(PASSING_FLAGS)})")
+    lines = ([passing.sub("", row.get(column, "")).strip() for column in sorted(columns)] for row in rows)
+    return _digest("".join(sorted(_digest(repr(line)) for line in lines)))
+
+
+def read_headings(path: Path) -> list[str]:
+    try:
+        return next(iter(read_rows(path)), [])
+    except EcpnError:
+        return []
+
+
+def read_additions(
+    path: Path, listing: Listing, marks: Mapping[str, list[str]], columns: Collection[str]
+) -> Additions:
+    """`marks` and `columns` are those of the table that is to take its place."""
+    try:
+        headings, *lines = [line for line in read_rows(path) if any(line)] or [[]]
+    except EcpnError:
+        return Additions([], {}, is_all=False)
+    if "sample" not in headings:
+        return Additions([], {}, is_all=False)
+    width = max(map(len, [headings, *lines]))
+    headings, *lines = [line + [""] * (width - len(line)) for line in (headings, *lines)]
+    ours = {heading: headings.index(heading) for heading in headings if heading in listing.columns}
+    filled = [index for index in range(width) if any(line[index] for line in (headings, *lines))]
+    theirs = [index for index in filled if index not in ours.values()]
+    carried = [index for index in theirs if headings[index] not in columns]
+    rows = [{heading: line[index] for heading, index in ours.items()} for line in lines]
+    heirs = _heirs(listing.marks, marks)
+    cells: dict[str, list[UserString | str]] = {}
+    is_all = carried == theirs and cells_digest(rows, listing.columns) == listing.cells
+    for row, line in zip(rows, lines, strict=True):
+        added = [line[index] for index in carried]
+        if heir := heirs.get(row["sample"]) or heirs.get(row["sample"].removeprefix("'")):
+            cells.setdefault(heir, list(map(_verbatim, added)))
+        is_all &= bool(heir or not any(added)) and _UNREADABLE not in "".join(added)
+    added_headings = [headings[index] for index in carried]
+    return Additions(added_headings, cells, is_all and _UNREADABLE not in "".join(added_headings))
+
+
+def _heirs(before: Mapping[str, Sequence[str]], now: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The present name of each earlier row: by name and content, then by content, then by name."""
+    heirs = {name: name for name, marks in before.items() if set(marks) & set(now.get(name, ()))}
+    free, holders = now.keys() - heirs.keys(), defaultdict[str, list[str]](list)
+    for name in sorted(free):
+        for mark in now[name]:
+            holders[mark].append(name)
+    for name, marks in before.items():
+        alike = (holder for mark in marks for holder in holders[mark] if holder in free)
+        if name not in heirs and (heir := next(alike, None)):
+            heirs[name] = heir
+            free.remove(heir)
+    return {name: name for name in before.keys() & free} | heirs
+
+
+def _verbatim(cell: str) -> UserString | str:
+    """A signed number is no formula, so it must not be written as text is."""
+    return UserString(cell) if _NUMBER.fullmatch(cell) else cell
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

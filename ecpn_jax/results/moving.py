@@ -1,0 +1,99 @@
+"""Results follow their samples: folders take new names, and records point at where the files now are."""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.files import stamp_of
+from ecpn_jax.layout import RETIRED
+from ecpn_jax.results.claims import MOVING, Claim, is_named_by_user
+from ecpn_jax.results.notes import note
+from ecpn_jax.results.output import failure_note
+from ecpn_jax.results.places import Place, find_places
+from ecpn_jax.results.records import Record, amend_record
+from ecpn_jax.samples.origin import Origin
+
+AnyOrigin = TypeVar("AnyOrigin", bound=Origin)
+
+
+def settle_folders(claims: Sequence[Claim], out: Path) -> list[str]:
+    """Give each claim its folder, with the results that it has. Returns the folders' names."""
+    places, superseded = find_places(claims, out)
+    for record in superseded:
+        _retire(record)
+    moves = [(place, place.record) for place in places if place.record and place.record.name != place.name]
+    # In two steps, as names may have been swapped.
+    ways = [_move(record.folder, _free(out, record.name, MOVING)) for _, record in moves]
+    for (place, record), way in zip(moves, ways, strict=True):
+        _arrive(place, replace(record, folder=way.resolve()), out)
+        note(record.folder, f"is now {out / place.name}, as its sample has a new name")
+    return [place.name for place in places]
+
+
+def point_at(
+    record: Record, checksums: Mapping[Path, str], sample_name: str, *, stamped: bool = True
+) -> Record:
+    """Record where the sample's files are. Only checksums that have just been taken may be `stamped`."""
+    moved = with_paths(record, checksums)
+    found = (path for path, _ in moved.sources.items() & checksums.items() if stamped)
+    stamps = {
+        path: stamp
+        for path, stamp in record.stamps.items()
+        if moved.sources.get(path) == record.sources[path]
+    }
+    stamps |= {path: stamp for path in found if (stamp := stamp_of(path))}
+    folder_name = (record.folder_name or "") if is_named_by_user(record) else record.name
+    moved = replace(moved, stamps=stamps, sample_name=sample_name, folder_name=folder_name)
+    if moved != record or record.has_travelled:
+        amend_record(moved)
+    return moved
+
+
+def with_paths(origin: AnyOrigin, checksums: Mapping[Path, str]) -> AnyOrigin:
+    """Each source whose content is among these files takes that file's path."""
+    spare = {path: digest for path, digest in checksums.items() if origin.sources.get(path) != digest}
+    paths = {old: old for old in origin.sources}
+    for old, digest in origin.sources.items():
+        if checksums.get(old) != digest and (new := next((p for p in spare if spare[p] == digest), None)):
+            paths[old] = new
+            del spare[new]
+    if len(set(paths.values())) < len(paths):  # one was renamed over another
+        return origin
+    return replace(
+        origin,
+        sources={paths[old]: digest for old, digest in origin.sources.items()},
+        frames=tuple(frame._replace(path=paths[frame.path]) for frame in origin.frames),
+    )
+
+
+def _arrive(place: Place, record: Record, out: Path) -> None:
+    amend_record(replace(record, sample_name=place.claim.name, folder_name=place.name))
+    _move(record.folder, out / place.name)
+
+
+def _retire(record: Record) -> None:
+    (retired := record.folder.parent / RETIRED).mkdir(exist_ok=True)
+    kept = _move(record.folder, _free(retired, record.name))
+    note(
+        record.folder,
+        f"its images now belong to another sample's row; it is kept whole as {RETIRED}/{kept.name}",
+    )
+
+
+def _free(parent: Path, name: str, ending: str = "") -> Path:
+    names: Iterable[str] = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
+    return next(path for each in names if not (path := parent / f"{each}{ending}").exists())
+
+
+def _move(folder: Path, target: Path) -> Path:
+    try:
+        folder.rename(target)
+    except PermissionError:
+        raise EcpnError(
+            f"{folder}: cannot be moved to {target.name}; close its files in other programs, and run again"
+        ) from None
+    failure_note(folder.parent, folder.name).unlink(missing_ok=True)
+    return target

@@ -1,0 +1,78 @@
+"""A `mask.png` that a person has edited or added. It says all that is left out, in every later run."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.files import checksum
+from ecpn_jax.io.grids import Grid
+from ecpn_jax.io.images import read_mask
+from ecpn_jax.layout import MASK
+from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.notes import note
+from ecpn_jax.results.records import Record
+
+
+def mask_file(record: Record) -> Path | None:
+    return record.folder / MASK if (record.folder / MASK).exists() else None
+
+
+def own_mask_file(record: Record) -> Path | None:
+    return mask_file(record) if record.has_own_mask or mask_has_changed(record) else None
+
+
+def mask_has_changed(record: Record) -> bool:
+    """Whether it was edited, added or deleted since the tables were written."""
+    path = mask_file(record)
+    if record.written is not None:
+        return checksum(path) not in record.written.get(MASK, ()) if path else MASK in record.written
+    try:
+        return _area_px(read_mask(path) if path else None, record) != _measured_area_px(record)
+    except EcpnError:
+        return True
+
+
+def folder_mask(record: Record) -> np.ndarray | None:
+    if (path := mask_file(record)) is None:
+        return None
+    from ecpn_jax.samples.masking import kept_by  # which imports SciPy
+
+    return kept_by(path, Grid(shape=record.shape))
+
+
+def within_own_mask(findings: Findings, record: Record) -> Findings:
+    """With the person's mask, if the record's folder has one for this picture."""
+    is_same_picture = (record.image_checksum, record.shape) == (
+        findings.origin.image_checksum,
+        findings.origin.shape,
+    )
+    if not (is_same_picture and own_mask_file(record)):
+        return findings
+    mask = folder_mask(record)
+    return replace(findings, labels=findings.labels * mask, mask=mask)
+
+
+def is_own_mask(mask: np.ndarray | None, record: Record) -> bool:
+    path = own_mask_file(record)
+    return path is not None and mask is not None and np.array_equal(read_mask(path), mask)
+
+
+def explain_wider_mask(mask: np.ndarray | None, record: Record) -> None:
+    """Measuring finds no grains, so a part that was left out stays empty."""
+    if mask is None:
+        message = "was deleted, so the whole frame is measured; `ecpn segment` makes its own mask again"
+        note(record.folder / MASK, message)
+    elif _area_px(mask, record) > _measured_area_px(record):
+        note(record.folder / MASK, "takes in more than before; `ecpn segment` finds the grains there")
+
+
+def _area_px(mask: np.ndarray | None, record: Record) -> int:
+    return math.prod(record.shape) if mask is None else int(np.count_nonzero(mask))
+
+
+def _measured_area_px(record: Record) -> int:
+    summary = record.summary
+    return round(summary[f"sample_area_{summary['unit']}2"] / (record.pixel_size_mm or 1) ** 2)
