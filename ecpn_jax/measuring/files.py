@@ -9,6 +9,8 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images, masks
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import MARKER, RECORD
+from ecpn_jax.results.claims import pieces_of
+from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import read_record, result_folders
 from ecpn_jax.samples.walking import image_name, is_named_after_image
 
@@ -58,12 +60,20 @@ def _label_paths(root: Path) -> Iterator[Path]:
         raise EcpnError(f"{root}: no such file or folder")
     if root.is_file():
         yield root
-    elif (root / RECORD).exists() or ((root / MARKER).exists() and not _label_files_in(root)):
+    elif (root / RECORD).exists() or ((root / MARKER).exists() and not _holds_measured_files(root)):
         yield from result_folders(root)
     elif files := _label_files_in(root) or _label_files_in(root / "labels"):
         yield from files
     else:
         raise EcpnError(f"{root}: holds no label images, GeoJSON, ROI zips or results")
+
+
+def _holds_measured_files(out: Path) -> bool:
+    """As after `ecpn measure . -o .`. A picture that someone left among the results does not count."""
+    files = _label_files_in(out)
+    records = list(records_in(out)) if files else []
+    measured = (piece.path for record in records for piece in pieces_of(record) if piece.is_labels)
+    return bool(files) and (not records or any(path.parent == out.resolve() for path in measured))
 
 
 def _label_files_in(folder: Path) -> list[Path]:
