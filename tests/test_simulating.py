@@ -24,7 +24,7 @@ def test_a_written_section_reads_back_exactly(tmp_path):
     (found,) = find_labelled(tmp_path)
     assert [frame.role.angle_deg for frame in found.sample.frames] == [None, 0, 22.5, 105]
     np.testing.assert_array_equal([read_image(f.path)[0] for f in found.sample.frames], section.stack.frames)
-    np.testing.assert_array_equal(read_truth(found.label_path).labels, section.labels)
+    np.testing.assert_array_equal(read_truth(found.labels.path).labels, section.labels)
 
 
 @pytest.mark.parametrize(

@@ -53,13 +53,18 @@ class Options:
 
 
 class Plan(NamedTuple):
-    """`passed_over` has each file or folder that is in no sample, with the reason."""
+    """The jobs of this shard.
+
+    Attributes:
+      passed_over: each file or folder that is in no sample, with the reason.
+      samples: those of all shards, under their own names.
+    """
 
     out: Path
     options: Options
     jobs: list[Job]
     passed_over: dict[Path, str]
-    samples: list[Sample]  # of all shards, under their own names
+    samples: list[Sample]
 
 
 def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | None = None) -> Plan:

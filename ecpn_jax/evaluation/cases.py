@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError, refuse
 from ecpn_jax.evaluation.predictions import files_below
-from ecpn_jax.io import masks
-from ecpn_jax.labelled import find_labelled
+from ecpn_jax.io import images, masks
+from ecpn_jax.io.annotations import as_path, images_listed
+from ecpn_jax.labelled import Labels, annotations_below, find_labelled
 from ecpn_jax.results.records import result_folders
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.walking import image_name
@@ -19,7 +20,7 @@ class Case(NamedTuple):
     """One labelled image. `place` is its path below images/ or labels/, such as "granite/a"."""
 
     place: str
-    label_path: Path
+    labels: Labels
     sample: Sample | None = None
 
     @property
@@ -28,12 +29,14 @@ class Case(NamedTuple):
 
 
 def has_images(data: Path) -> bool:
-    return bool(result_folders(data)) or any(path.name.lower() == "images" for path in data.glob("*/"))
+    if result_folders(data) or any(path.name.lower() == "images" for path in data.glob("*/")):
+        return True
+    return bool(annotations_below(data) and files_below(data, images.SUFFIXES))
 
 
 def labelled_cases(data: Path) -> list[Case]:
     return [
-        Case(Path(item.category, item.sample.location.name).as_posix(), item.label_path, item.sample)
+        Case(Path(item.category, item.sample.location.name).as_posix(), item.labels, item.sample)
         for item in find_labelled(data)
     ]
 
@@ -41,8 +44,12 @@ def labelled_cases(data: Path) -> list[Case]:
 def bare_cases(data: Path) -> list[Case]:
     folder = next((path for path in data.glob("*/") if path.name.lower() == "labels"), data)
     cases = [
-        Case(image_name(path.relative_to(folder).with_suffix("").as_posix()), path)
+        Case(
+            image_name((as_path(entry) if entry else path.relative_to(folder)).with_suffix("").as_posix()),
+            Labels(path, entry or None),
+        )
         for path in files_below(folder, masks.SUFFIXES)
+        for entry in images_listed(path) or [""]
     ]
     require(bool(cases), f"{folder}: holds no label files")
     places = Counter(case.place for case in cases)
@@ -55,8 +62,8 @@ def check_cases(cases: list[Case], kind: StatedKind) -> None:
     problems = [case.sample.problem for case in cases if case.sample and case.sample.problem]
     for case in cases:
         try:
-            if not masks.is_drawing(case.label_path):
-                masks.read_truth(case.label_path, kind)
+            if not masks.is_drawing(case.labels.path):
+                masks.read_truth(case.labels.path, kind)
         except EcpnError as error:
             problems.append(str(error))
     refuse(problems)

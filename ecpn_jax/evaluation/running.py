@@ -112,8 +112,8 @@ def _saved(cases: list[Case], folder: Path, kind: StatedKind) -> Predictor:
 
     def predict(case: Case) -> tuple[Path, Prediction]:
         path, grid = paths[case.place], None
-        if masks.is_drawing(path) and not masks.is_drawing(case.label_path):
-            grid = Grid(shape=masks.read_labels(case.label_path).shape)
+        if masks.is_drawing(path) and not masks.is_drawing(case.labels.path):
+            grid = Grid(shape=masks.read_labels(case.labels.path).shape)
         return path, read_prediction(path, kind, grid)
 
     return predict
@@ -122,12 +122,12 @@ def _saved(cases: list[Case], folder: Path, kind: StatedKind) -> Predictor:
 def _tally(case: Case, predict: Predictor, protocol: Protocol) -> tuple[Tally, ReadAs]:
     source, (labels, edges, kind, grid, picture) = predict(case)
     shapes = [layer.shape for layer in (labels, edges) if layer is not None]
-    if grid is None and masks.is_drawing(case.label_path):
+    if grid is None and masks.is_drawing(case.labels.path):
         grid = Grid(shape=shapes[0])
-    truth = truth_of(case.label_path, case.sample, protocol.truth_kind, grid, picture)
+    truth = truth_of(case.labels, case.sample, protocol.truth_kind, grid, picture)
     for shape in shapes:
         size, true_size = size_text(shape), size_text(truth.labels.shape)
-        require(size == true_size, f"{source}: is {size} pixels, but {case.label_path} is {true_size}")
+        require(size == true_size, f"{source}: is {size} pixels, but {case.labels} is {true_size}")
     tally = tally_image(
         truth.labels,
         labels,

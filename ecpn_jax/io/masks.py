@@ -7,6 +7,7 @@ import numpy as np
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import gis_layers
 from ecpn_jax.io.affine import Affine
+from ecpn_jax.io.annotations import is_annotation, read_annotation
 from ecpn_jax.io.geojson import read_geojson
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import size_text
@@ -42,13 +43,19 @@ def read_labels(
 
 
 def read_truth(
-    path: Path, kind: StatedKind = "auto", grid: Grid | None = None, picture: np.ndarray | None = None
+    path: Path,
+    kind: StatedKind = "auto",
+    grid: Grid | None = None,
+    picture: np.ndarray | None = None,
+    *,
+    image: str | None = None,
 ) -> Truth:
     """As `read_labels`, with what is unlabelled, an edge map's lines, and the kind that it was read as.
 
     Args:
       grid: of the image that was labelled.
       picture: that image, perhaps reduced. It tells whether a photo was labelled upright or as it is stored.
+      image: its name, for a file that holds the labels of several.
     """
     if not path.is_file():
         raise EcpnError(f"{path}: no such file")
@@ -57,7 +64,7 @@ def read_truth(
         recorded = Grid.parse(read_versioned(sidecar, FORMAT_VERSION)[1])
         grid = recorded if grid is None or grid.shape == recorded.shape else grid
     if is_drawing(path):
-        readings = _read_outlines(path, grid)
+        readings = _read_outlines(path, grid, image)
     else:
         readings = _read_image(path, kind, grid, is_ours=in_results and path.name == LABELS)
     if len(readings) == 1 or picture is None:
@@ -89,8 +96,8 @@ def _read_image(path: Path, kind: StatedKind, grid: Grid | None, *, is_ours: boo
     ]
 
 
-def _read_outlines(path: Path, grid: Grid | None) -> list[Truth]:
-    drawing = _read_drawing(path)
+def _read_outlines(path: Path, grid: Grid | None, image: str | None) -> list[Truth]:
+    drawing = _read_drawing(path, image)
     if (grid := grid or drawing.grid) is None:
         raise EcpnError(
             f"{path}: does not say how large its image is; name that image with --image, "
@@ -99,7 +106,9 @@ def _read_outlines(path: Path, grid: Grid | None) -> list[Truth]:
     return [Truth(labels, kind="polygons") for labels in painted_on(grid, drawing, path)]
 
 
-def _read_drawing(path: Path) -> Drawing:
+def _read_drawing(path: Path, image: str | None) -> Drawing:
+    if is_annotation(path):
+        return read_annotation(path, image)
     if path.suffix.lower() in gis_layers.SUFFIXES:
         return gis_layers.read_layer(path)
     return read_geojson(path) if "json" in path.suffix.lower() else read_rois(path)

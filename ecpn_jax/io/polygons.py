@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.io.grids import Grid
+from ecpn_jax.truth import UNLABELLED
 
 Pieces = list[list[np.ndarray]]
 """A grain's pieces. Each is an outer ring and then its holes, all (V, 2) x and y, and left open."""
@@ -28,6 +29,7 @@ def paint(grains: list[tuple[object, Pieces]], shape: tuple[int, int]) -> np.nda
     """(H, W) int32. A pixel belongs to the smallest grain that covers its centre.
 
     A grain whose name is a number keeps that as its label, unless an earlier one has it.
+    One that is named `UNLABELLED` is painted as such.
     """
     labels = np.zeros(shape, np.int32)
     areas = [sum(_area(piece[0]) for piece in pieces) for _, pieces in grains]
@@ -38,6 +40,13 @@ def paint(grains: list[tuple[object, Pieces]], shape: tuple[int, int]) -> np.nda
     return labels
 
 
+def ring_round_runs(columns: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """One ring that covers runs of pixels down columns. It goes round each in turn, and back the same way."""
+    x = columns[:, np.newaxis] + np.array([0, 1, 1, 0, 0])
+    boxes = np.stack([x, np.column_stack([starts, starts, stops, stops, starts])], axis=-1)
+    return np.concatenate([boxes.reshape(-1, 2), boxes[-2:0:-1, 0]]).astype(float)
+
+
 def _area(ring: np.ndarray) -> float:
     x, y = (ring - ring[0]).T
     return abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
@@ -46,8 +55,10 @@ def _area(ring: np.ndarray) -> float:
 def _distinct_labels(names: list[object]) -> list[int]:
     wished = [int(text) if text.isdecimal() and len(text) < 10 else 0 for text in map(str, names)]
     fresh, taken, labels = max(wished, default=0), {0}, []
-    for number in wished:
-        if number in taken:
+    for name, number in zip(names, wished, strict=True):
+        if name == UNLABELLED:
+            number = UNLABELLED
+        elif number in taken:
             number = fresh = fresh + 1
         taken.add(number)
         labels.append(number)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import read_scale
-from ecpn_jax.io.files import checksum
+from ecpn_jax.io.files import remembered_checksum
 from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import list_parts
@@ -26,14 +26,17 @@ from ecpn_jax.truth import StatedKind
 def new_findings(file: LabelFile, image: Sample | None, scale: Scale | None, kind: StatedKind) -> Findings:
     """Without a given scale, that in the label file's metadata comes before the image's."""
     path = file.path
-    sources, (grid, stated) = {path.resolve(): checksum(path)}, _stated_by(path, wants_scale=scale is None)
+    sources, (grid, stated) = (
+        {path.resolve(): remembered_checksum(path)},
+        _stated_by(path, wants_scale=scale is None),
+    )
     scale = scale or (stated if stated.pixel_size_mm else None)
     if image:
-        return _on_image(path, sources, _placed(image, scale, grid), kind)
+        return _on_image(file, sources, _placed(image, scale, grid), kind)
     if beside := image_beside(file):
         with contextlib.suppress(EcpnError):  # nobody asked for this image, so it need not fit
-            return _on_image(path, sources, _placed(find_samples([beside])[0], scale, grid), kind)
-    drawn = read_truth(path, kind, grid)
+            return _on_image(file, sources, _placed(find_samples([beside])[0], scale, grid), kind)
+    drawn = read_truth(path, kind, grid, image=file.entry)
     origin = Origin(name=file.name, shape=drawn.labels.shape, sources=sources)
     return drawn_findings((origin.on_grid(grid) if grid else origin).with_scale(scale), drawn)
 
@@ -48,7 +51,9 @@ def revised_findings(
         return findings
     if own_mask := own_mask_file(earlier.record):
         image = replace(image, mask=own_mask, mask_is_final=True)
-    pictured = _on_image(earlier.labels, record.sources, replace(image, scale=record.scale), kind)
+    pictured = _on_image(
+        LabelFile(record.name, earlier.labels), record.sources, replace(image, scale=record.scale), kind
+    )
     history = ("settings", "details", "corrected", "array_checksum")
     origin = replace(pictured.origin, **{name: getattr(findings.origin, name) for name in history})
     return replace(pictured, origin=origin, facts=findings.facts)
@@ -69,11 +74,11 @@ def _placed(image: Sample, scale: Scale | None, grid: Grid | None) -> Sample:
     return replace(image, scale=scale)
 
 
-def _on_image(path: Path, sources: dict[Path, str], image: Sample, kind: StatedKind) -> Findings:
+def _on_image(file: LabelFile, sources: dict[Path, str], image: Sample, kind: StatedKind) -> Findings:
     from ecpn_jax.samples.reading import read_sample  # labels alone are measured sooner without its imports
 
     reading = read_sample(image)
     origin, stack = reading.origin, reading.stack
-    drawn = read_truth(path, kind, origin, stack.frames[0])
+    drawn = read_truth(file.path, kind, origin, stack.frames[0], image=file.entry)
     findings = drawn_findings(replace(origin, sources=sources | origin.sources), drawn, stack.mask)
     return replace(findings, backdrop=stack.backdrop)

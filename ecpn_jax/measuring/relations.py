@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ecpn_jax.io.files import checksum
+from ecpn_jax.io.files import remembered_checksum
 from ecpn_jax.layout import RECORD
 from ecpn_jax.measuring.files import LabelFile, image_beside
 from ecpn_jax.results.claims import Claim, Piece, pieces_of
@@ -20,8 +20,8 @@ class Earlier(NamedTuple):
 
 
 def claim_of(file: LabelFile) -> Claim:
-    """What lies in a folder of results is known by that folder's name, and any other file by its content."""
-    if _is_in_results(file.path):
+    """A file is known by its content; one in a folder of results, or a COCO entry, by its sample's name."""
+    if file.entry or _is_in_results(file.path):
         return Claim(file.name, joins_namesake=True)
     path = file.path.resolve()
     return Claim(file.name, pieces=[Piece(path)], files=[path], joins_namesake=True)
@@ -32,7 +32,7 @@ def follow_renamed_files(file: LabelFile, folder: Path) -> None:
     record = None if _is_in_results(file.path) else read_record(folder)
     if record and any(piece.is_labels for piece in pieces_of(record)):
         paths = filter(None, [file.path, image_beside(file)])
-        point_at(record, {path.resolve(): checksum(path) for path in paths}, file.name)
+        point_at(record, {path.resolve(): remembered_checksum(path) for path in paths}, file.name)
 
 
 def earlier_results(path: Path, folder: Path) -> Earlier | None:
@@ -46,7 +46,9 @@ def earlier_results(path: Path, folder: Path) -> Earlier | None:
         return Earlier(around, latest_labels(around) if stands_for_sample else path)
     if (record := read_record(folder)) is None:
         return None
-    if record.sources.get(path.resolve()) == checksum(path):  # measured before, and perhaps corrected since
+    if record.sources.get(path.resolve()) == remembered_checksum(
+        path
+    ):  # measured before, and perhaps corrected since
         correction = correction_in(record)
         return Earlier(record, correction) if correction else None
     is_correction_saved_elsewhere = "method" in record.settings

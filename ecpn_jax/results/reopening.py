@@ -70,7 +70,9 @@ def redrawn(
     """The labels in `path`, in place of the record's. Grains that are unchanged keep their facts."""
     if kind == "auto" and record.accounts_for(path) and path.name not in EXPORTS:
         kind = _STATED_KINDS.get(record.details.get(READ_AS), kind)  # the user may have had to say
-    drawn = read_truth(path, kind, record, next(iter(backdrop), None))
+    drawn = read_truth(
+        path, kind, record, next(iter(backdrop), None), image=record.sample_name or record.name
+    )
     findings = drawn_findings(replace(record, corrected=True), drawn, mask)
     origin = record if record.accounts_for(path) else findings.origin
     return replace(findings, origin=origin, facts=read_facts(record), backdrop=backdrop)

@@ -28,7 +28,7 @@ SETS = {
 
 def fields(folder: Path) -> Iterator[tuple[Stack, np.ndarray]]:
     for pair in find_labelled(folder):
-        yield read_sample(pair.sample).stack, read_truth(pair.label_path).labels
+        yield read_sample(pair.sample).stack, read_truth(pair.labels.path).labels
 
 
 def mostly_on(region: np.ndarray, labels: np.ndarray) -> np.ndarray:

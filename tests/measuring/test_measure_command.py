@@ -99,7 +99,7 @@ def test_a_correction_reaches_the_tables_survives_segment_and_trains(segmented, 
         assert Path(saved_as).read_bytes() == edited
     (pair,) = find_labelled(Path("out"))
     assert pair.sample.files[0].name == "a.png"
-    assert read_truth(pair.label_path).labels.max() == 5
+    assert read_truth(pair.labels.path).labels.max() == 5
 
 
 def test_corrections_under_an_editors_own_name_follow_one_another(segmented):

@@ -266,7 +266,7 @@ def test_the_pages_of_one_file_are_known_apart(ecpn, segment, correct, column, p
     Path("photos").mkdir()
     for count in (4, 7):
         tifffile.imwrite("photos/slide.tif", pebbles(count), append=True)
-    monkeypatch.setattr(planning, "find_samples", by_page)
+    monkeypatch.setattr(planning, "survey", lambda paths, **_: (by_page(paths), {}))
     segment()
     correct("out/slide_1")
     Path("photos/slide.tif").rename("photos/core.tif")
