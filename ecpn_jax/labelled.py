@@ -9,9 +9,9 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError, refuse
 from ecpn_jax.io import masks
-from ecpn_jax.io.annotations import as_path, images_listed, is_annotation
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_mask
+from ecpn_jax.io.outlines.annotations import as_path, images_listed, is_annotation
 from ecpn_jax.io.paths import absolute_path, comparable
 from ecpn_jax.results.corrections import State, latest_labels, state_of
 from ecpn_jax.results.records import Record, read_record, result_folders

@@ -10,7 +10,7 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.io.files import replacing, write_whole
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.label_tiff import write_labels
+from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.paths import require_local
 from ecpn_jax.roles import Role

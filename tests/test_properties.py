@@ -14,12 +14,12 @@ from PIL import Image
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import trace_outlines
 from ecpn_jax.grains.facts import Facts
-from ecpn_jax.io.geojson import write_geojson, write_map_geojson
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.label_tiff import write_labels
+from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.lengths import parse_length_mm
 from ecpn_jax.io.masks import read_labels
-from ecpn_jax.io.rois import write_rois
+from ecpn_jax.io.outlines.geojson import write_geojson, write_map_geojson
+from ecpn_jax.io.outlines.rois import write_rois
 from ecpn_jax.roles import Role, parse_name, parse_roles
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.scales import PixelSizes

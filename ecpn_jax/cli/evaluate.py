@@ -76,7 +76,7 @@ def evaluate(
 
 
 def _print_kinds(result: "Evaluation") -> None:
-    from ecpn_jax.io.label_kinds import describe_kinds
+    from ecpn_jax.io.labels.kinds import describe_kinds
 
     for title, kinds in zip(
         ("Label files", "Predictions"), zip(*result.read_as.values(), strict=True), strict=True

@@ -8,7 +8,7 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError, refuse
 from ecpn_jax.evaluation.predictions import files_below
 from ecpn_jax.io import images, masks
-from ecpn_jax.io.annotations import as_path, images_listed
+from ecpn_jax.io.outlines.annotations import as_path, images_listed
 from ecpn_jax.labelled import Labels, annotations_below, find_labelled
 from ecpn_jax.results.records import result_folders
 from ecpn_jax.samples.sample import Sample

@@ -13,8 +13,8 @@ from ecpn_jax.errors import refuse
 from ecpn_jax.io import images, masks
 from ecpn_jax.io.edge_maps import read_edge_map
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.label_images import read_label_image
-from ecpn_jax.io.label_kinds import decide_kind
+from ecpn_jax.io.labels.kinds import decide_kind
+from ecpn_jax.io.labels.reading import read_label_image
 from ecpn_jax.io.paths import comparable, natural_order, portable_name
 from ecpn_jax.layout import EDGES, LABELS
 from ecpn_jax.results.records import read_record

@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io import formats
-from ecpn_jax.io.formats import reading
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import BlankImageError, Picture
+from ecpn_jax.io.readers import formats
+from ecpn_jax.io.readers.formats import reading
 
 SUFFIXES = formats.SUFFIXES
 UNREADABLE_SUFFIXES = formats.UNREADABLE_SUFFIXES

@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io import gis_layers
 from ecpn_jax.io.affine import Affine
-from ecpn_jax.io.annotations import is_annotation, read_annotation
-from ecpn_jax.io.geojson import read_geojson
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import size_text
-from ecpn_jax.io.label_images import IS_A_PHOTO, read_label_image
-from ecpn_jax.io.label_kinds import decide_kind, grains_in
-from ecpn_jax.io.placing import painted_on
-from ecpn_jax.io.polygons import Drawing
+from ecpn_jax.io.labels.kinds import decide_kind, grains_in
+from ecpn_jax.io.labels.reading import IS_A_PHOTO, read_label_image
+from ecpn_jax.io.outlines import gis_layers
+from ecpn_jax.io.outlines.annotations import is_annotation, read_annotation
+from ecpn_jax.io.outlines.geojson import read_geojson
+from ecpn_jax.io.outlines.placing import painted_on
+from ecpn_jax.io.outlines.polygons import Drawing
+from ecpn_jax.io.outlines.rois import read_rois
 from ecpn_jax.io.regridding import best_fitting, regridded
-from ecpn_jax.io.rois import read_rois
 from ecpn_jax.io.versioned import read_versioned
 from ecpn_jax.layout import FORMAT_VERSION, LABELS, RECORD
 from ecpn_jax.truth import StatedKind, Truth

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images, masks
-from ecpn_jax.io.annotations import as_path, images_listed, is_annotation
+from ecpn_jax.io.outlines.annotations import as_path, images_listed, is_annotation
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import MARKER, RECORD
 from ecpn_jax.results.claims import pieces_of

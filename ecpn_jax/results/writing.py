@@ -15,10 +15,10 @@ from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.outlines import trace_outlines
 from ecpn_jax.grains.table import Table
 from ecpn_jax.io.files import PARTIAL_FILES, checksum, checksum_with_siblings
-from ecpn_jax.io.geojson import write_geojson, write_map_geojson
 from ecpn_jax.io.images import encode_grey_png
-from ecpn_jax.io.label_tiff import write_labels
-from ecpn_jax.io.rois import write_rois
+from ecpn_jax.io.labels.writing import write_labels
+from ecpn_jax.io.outlines.geojson import write_geojson, write_map_geojson
+from ecpn_jax.io.outlines.rois import write_rois
 from ecpn_jax.results.added_files import name_unread_files
 from ecpn_jax.results.corrections import Handover, awaits_measuring, plan_handover
 from ecpn_jax.results.facts import encode_facts

@@ -23,7 +23,7 @@ from ecpn_jax.config import require
 from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
 from ecpn_jax.data.simulated import SIMULATED
 from ecpn_jax.io.files import checksum
-from ecpn_jax.io.label_kinds import describe_kinds
+from ecpn_jax.io.labels.kinds import describe_kinds
 from ecpn_jax.io.paths import require_local
 from ecpn_jax.models import ECPN
 from ecpn_jax.segmenters import ecpn

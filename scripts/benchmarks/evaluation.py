@@ -10,7 +10,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ecpn_jax import metrics
-from ecpn_jax.io.label_tiff import write_labels
+from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.simulation import fabric
 from scripts.benchmarks.timing import Row, best_of, run_command
 

@@ -10,7 +10,7 @@ from scipy import ndimage
 from skimage.measure import regionprops_table
 
 from ecpn_jax.grains import Conventions, measure_grains
-from ecpn_jax.io.label_tiff import write_labels
+from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.pipeline.result import measure
 from ecpn_jax.results.findings import Findings

@@ -15,8 +15,8 @@ from ecpn_jax.cli import app
 from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.evaluation import Protocol, evaluate
 from ecpn_jax.grains import trace_outlines
-from ecpn_jax.io.geojson import write_geojson
 from ecpn_jax.io.grids import Grid
+from ecpn_jax.io.outlines.geojson import write_geojson
 from ecpn_jax.labelled import find_labelled
 from ecpn_jax.simulating import write_section
 from ecpn_jax.simulation import simulate

@@ -4,8 +4,8 @@ from PIL import Image
 from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
-from ecpn_jax.io.label_images import LabelImage, read_label_image
-from ecpn_jax.io.label_kinds import decide_kind, grains_in
+from ecpn_jax.io.labels.kinds import decide_kind, grains_in
+from ecpn_jax.io.labels.reading import LabelImage, read_label_image
 from ecpn_jax.simulation import fabric
 
 RNG = np.random.default_rng(0)

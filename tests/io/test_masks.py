@@ -6,7 +6,7 @@ from skimage.segmentation import find_boundaries
 
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import measure_grains
-from ecpn_jax.io.label_tiff import write_labels
+from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.masks import read_labels
 
 Y, X = np.mgrid[:90, :120]

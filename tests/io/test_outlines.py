@@ -8,10 +8,10 @@ from skimage.measure import grid_points_in_poly, label
 
 from ecpn_jax import EcpnError
 from ecpn_jax.grains import trace_outlines
-from ecpn_jax.io.geojson import write_geojson, write_map_geojson
 from ecpn_jax.io.grids import Grid, View
 from ecpn_jax.io.masks import read_labels
-from ecpn_jax.io.rois import write_rois
+from ecpn_jax.io.outlines.geojson import write_geojson, write_map_geojson
+from ecpn_jax.io.outlines.rois import write_rois
 
 UTM = (0.002, 0.0, 500_000.0, 0.0, -0.002, 4_100_000.0)
 

@@ -41,7 +41,7 @@ def test_a_preview_is_the_upright_image_reduced(tmp_path, suffix, orientation, l
     ],
 )
 def test_a_large_tiff_is_previewed_without_being_held(tmp_path, monkeypatch, layout):
-    monkeypatch.setattr("ecpn_jax.io.tiff_pages._READ_BUFFER_BYTES", 1 << 18)
+    monkeypatch.setattr("ecpn_jax.io.readers.tiff_pages._READ_BUFFER_BYTES", 1 << 18)
     values, path = np.array(PHOTO.resize((2400, 1800))), tmp_path / "a.tif"
     stored = np.moveaxis(values, 2, 0) if "planarconfig" in layout else values
     tifffile.imwrite(path, stored, photometric="rgb", **layout)

@@ -5,8 +5,8 @@ import pytest
 import tifffile
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 
-from ecpn_jax.io.polygons import paint
-from ecpn_jax.io.roi_shapes import rings_of
+from ecpn_jax.io.outlines.polygons import paint
+from ecpn_jax.io.outlines.roi_shapes import rings_of
 
 SIDE = 200
 DIAMOND = "makePolygon(40,100, 100,40, 160,100, 100,160);"

@@ -8,7 +8,7 @@ import imagecodecs
 import numpy as np
 
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.polygons import Drawing, Pieces, ring_round_runs
+from ecpn_jax.io.outlines.polygons import Drawing, Pieces, ring_round_runs
 from ecpn_jax.truth import UNLABELLED
 
 _IGNORED, _BACKGROUND = "__ignore__", "_background_"

@@ -11,7 +11,7 @@ import numpy as np
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import Affine, applied, linear_part
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.polygons import Drawing, Pieces
+from ecpn_jax.io.outlines.polygons import Drawing, Pieces
 
 # A GIS takes a file that states nothing for longitudes and latitudes.
 _NO_CRS = 'LOCAL_CS["unknown"]'

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.polygons import Drawing, Pieces, ring_round_runs
+from ecpn_jax.io.outlines.polygons import Drawing, Pieces, ring_round_runs
 from ecpn_jax.truth import UNLABELLED
 
 Entry = tuple[dict[str, Any], list[dict[str, Any]]]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from tifffile import COMPRESSION, TiffFile
 
-from ecpn_jax.io import jpeg
 from ecpn_jax.io.pixels import upright_shape
+from ecpn_jax.io.readers import jpeg
 
 MOST_CHANNELS = 96
 _READ_BUFFER_BYTES = 1 << 25

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ecpn_jax.io.convexity import convex_share
-from ecpn_jax.io.label_shapes import regions
-from ecpn_jax.io.label_values import Borders, sample_rows
+from ecpn_jax.io.labels.convexity import convex_share
+from ecpn_jax.io.labels.shapes import regions
+from ecpn_jax.io.labels.tallies import Borders, sample_rows
 
 _HOLLOW = 0.48
 _LEAST_SURROUNDING_SHARE = 0.08

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io import photos
-from ecpn_jax.io.czi import CziReader
 from ecpn_jax.io.pixels import BlankImageError
-from ecpn_jax.io.reader import Reader
-from ecpn_jax.io.tiff import TiffReader
+from ecpn_jax.io.readers import photos
+from ecpn_jax.io.readers.czi import CziReader
+from ecpn_jax.io.readers.reader import Reader
+from ecpn_jax.io.readers.tiff import TiffReader
 
 
 class _Format(NamedTuple):

@@ -7,10 +7,11 @@ from typing import cast
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io import label_grains, label_roles, label_shapes, label_values
-from ecpn_jax.io.label_images import LabelImage
-from ecpn_jax.io.label_shapes import regions
-from ecpn_jax.io.label_values import WHITES, Borders, sample_rows
+from ecpn_jax.io.labels import shapes, tallies, tones
+from ecpn_jax.io.labels.grains import grown_into, has_a_surround, inside_rings, told_apart
+from ecpn_jax.io.labels.reading import LabelImage
+from ecpn_jax.io.labels.shapes import regions
+from ecpn_jax.io.labels.tallies import WHITES, Borders, sample_rows
 from ecpn_jax.truth import UNLABELLED, LabelKind, StatedKind, Truth
 
 _ON_WHITE = "-on-white"
@@ -28,19 +29,19 @@ def decide_kind(image: LabelImage, stated: StatedKind = "auto") -> LabelKind:
         return "instances"
     rows = sample_rows(values)
     borders = Borders(rows)
-    if (line := label_roles.outline_in(values, borders)) is not None:
-        if label_roles.is_outlined_on_white(values, borders, line):
+    if (line := tones.outline_in(values, borders)) is not None:
+        if tones.is_outlined_on_white(values, borders, line):
             return "outlined-on-white"
         if line != 0:
             return "outlined"
     kind = _kind_on_black(values, rows, may_be_lines=stated == "auto")
     if kind == "instances":
         _refuse_clipped_numbers(image, borders)
-    if stated == "grains" and kind in ("classes", "soft") and label_shapes.is_line_drawing(values):
+    if stated == "grains" and kind in ("classes", "soft") and shapes.is_line_drawing(values):
         return kind
     if kind in ("instances", "classes", "soft") and _is_on_white(image, kind, borders):
         return cast(LabelKind, kind + _ON_WHITE)
-    if kind in ("instances", "classes") and label_values.has_run_out_of_numbers(rows, borders):
+    if kind in ("instances", "classes") and tallies.has_run_out_of_numbers(rows, borders):
         return "wrapped"
     return kind
 
@@ -51,8 +52,8 @@ def grains_in(values: np.ndarray, kind: LabelKind) -> Truth:
         return Truth(np.maximum(values, UNLABELLED, out=values), kind=kind)
     unlabelled, lines = values < 0, None
     if kind in ("edges", "rings"):
-        lines = label_shapes.lines_in(values)
-        labels = regions(~(unlabelled | lines)) if kind == "edges" else label_grains.inside_rings(lines)
+        lines = shapes.lines_in(values)
+        labels = regions(~(unlabelled | lines)) if kind == "edges" else inside_rings(lines)
     elif kind in ("soft", "soft-on-white"):
         labels = regions(((values > values.max() / 2) == (kind == "soft")) & ~unlabelled)
     else:
@@ -67,31 +68,31 @@ def describe_kinds(kinds: Iterable[LabelKind]) -> str:
 
 
 def _kind_on_black(values: np.ndarray, rows: np.ndarray, *, may_be_lines: bool) -> LabelKind:
-    if label_values.is_plainly_instances(rows):  # which saves importing SciPy
+    if tallies.is_plainly_instances(rows):  # which saves importing SciPy
         return "instances"
-    if may_be_lines and label_shapes.is_line_drawing(values):
-        return "rings" if label_grains.has_a_surround(label_shapes.lines_in(values)) else "edges"
-    if label_values.is_photo(rows) or (may_be_lines and label_shapes.is_thin(values > 0, 3)):
+    if may_be_lines and shapes.is_line_drawing(values):
+        return "rings" if has_a_surround(shapes.lines_in(values)) else "edges"
+    if tallies.is_photo(rows) or (may_be_lines and shapes.is_thin(values > 0, 3)):
         return "strengths"
-    if label_shapes.is_soft(values):
+    if shapes.is_soft(values):
         return "soft"
-    if label_values.has_ramps(rows) and label_shapes.is_speckled(values):
+    if tallies.has_ramps(rows) and shapes.is_speckled(values):
         return "strengths"
-    is_instances = label_values.has_local_values(rows) or not label_shapes.repeats_values(values)
+    is_instances = tallies.has_local_values(rows) or not shapes.repeats_values(values)
     return "instances" if is_instances else "classes"
 
 
 def _is_on_white(image: LabelImage, kind: LabelKind, borders: Borders) -> bool:
     values, of_instances = image.values, kind == "instances"
-    value = int(values.max()) if kind == "soft" else label_roles.likeliest_background(values, borders, None)
+    value = int(values.max()) if kind == "soft" else tones.likeliest_background(values, borders, None)
     if value is None or not (
-        kind == "soft" or label_roles.may_be_background(value, borders, of_instances=of_instances)
+        kind == "soft" or tones.may_be_background(value, borders, of_instances=of_instances)
     ):
         return False
     region = values > value / 2 if kind == "soft" else values == value
-    if of_instances and label_roles.count_pieces(region) > 1 + len(borders.lengths) / 8:
+    if of_instances and tones.count_pieces(region) > 1 + len(borders.lengths) / 8:
         return True
-    verdict = label_roles.is_background(region)
+    verdict = tones.is_background(region)
     if verdict is None and (value in WHITES or not of_instances):
         raise EcpnError(
             f"{image.path}: its pixels of value {value} could be grains or the background; "
@@ -102,8 +103,8 @@ def _is_on_white(image: LabelImage, kind: LabelKind, borders: Borders) -> bool:
 
 def _refuse_clipped_numbers(image: LabelImage, borders: Borders) -> None:
     """Grains that touch and share the last number cannot be told apart."""
-    last = label_values.overused_last_number(borders)
-    if last and label_roles.count_pieces(image.values == last) > _MOST_PIECES_OF_A_GRAIN:
+    last = tallies.overused_last_number(borders)
+    if last and tones.count_pieces(image.values == last) > _MOST_PIECES_OF_A_GRAIN:
         raise EcpnError(
             f"{image.path}: its numbers ran out, and many grains share {last}; save it with more bits, "
             f"or pass --kind classes if they lie apart, "
@@ -113,18 +114,18 @@ def _refuse_clipped_numbers(image: LabelImage, borders: Borders) -> None:
 
 def _from_flat_tones(values: np.ndarray, unlabelled: np.ndarray, kind: LabelKind) -> np.ndarray:
     if kind == "wrapped":
-        return label_grains.told_apart(values)
+        return told_apart(values)
     if kind == "classes":
         return regions(values)
     borders, on_white = Borders(sample_rows(values)), kind.endswith(_ON_WHITE)
     line = None
     if kind.startswith("outlined"):
-        line = label_roles.outline_in(values, borders)
+        line = tones.outline_in(values, borders)
         if line is None or (line == 0 and not on_white):
-            line = label_roles.likeliest_outline(values, borders)
-    background = label_roles.likeliest_background(values, borders, line) if on_white else 0
+            line = tones.likeliest_outline(values, borders)
+    background = tones.likeliest_background(values, borders, line) if on_white else 0
     grains = np.where(values == 0, values.max() + 1, values)
     grains[(values == background) | (values == line) | unlabelled] = 0
     if kind == "instances-on-white":
         return grains
-    return regions(grains) if line is None else label_grains.grown_into(regions(grains), values == line)
+    return regions(grains) if line is None else grown_into(regions(grains), values == line)

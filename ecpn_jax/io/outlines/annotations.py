@@ -8,10 +8,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io import coco, labelme
 from ecpn_jax.io.files import stamp_of
+from ecpn_jax.io.outlines import coco, labelme
+from ecpn_jax.io.outlines.polygons import Drawing
 from ecpn_jax.io.paths import comparable
-from ecpn_jax.io.polygons import Drawing
 
 
 def is_annotation(path: Path) -> bool:

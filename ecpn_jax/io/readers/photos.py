@@ -14,11 +14,11 @@ import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from ecpn_jax.io import jpeg
-from ecpn_jax.io.no_data import Coverage, has_sidecar, read_coverage
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import Picture, to_picture, upright, upright_shape
-from ecpn_jax.io.reader import Reader
+from ecpn_jax.io.readers import jpeg
+from ecpn_jax.io.readers.no_data import Coverage, has_sidecar, read_coverage
+from ecpn_jax.io.readers.reader import Reader
 from ecpn_jax.strips import strips
 
 _THUMBNAIL_SERVES_PX = 220  # cameras store one of 160 pixels or more

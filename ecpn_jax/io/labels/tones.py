@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ecpn_jax.io.convexity import convex_share, solid_share
-from ecpn_jax.io.label_grains import has_a_surround
-from ecpn_jax.io.label_shapes import is_thin, parts_regions, regions
-from ecpn_jax.io.label_values import WHITES, Borders
+from ecpn_jax.io.labels.convexity import convex_share, solid_share
+from ecpn_jax.io.labels.grains import has_a_surround
+from ecpn_jax.io.labels.shapes import is_thin, parts_regions, regions
+from ecpn_jax.io.labels.tallies import WHITES, Borders
 
 _LEAST_OUTLINE_SHARE, _LEAST_BLACK_OUTLINE_SHARE = 0.93, 0.995  # black is more often a background
 _WIDEST_OUTLINE_PX, _WIDEST_DIVIDER_PX = 11, 7

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ecpn_jax.io.label_values import WHITES
+from ecpn_jax.io.labels.tallies import WHITES
 from ecpn_jax.strips import strips
 
 _REGIONS_PER_CLASS = 2

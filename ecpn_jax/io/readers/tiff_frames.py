@@ -4,9 +4,15 @@ from typing import Any
 
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
-from ecpn_jax.io.ome import Ome
 from ecpn_jax.io.parts import Part
-from ecpn_jax.io.tiff_pages import MOST_CHANNELS, frame_shape, is_channels_last, listed_pages, page_count
+from ecpn_jax.io.readers.ome import Ome
+from ecpn_jax.io.readers.tiff_pages import (
+    MOST_CHANNELS,
+    frame_shape,
+    is_channels_last,
+    listed_pages,
+    page_count,
+)
 from ecpn_jax.roles import roles_in_labels
 
 _SEVEN_RGB_FRAMES = 21

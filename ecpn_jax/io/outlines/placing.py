@@ -11,7 +11,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import Affine, composed, undone
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import require_within_limits, size_text
-from ecpn_jax.io.polygons import Drawing, paint
+from ecpn_jax.io.outlines.polygons import Drawing, paint
 
 ToPixels = Callable[[np.ndarray], np.ndarray]
 

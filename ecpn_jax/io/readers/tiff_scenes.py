@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from tifffile import TiffFile
 
-from ecpn_jax.io.ome import Ome
 from ecpn_jax.io.parts import Part, scene_names
-from ecpn_jax.io.tiff_frames import frames_of
-from ecpn_jax.io.tiff_pages import frame_shape
+from ecpn_jax.io.readers.ome import Ome
+from ecpn_jax.io.readers.tiff_frames import frames_of
+from ecpn_jax.io.readers.tiff_pages import frame_shape
 from ecpn_jax.roles import roles_in_labels
 
 _NAME_OF_AN_EXTRA = re.compile(r"(?i)(^|- |\[)(label|macro|thumbnail|overview|preview|map)( image)?\]?$")

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from tifffile import TiffFile
 
 from ecpn_jax.io.lengths import unit_mm
-from ecpn_jax.io.reader import PixelSize
+from ecpn_jax.io.readers.reader import PixelSize
 
 
 class Ome:

@@ -8,8 +8,8 @@ from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images
-from ecpn_jax.io.label_tiff import SOFTWARE
-from ecpn_jax.io.label_values import MOST_CHANGING_SHARE, WHITES, changing_share
+from ecpn_jax.io.labels.tallies import MOST_CHANGING_SHARE, WHITES, changing_share
+from ecpn_jax.io.labels.writing import SOFTWARE
 from ecpn_jax.truth import UNLABELLED
 
 IS_A_PHOTO = "looks like a photo or a soft edge map, not labels; use `ecpn segment`, or state its --kind"

@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.polygons import Drawing, Pieces
+from ecpn_jax.io.outlines.polygons import Drawing, Pieces
 
 SUFFIXES = frozenset({".gpkg", ".shp"})
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ecpn_jax.io.parts import Part, scene_names
 from ecpn_jax.io.pixels import Picture, to_picture
-from ecpn_jax.io.reader import PixelSize, Reader
+from ecpn_jax.io.readers.reader import PixelSize, Reader
 from ecpn_jax.roles import roles_in_labels
 
 _LIGHTS = {"xpol": "xpl", "ppol": "ppl"}

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile
 
-from ecpn_jax.io import tiff_pages, tiff_scales, tiff_scenes
-from ecpn_jax.io.no_data import Coverage, has_sidecar, read_coverage
-from ecpn_jax.io.ome import Ome
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright
-from ecpn_jax.io.reader import PixelSize, Reader
-from ecpn_jax.io.tiff_frames import has_alpha
-from ecpn_jax.io.tiff_pages import frame_shape, orientation, read_page
+from ecpn_jax.io.readers import tiff_pages, tiff_scales, tiff_scenes
+from ecpn_jax.io.readers.no_data import Coverage, has_sidecar, read_coverage
+from ecpn_jax.io.readers.ome import Ome
+from ecpn_jax.io.readers.reader import PixelSize, Reader
+from ecpn_jax.io.readers.tiff_frames import has_alpha
+from ecpn_jax.io.readers.tiff_pages import frame_shape, orientation, read_page
 
 _PREVIEW_OVERSAMPLING = 3
 

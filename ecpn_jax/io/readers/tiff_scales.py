@@ -6,8 +6,8 @@ from typing import Any
 from tifffile import RESUNIT, TiffFile
 
 from ecpn_jax.io.lengths import unit_mm
-from ecpn_jax.io.ome import Ome
-from ecpn_jax.io.reader import PixelSize
+from ecpn_jax.io.readers.ome import Ome
+from ecpn_jax.io.readers.reader import PixelSize
 
 _INCH_MM, _METRE_MM = 25.4, 1000
 _COARSEST_PRINT_DPI, _FINEST_PRINT_DPI = 50, 2400

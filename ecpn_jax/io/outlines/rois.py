@@ -13,8 +13,8 @@ from roifile import ROI_TYPE, ImagejRoi
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import IDENTITY, applied
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.polygons import Drawing, Pieces
-from ecpn_jax.io.roi_shapes import rings_of
+from ecpn_jax.io.outlines.polygons import Drawing, Pieces
+from ecpn_jax.io.outlines.roi_shapes import rings_of
 
 _MOVE_TO, _LINE_TO, _CLOSE = 0, 1, 4
 _LARGEST_SHORT = 2**15 - 1

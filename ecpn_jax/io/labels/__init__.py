@@ -1,0 +1,1 @@
+"""Label images: their numbers, what those mean, and our own."""

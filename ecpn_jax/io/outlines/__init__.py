@@ -1,0 +1,1 @@
+"""Grains as polygons, in the formats of editors and annotation tools. `io.masks` is the way in."""
