@@ -76,3 +76,18 @@ def test_a_mask_of_the_stored_shape_is_turned_too(stored):
     keep = np.ones(stored.shape[:2], bool)
     keep[30:] = False  # over the fifth pebble
     assert ecpn_jax.segment("a.png", mask=keep).labels.max() == 4
+
+
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_imagej_itself_finds_the_outlines_on_the_grains(stored, orientation, imagej):
+    with Image.open("a.png") as photo:
+        photo.save("a.jpg", exif=photo.getexif(), quality=100)
+    folder = ecpn_jax.segment("a.jpg").save("out").resolve()
+    means = imagej(
+        f"""open("{Path("a.jpg").resolve()}"); roiManager("open", "{folder}/rois.zip");
+        for (i = 0; i < roiManager("count"); i++) {{ roiManager("select", i); print(getValue("Mean")); }}
+        roiManager("select", 0); roiManager("delete"); roiManager("save", "{folder}/RoiSet.zip");"""
+    )
+    assert list(map(float, means.split())) == pytest.approx([200] * 5, abs=3)
+    labels = measured("out")
+    assert len(np.unique(labels)) == 5 and grains_in_view()[labels > 0].all()
