@@ -20,7 +20,7 @@ def outline_evidence(
 
     It expects grains of about 40 px; see `working_factor`. Each cue counts relative to its typical level near
     gaps within the mask, so exposure, contrast and bare ground matter little. `coefficients` replace the
-    fitted ones.
+    fitted ones, and get the cues just as they are, as fitting needs.
     """
     for lab in labs:
         require_shape((3, "H", "W"), lab=lab)
@@ -28,7 +28,7 @@ def outline_evidence(
     for lab in labs[1:]:
         np.hypot(cues, outline_cues(lab), out=cues)
     typical = _typical_levels(cues, mask)
-    if typical[1] < _NOISE[1]:
+    if typical[1] < _NOISE[1] and coefficients is None:
         # A grey image has no step in hue anywhere, which would count against every outline.
         cues[1] = cues[0] + typical[0]  # steps in lightness stand in, at half their contrast
         typical = _typical_levels(cues, mask)
