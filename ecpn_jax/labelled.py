@@ -1,7 +1,7 @@
 """Labelled sets: images/ and labels/ whose names match, images with their annotations, or results."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,8 +59,9 @@ def pair_up(folder: Path) -> tuple[list[LabelledSample], list[str]]:
     pairs, problems = [], []
     for sample in _apart_where_labelled(samples, unclaimed.keys(), images):
         own = _below(sample.location, images)
-        # Labels may also be named after a folder of one frame, or after one of several frames.
-        places = [own, own.parent, *(_below(path, images).with_suffix("") for path in sample.files)]
+        # Labels may also be named after a folder of one frame, or after the frame that sets the grid.
+        first, *others = [frame.path for frame in sample.frames] or sample.files
+        places = [own, own.parent, _below(first, images).with_suffix("")]
         place = next((place for place in places if _key(place) in unclaimed), own)
         found = unclaimed.pop(_key(place), [])
         if len(found) == 1:
@@ -68,6 +69,10 @@ def pair_up(folder: Path) -> tuple[list[LabelledSample], list[str]]:
             pairs.append(LabelledSample(sample.name, "/".join(category), sample, found[0]))
         elif found:
             problems.append(f"{images / own}: has several label files: {', '.join(map(str, found))}")
+        elif misplaced := [unclaimed.pop(key)[0] for key in _keys_of(others, images) if key in unclaimed]:
+            problems.append(
+                f"{misplaced[0]}: is of a later frame; draw the labels on {first}, which sets the grid"
+            )
         else:
             example = f"{label_folder / own}.tif" if label_folder else f"{images / own}.json"
             problems.append(f"{images / own}: has no label file, such as {example}")
@@ -134,7 +139,7 @@ def _by_place(files: list[Path], samples: list[Sample], images: Path) -> dict[st
 def _apart_where_labelled(samples: list[Sample], labelled: Container[str], images: Path) -> Iterator[Sample]:
     """Files that have labels of their own are samples of their own, though they show one field."""
     for sample in samples:
-        keys = {_key(_below(path, images).with_suffix("")) for path in sample.files}
+        keys = _keys_of(sample.files, images)
         if len(keys) > 1 and all(key in labelled for key in keys):
             yield from survey(sample.files, separate=True).samples
         else:
@@ -149,5 +154,9 @@ def _below(path: Path, folder: Path) -> Path:
     return absolute_path(path).relative_to(absolute_path(folder))
 
 
+def _keys_of(paths: Iterable[Path], images: Path) -> set[str]:
+    return {_key(_below(path, images).with_suffix("")) for path in paths}
+
+
 def _key(place: Path) -> str:
-    return comparable(image_name(place.as_posix()))
+    return comparable(image_name(place.as_posix())).removesuffix(".ome")

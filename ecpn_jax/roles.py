@@ -25,7 +25,8 @@ _CROSSED = (
     r"|正交(?:偏光|光)?|クロス(?:ニコル)?|直交(?:ニコル)?|직교(?:니콜)?|скрещ[^\W\d_]*"
 )
 _LIGHT = re.compile(f"(?P<plane>{_PLANE})|{_CROSSED}", re.IGNORECASE)
-_NUMBER = r"\d+(?:[.,]\d{1,2}(?!\d))?"
+_CUT = "\0"  # stands for a word that was taken out
+_NUMBER = r"(?:(?<![^ _(])-)?\d+(?:[.,]\d{1,2}(?!\d))?"
 _DEGREES = re.compile(
     rf"({_NUMBER}){_GAP}(?:°|度|도|град[а-я]*|deg(?:rees?|rés?)?(?![a-z]))"  # noqa: RUF001
     rf"|(?<![a-z])(?:angle|deg){_GAP}(0+|{_NUMBER}(?<=\d[05]))(?!\d)",
@@ -85,6 +86,13 @@ class Name:
     def number_at(self, position: int | None) -> float | None:
         return None if position is None else as_number(self.words[position])
 
+    def bare_angle_at(self, position: int | None) -> float | None:
+        """The number there, unless it is padded like a counter or has a unit, as `0005` and `50ms` do."""
+        if position is None:
+            return None
+        has_unit = self.joints[position + 1 : position + 2] == ("",)
+        return None if has_unit or re.fullmatch(r"\d{4,}", self.words[position]) else self.number_at(position)
+
     def spelled(self, positions: Iterable[int]) -> str:
         """Some of the words, joined as they were."""
         return "".join(self.joints[at] * bool(index) + self.words[at] for index, at in enumerate(positions))
@@ -100,11 +108,12 @@ def parse_name(text: str) -> Name:
     angle_deg = None
     if degrees := _DEGREES.search(text):
         angle_deg = as_number(degrees[1] or degrees[2])
-        text = f"{text[: degrees.start()]} {text[degrees.end() :]}"
-    *_, light = None, *_LIGHT.finditer(text)
+        text = text[: degrees.start()] + _CUT + text[degrees.end() :]
+    # The last, but `PP3` or `XN12` is a sample's number if the name has a plainer word.
+    light = max([*_LIGHT.finditer(text)][::-1], key=lambda word: len(word[0]) > 2, default=None)
     before, after = (text[: light.start()], text[light.end() :]) if light else (text, "")
-    pieces = _TOKEN.split(f"{before} {after}")
-    words, joints = pieces[1::2], [gap[:1] for gap in pieces[:-1:2]]
+    pieces = _TOKEN.split(before + _CUT + after)
+    words, joints = pieces[1::2], [gap[:1].replace(_CUT, "_") for gap in pieces[:-1:2]]
     following = len(_TOKEN.findall(before))
     numbered = angle_deg is None and following < len(words) and as_number(words[following]) is not None
     return Name(
@@ -120,20 +129,41 @@ def look_like_angles(numbers: Iterable[float]) -> bool:
     """True of 0/40/50/90 and 15/30/45; false of counters such as 1/2/3 or 5208/5215."""
     ordered = sorted(set(numbers))
     spread = len(ordered) > 1 and ordered[-1] <= 360 and all(b - a >= 5 for a, b in pairwise(ordered))
-    return spread and (ordered[0] == 0 or any(all(n % step == 0 for n in ordered) for step in (5, 7.5, 18)))
+    return spread and (0 in ordered or any(all(n % step == 0 for n in ordered) for step in (5, 7.5, 18)))
+
+
+def angles_in_names(names: Sequence[Name]) -> list[float | None]:
+    """Of frames in one light: those marked as degrees, or else bare numbers that step like angles.
+
+    Such a number follows the light. At the end of a name it counts only in a series that has a 0.
+    """
+    if all(name.angle_deg is None for name in names):
+        following = [
+            0.0 if n.light and n.after_light is None else n.bare_angle_at(n.after_light) for n in names
+        ]
+        last = [name.bare_angle_at(name.last_number) for name in names]
+        for numbers in (following, last) if 0 in last else (following,):
+            known = [number for number in numbers if number is not None]
+            if len(set(known)) == len(names) and look_like_angles(known):
+                return numbers
+    return [name.angle_deg for name in names]
+
+
+def roles_in_names(names: Sequence[Name], lights: Sequence[Light]) -> list[Role]:
+    angles = {
+        light: iter(angles_in_names([name for name, own in zip(names, lights, strict=True) if own == light]))
+        for light in set(lights)
+    }
+    return [Role(light, next(angles[light])) for light in lights]
 
 
 def roles_in_labels(labels: Sequence[str]) -> list[Role] | None:
     """The roles of one file's pages or channels, if every label states one."""
-    names = [parse_name(label) for label in labels]
-    if not all(name.is_telling for name in names):
+    names = {label: parse_name(label) for label in labels}
+    if not all(name.is_telling for name in names.values()):
         return None
-    numbers = [name.number_at(name.after_light) for name in names]
-    are_angles = look_like_angles(number for number in numbers if number is not None)
-    return [
-        Role(name.light or "crossed", number if are_angles and number is not None else name.angle_deg)
-        for name, number in zip(names, numbers, strict=True)
-    ]
+    roles = roles_in_names(list(names.values()), [name.light or "crossed" for name in names.values()])
+    return list(map(dict(zip(names, roles, strict=True)).__getitem__, labels))
 
 
 def reading_order(roles: Sequence[Role]) -> list[int]:

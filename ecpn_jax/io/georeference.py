@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from tifffile import TiffFile
 
+from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import Affine, composed
 from ecpn_jax.io.grids import Grid, View
@@ -15,7 +16,15 @@ from ecpn_jax.io.lengths import Scale
 
 _SQUARE_ENOUGH = 0.01
 _PLACING_TAGS = ("ModelTiepointTag", "ModelTransformationTag")
-_DRIVERS = ["GTiff", "JPEG", "PNG", "BMP", "WEBP", "JP2OpenJPEG"]  # none of which refers to other rasters
+_DRIVERS = [
+    "GTiff",
+    "JPEG",
+    "PNG",
+    "BMP",
+    "GIF",
+    "WEBP",
+    "JP2OpenJPEG",
+]  # none of which refers to other rasters
 
 
 def read_grid(path: Path, shape: tuple[int, int]) -> tuple[Grid, Scale]:
@@ -42,10 +51,16 @@ def read_grid(path: Path, shape: tuple[int, int]) -> tuple[Grid, Scale]:
 
 def sidecars(path: Path) -> list[Path]:
     """The files beside an image that may place it on a map, or mask it."""
-    suffix = path.suffix.lower()
-    endings = [f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld", ".prj"]
-    names = [path.stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
-    names += [f"{path.name}.aux.xml", f"{path.name}.msk"]
+    notes = (path.with_name(f"{path.name}.{ending}") for ending in ("aux.xml", "msk"))
+    return [*_world_files(path), *_beside(path, [".prj"]), *filter(Path.is_file, notes)]
+
+
+def _world_files(path: Path) -> list[Path]:
+    return _beside(path, [f"{path.suffix[:2]}{path.suffix[-1:]}w", f"{path.suffix}w", ".wld"])
+
+
+def _beside(path: Path, suffixes: list[str]) -> list[Path]:
+    names = (path.stem + case(suffix) for suffix in suffixes for case in (str.lower, str.upper))
     return [found for name in names if (found := path.with_name(name)).is_file()]
 
 
@@ -56,8 +71,9 @@ def _has_placing_tags(path: Path) -> bool:
 
 def _read_place(path: Path) -> tuple[Affine, str | None] | None:
     """From the stored pixels to the map, and the map's coordinate system."""
-    beside = sidecars(path)
-    if not (beside or _has_placing_tags(path)):
+    world_files, notes = _world_files(path), path.with_name(f"{path.name}.aux.xml")
+    is_in_notes = notes.is_file() and b"GeoTransform" in notes.read_bytes()
+    if not (world_files or is_in_notes or _has_placing_tags(path)):
         return None
     import rasterio
 
@@ -71,10 +87,16 @@ def _read_place(path: Path) -> tuple[Affine, str | None] | None:
         ):
             transform, stated = raster.transform, raster.crs and raster.crs.to_wkt(version="WKT2_2019")
         if transform.is_identity or transform.is_degenerate:
+            require(
+                not world_files,
+                f"{path}: its world file cannot be read; it must be six plain lines of numbers",
+            )
             return None
-        projections = (file.read_text("latin-1") for file in beside if file.suffix.lower() == ".prj")
+        projections = (file.read_text("utf-8-sig", "replace") for file in _beside(path, [".prj"]))
         stated = stated or next(projections, None)
         return transform[:6], horizontal_crs(stated) if stated else None
+    except EcpnError:
+        raise
     except (OSError, ValueError, RuntimeError) as error:
         raise EcpnError(f"{path}: its place on the map cannot be read: {str(error)[:200]}") from None
 

@@ -66,7 +66,9 @@ def image_beside(labels: LabelFile) -> Path | None:
     # Next to a label image, a PNG or TIFF of the very same name may be a second copy of it.
     is_distinct = stem != labels.name or masks.is_drawing(labels.path)
     for place in places:
-        for path in (place / f"{stem}{ending}{suffix}" for ending in ("", "_image") for suffix in suffixes):
+        for path in (
+            place / f"{stem}{ending}{suffix}" for ending in ("", "_image", ".ome") for suffix in suffixes
+        ):
             if path.is_file() and (is_distinct or place != folder or path.suffix.lower().startswith(".jp")):
                 return path
     return None
@@ -101,7 +103,7 @@ def _label_files_in(folder: Path) -> list[Path]:
     pictured = {comparable(image_name(_name(path))) for path in marked}
     pictured |= {comparable(as_path(entry).stem) for path in marked for entry in images_listed(path)}
     others = [
-        p for p in files if comparable(p.stem.removesuffix("_image").removesuffix("_seg")) not in pictured
+        p for p in files if comparable(_name(p).removesuffix("_image").removesuffix("_seg")) not in pictured
     ]
     return sorted(marked.union(others), key=natural_order)
 

@@ -16,9 +16,10 @@ COMPARED_PX = 256
 _REACH_UNTURNED_PX, _REACH_TURNED_PX = 40, 8
 _BLOCKS, _STAMPED_BLOCKS = 8, 14
 # Agreement, in standard deviations of what unrelated pictures give: in all, and without the best blocks.
-_LEAST_AGREEMENT, _LEAST_WIDESPREAD = 6.8, 5.5
+_LEAST_AGREEMENT, _LEAST_WIDESPREAD = 6.8, 4.5
 _SAME_COLOUR, _MOST_STAMPED_SHARE = 24, 0.05
-_COLOUR_BLOCK_PX, _SHADING_BLOCKS, _SAME_LIGHT_CORRELATION = 8, 9, 0.88
+_COLOUR_BLOCK_PX, _SHADING_PX, _SAME_LIGHT_CORRELATION = 4, 64, 0.83
+_CHANGED_SHARE, _LEAST_OUTLASTING = 0.2, 0.25
 
 
 class Likeness(NamedTuple):
@@ -41,9 +42,13 @@ def likeness(first: Look, second: Look) -> Likeness | None:
             continue
         motion = guess.after(Motion(shift=complex(peak_offsets(near[np.newaxis])[0])))
         moved = _moved(second, motion)
-        agreement = (template * masked_field(moved).conj()).real / chance
-        if _is_widespread(agreement) or (guess == Motion() and _is_unstamped(agreement, first, moved)):
-            return Likeness(motion, _correlation(first, moved) > _SAME_LIGHT_CORRELATION)
+        field = masked_field(moved) / chance
+        agreement = (template * field.conj()).real
+        if _is_widespread(template, field) or (guess == Motion() and _is_unstamped(agreement, first, moved)):
+            if np.vdot(*_details(first, moved, 2 * _COLOUR_BLOCK_PX)) > _SAME_LIGHT_CORRELATION:
+                return Likeness(motion, is_same_light=True)
+            if _outlasts_change(agreement, np.subtract(*_details(first, moved, _COLOUR_BLOCK_PX))):
+                return Likeness(motion, is_same_light=False)
     return None
 
 
@@ -62,26 +67,40 @@ def _moved(look: Look, motion: Motion) -> Look:
     return look if motion == Motion() else Look(*(cut_out(layer, motion, 0j, layer.shape) for layer in look))
 
 
-def _is_widespread(agreement: np.ndarray) -> bool:
-    """A scale bar, a caption or a crosshair makes any two pictures agree, but only in a few places."""
+def _is_widespread(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether boundaries agree all over, and whichever way they run.
+
+    A scale bar or a caption makes any two pictures agree, but only in a few places. So do the strings of a
+    quadrat, but only in two directions at right angles, which lie on one line of a boundary field.
+    """
+    weakest = 1j * np.exp(-0.5j * np.angle((first * second).sum()))
+    agreement = np.sqrt(2) * (first * weakest).real * (second * weakest).real
     blocks = agreement.reshape(_BLOCKS, -1, _BLOCKS, COMPARED_PX // _BLOCKS).sum(axis=(1, 3))
     return bool(np.sort(blocks, axis=None)[:-_STAMPED_BLOCKS].sum() > _LEAST_WIDESPREAD)
 
 
 def _is_unstamped(agreement: np.ndarray, first: Look, second: Look) -> bool:
-    """So do pictures of one grain; but its colour changes with the light, and a stamp's does not."""
+    """Pictures of one grain agree in few places too; but its colour changes, and a stamp's does not."""
     same_colour = np.abs(first.square.astype(np.int16) - second.square).max(axis=2) < _SAME_COLOUR
     stamped = agreement[ndimage.maximum_filter(same_colour, 3)].sum()
     return bool(stamped < _MOST_STAMPED_SHARE * agreement.sum())
 
 
-def _correlation(first: Look, second: Look) -> float:
-    """In blocks, since parallax changes the fine detail of overlapping photos; and without shading."""
-    inside = reduce(np.minimum(first.seen, second.seen), _COLOUR_BLOCK_PX)[..., np.newaxis] == 255
+def _outlasts_change(agreement: np.ndarray, difference: np.ndarray) -> bool:
+    """Other light changes grains' colours and leaves their outlines. Other pebbles on one backdrop do not."""
+    change = np.linalg.norm(difference, axis=2)
+    blocks = agreement.reshape(len(change), -1, len(change), _COLOUR_BLOCK_PX).sum(axis=(1, 3))
+    changed = change > np.quantile(change[change > 0], 1 - _CHANGED_SHARE)
+    return bool(blocks[changed].sum() > _LEAST_OUTLASTING * _CHANGED_SHARE * blocks.sum())
+
+
+def _details(first: Look, second: Look, block_px: int) -> Iterator[np.ndarray]:
+    """Each one's colours without shading, of unit length. In blocks, as parallax changes fine detail."""
+    inside = reduce(np.minimum(first.seen, second.seen), block_px)[..., np.newaxis] == 255
 
     def around(values: np.ndarray) -> np.ndarray:
-        return ndimage.uniform_filter(np.float32(inside) * values, _SHADING_BLOCKS, axes=(0, 1))
+        return ndimage.uniform_filter(np.float32(inside) * values, _SHADING_PX // block_px + 1, axes=(0, 1))
 
-    colours = (reduce(look.square, _COLOUR_BLOCK_PX) for look in (first, second))
-    one, other = (inside * (each - around(each) / (around(inside) + 1e-6)) for each in colours)
-    return float(np.vdot(one, other) / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-9))
+    for colours in (reduce(look.square, block_px) for look in (first, second)):
+        detail = inside * (colours - around(colours) / (around(inside) + 1e-6))
+        yield detail / (np.linalg.norm(detail) + 1e-9)

@@ -19,9 +19,12 @@ def sample_of_group(location: Path, group: Group) -> Sample:
     try:
         if group.problem:
             raise EcpnError(group.problem)
-        frames = [Frame(shot.path, shot.part, role) for shot, role in group.roles.items() if role]
+        named_first = sorted(group.roles.items(), key=lambda item: item[0].name.light != "plane")
+        frames = [Frame(shot.path, shot.part, role) for shot, role in named_first if role]
         unlit = [
-            f"{shot} is not used: it is in neither light" for shot, role in group.roles.items() if not role
+            f"{shot} is not used: its name gives neither light"
+            for shot, role in group.roles.items()
+            if not role
         ]
         sample = _from_frames(location, frames)
         return replace(sample, files=files, notes=(*group.notes, *sample.notes, *unlit))

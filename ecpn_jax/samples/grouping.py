@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from ecpn_jax.roles import Role
+from ecpn_jax.roles import Role, angles_in_names, roles_in_names
 from ecpn_jax.samples.shots import Shot, gathered, home_of
 
 
@@ -35,14 +35,19 @@ def group_shots(shots: Sequence[Shot], *, trust_names: bool = False) -> Iterator
             other = first_named.get((first.series, "plane"))
             if len(own) == 1 and other and first.name.light == "crossed":
                 notes.append(f"is named like {other}, but shows another field")
-            yield _with_roles(members, light_changes)._replace(notes=tuple(notes))
+            group = _with_roles(members, light_changes)
+            yield group._replace(notes=(*group.notes, *notes))
 
 
 def joined_across_folders(groups: Sequence[Group]) -> list[Group]:
     """Join namesakes in neighbouring folders, as `NP/a.jpg` and `NX/a.jpg`, if one is clearly plane light."""
     lone = {shot: group for group in groups if len(group.roles) == 1 for shot in group.roles if not shot.page}
     joined = []
-    for namesakes in gathered(lone, lambda shot: (home_of(shot.path).parent, shot.path.name)):
+    for namesakes in gathered(
+        lone, lambda shot: (home_of(shot.path).parent, shot.name.key(without=shot.name.after_light))
+    ):
+        if len({home_of(shot.path) for shot in namesakes}) < len(namesakes):
+            continue
         for group in group_shots(namesakes):
             if len(group.roles) > 1 and _has_both_lights(list(group.roles)):
                 joined.append(group)
@@ -88,18 +93,26 @@ def _with_roles(shots: list[Shot], light_changes: bool) -> Group:
         return alone(shots[0])
     if not (light_changes or any(shot.name.is_telling for shot in shots)):
         return Group(dict.fromkeys(shots, Role()))
-    from ecpn_jax.samples.lights import roles_of
+    from ecpn_jax.samples.lights import lights_of
 
-    lights = {shot.name.light for shot in shots if shot.page}
-    # Scanners add channels in circular, reflected or fluorescent light.
-    others = [
-        shot for shot in shots if {"plane", "crossed"} <= lights and shot.page and not shot.name.is_telling
-    ]
+    others = _in_other_light(shots)
     shots = [shot for shot in shots if shot not in others]
-    return Group(dict(zip(shots, roles_of(shots), strict=True)) | dict.fromkeys(others))
+    roles = dict(zip(shots, roles_in_names([shot.name for shot in shots], lights_of(shots)), strict=True))
+    is_guess = not any(shot.name.is_telling or shot.page or role == Role() for shot, role in roles.items())
+    notes = ["taken for crossed frames by their look; if they are repeat photos, pass --separate"] * is_guess
+    return Group({**roles, **dict.fromkeys(others)}, tuple(notes))
+
+
+def _in_other_light(shots: list[Shot]) -> list[Shot]:
+    """Beside a complete named series: such as a scanner's circular channel or a gypsum-plate photo."""
+    crossed = [shot.name for shot in shots if shot.name.light == "crossed"]
+    if not (crossed and any(shot.name.light == "plane" for shot in shots)):
+        return []
+    has_angles = None not in angles_in_names(crossed)
+    return [shot for shot in shots if not shot.name.is_telling and (shot.page or has_angles)]
 
 
 def _has_both_lights(shots: list[Shot]) -> bool:
-    from ecpn_jax.samples.lights import WIDE_GAP, clearness_gap
+    from ecpn_jax.samples.lights import clearly_has_both
 
-    return clearness_gap(shots)[0] > WIDE_GAP
+    return clearly_has_both(shots)

@@ -29,7 +29,7 @@ def locations_of(groups: Sequence[Group], whole_folders: set[Path]) -> list[Path
             name = "_".join(filter(None, (stem_of(first.path), first.part.scene, page)))
             return absolute_path(first.path).parent / re.sub(r"[/\\]", "_", name)
         if any(home_of(shot.path) != home for shot in shots):
-            return home.parent / stem_of(first.path)
+            return home.parent / first.name.spelled(_shared_words(shots))
         if home in whole_folders and homes[home] == 1:
             return home
         shared = _shared_words(shots)

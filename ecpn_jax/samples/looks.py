@@ -10,7 +10,7 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.images import read_preview
-from ecpn_jax.registration.likeness import COMPARED_PX
+from ecpn_jax.registration.likeness import COMPARED_PX, Likeness, likeness
 from ecpn_jax.registration.sketches import SKETCHED_PX, Look, sketch
 from ecpn_jax.samples.shots import Shot
 from ecpn_jax.samples.surround import find_field
@@ -24,14 +24,22 @@ def look_at(shot: Shot) -> Look:
     return _look(shot, COMPARED_PX)
 
 
+def compare(first: Shot, second: Shot) -> Likeness | None:
+    return likeness(look_at(first), look_at(second))
+
+
 def sketches_of(shots: Sequence[Shot]) -> np.ndarray:
-    """A few shots' looks are kept for comparing. Of many, the smallest preview that will do is read."""
+    """A few shots' looks are kept for comparing. Of many, the smallest preview that will do is read.
+
+    What many have in common is no field but a stamp, and is taken out.
+    """
     is_few = len(shots) <= _MOST_KEPT
     room = _MOST_PIXELS_AT_ONCE // max(math.prod(shot.part.shape) for shot in shots)
     with ThreadPoolExecutor(max(min(os.cpu_count() or 1, room), 1)) as pool:
-        return np.stack(
+        sketches = np.stack(
             list(pool.map(lambda s: sketch(look_at(s) if is_few else _look(s, SKETCHED_PX)), shots))
         )
+    return sketches if is_few else sketches - sketches.mean(axis=0)
 
 
 def preview_of(shot: Shot, shortest_px: int) -> np.ndarray:

@@ -13,8 +13,8 @@ from ecpn_jax.samples.shots import stem_of
 _COMPANION_ENDING = re.compile(r"(?i)(?:[_ .-](?:cp_)?(?:masks?|labels?|pred(?:ictions?)?|rois(?:et)?))+$")
 # What is read with an image, and what systems leave in folders.
 _UNREMARKABLE = re.compile(
-    r"(?i)frames\.\w+|.*\.(?:jgw|jpgw|pgw|pngw|tfw|tifw|tiffw|bpw|wld|prj|aux\.xml|ovr|msk)"
-    r"|\._.*|\.ds_store|thumbs\.db|desktop\.ini"
+    r"(?i).*\.(?:jgw|jpgw|pgw|pngw|tfw|tifw|tiffw|bpw|wld|prj|aux\.xml|ovr|msk)"
+    r"|frames\.(?:[ct]sv|xls[xm]?|ods)|\._.*|\.ds_store|thumbs\.db|desktop\.ini"
 )
 _EXPORTS = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".btf"})
 _RESULTS = "results of ecpn"

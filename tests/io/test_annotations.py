@@ -150,3 +150,5 @@ def test_frames_with_labels_of_their_own_stay_apart(tmp_path, crops):
         (tmp_path / f"labels/{name}.tif").touch()
         fields, problems = folder_fields(tmp_path, "auto")
         assert (len(fields), problems) == (count, [])
+    (tmp_path / "labels/a.tif").unlink()
+    assert "b.tif: is of a later frame" in folder_fields(tmp_path, "auto")[1][0]

@@ -157,11 +157,19 @@ def test_labels_in_degrees_are_measured_on_the_ground(name):
 
 
 def save_without_first_grain(path, crs=UTM, **options):
-    about, _, shapes, columns = pyogrio.raw.read("out/a/grains_map.geojson", columns=["label"])
+    about, _, shapes, columns = pyogrio.raw.read(
+        "out/a/grains_map.geojson", columns=["label", "x_px", "y_px"]
+    )
     move = Transformer.from_crs(UTM, crs, always_xy=True).transform
     moved = shapely.to_wkb(shapely.transform(shapely.from_wkb(shapes[1:]), move, interleaved=False))
     pyogrio.raw.write(
-        path, moved, [columns[0][1:]], about["fields"], crs=crs, geometry_type="Polygon", **options
+        path,
+        moved,
+        [column[1:] for column in columns],
+        about["fields"],
+        crs=crs,
+        geometry_type="Polygon",
+        **options,
     )
 
 
@@ -172,8 +180,23 @@ def test_corrections_are_read_from_gis_files_in_any_system(name, crs):
     result.save("out")
     save_without_first_grain(name, crs)
     assert measure(name).corrected
-    is_wrong = tifffile.imread("out/a/labels.tif") != labels * (labels > 1)
-    assert is_wrong.mean() < (0.03 if crs == "EPSG:2056" else 1e-9)  # that datum's way back is 1 mm off
+    np.testing.assert_array_equal(tifffile.imread("out/a/labels.tif"), labels * (labels > 1))
+
+
+def test_outlines_stay_on_the_ground_when_laid_on_another_tile():
+    labels = (result := ecpn_jax.segment(save_map("a.tif"))).labels
+    shutil.copy(result.save("out") / "grains_map.geojson", "b.geojson")
+    save_map("b.tif", PHOTO[:, 120:], transform=rasterio.Affine(0.001, 0, 420_000.12, 0, -0.001, 5_206_000))
+    np.testing.assert_array_equal(
+        tifffile.imread(measure("b.geojson").folder / "labels.tif"), labels[:, 120:]
+    )
+
+
+def test_a_broken_world_file_is_named():
+    Image.fromarray(PHOTO).save("a.jpg")
+    Path("a.jgw").write_text("0.002\n0\n0\n")
+    with pytest.raises(EcpnError, match="its world file cannot be read"):
+        ecpn_jax.segment("a.jpg")
 
 
 def test_gis_files_that_cannot_be_measured_name_the_cause():
@@ -212,3 +235,13 @@ def test_gdal_paints_our_outlines_onto_our_labels(crs):
     assert "image" in json.loads(Path("a.geojson").read_text())  # which now describes other coordinates
     measure("a.geojson")
     np.testing.assert_array_equal(tifffile.imread(folder / "labels.tif"), result.labels)
+
+
+@needs_gdal
+def test_outlines_come_back_from_another_datum_by_gdals_own_grids():
+    transform = rasterio.Affine(0.001, 0, 3_500_000, 0, -0.001, 5_400_000)
+    folder = (result := ecpn_jax.segment(save_map("a.tif", crs="EPSG:31467", transform=transform))).save(
+        "out"
+    )
+    run(f"ogr2ogr -t_srs EPSG:4326 a.gpkg {folder}/grains_map.geojson")
+    np.testing.assert_array_equal(tifffile.imread(measure("a.gpkg").folder / "labels.tif"), result.labels)

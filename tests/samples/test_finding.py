@@ -90,6 +90,13 @@ def roles(sample):
         ),
         ("*Snap-101_ppl|Snap-102_xpl", "ppl xpl"),
         ("xpl_1|xpl_2", "xpl xpl"),
+        ("IMG_0005|IMG_0010|IMG_0015", "xpl xpl xpl"),
+        ("xpl_50ms|xpl_100ms", "xpl xpl"),
+        ("s_xpl_-30|s_xpl_0|s_xpl_30", "-30 0 30"),
+        ("*s_NP_0deg|s_NX_0deg|s_NX_45deg", "ppl 0 45"),
+        ("*ppl_PP3|xpl_PP3", "ppl xpl"),
+        ("*PP3_a|PP3_b", "ppl xpl"),
+        ("s_gypsum|*s_ppl|s_xpl_0|s_xpl_45", "ppl 0 45"),
         ("frame_1|frame_2|*frame_3|frame_4", "ppl xpl xpl xpl"),
         ("0|30|60", "0 30 60"),
         ("*NP/a|NX/a", "ppl xpl"),
@@ -132,6 +139,7 @@ def test_different_photos_are_a_sample_each(found, names):
         ("*ppl_10|xpl_10;*ppl_20|xpl_20", {"10": "ppl xpl", "20": "ppl xpl"}),
         ("s1_xpl0|s1_xpl45;s2_xpl0|s2_xpl30|*s2_ppl", {"s1": "0 45", "s2": "ppl 0 30"}),
         ("*PPL/a|XPL/a;*PPL/b|XPL/b", {"a": "ppl xpl", "b": "ppl xpl"}),
+        ("*PPL photos/a_ppl|XPL photos/a_xpl;*frames", {"a": "ppl xpl", "frames": "ppl"}),
         ("*x/a;*y/a;*y/b", {"x_a": "ppl", "y_a": "ppl", "b": "ppl"}),
         ("*x/s/ppl|x/s/xpl;*y/s/ppl|y/s/xpl", {"x_s": "ppl xpl", "y_s": "ppl xpl"}),
         ("*a.jpg|*a.png", {"a_jpg": "ppl", "a_png": "ppl"}),
@@ -196,7 +204,7 @@ def test_masks_and_maps_of_a_photo_are_not_its_frames(tmp_path):
     assert len(grouped(tmp_path, a=section.stack.plane, b=painted, c=heights)) == 3
 
 
-@pytest.mark.parametrize("stamp", ["bar", "crosshair", "eyepiece"])
+@pytest.mark.parametrize("stamp", ["bar", "crosshair", "quadrat", "eyepiece"])
 def test_what_all_pictures_share_joins_none(tmp_path, stamp):
     def stamped(frame):
         draw = ImageDraw.Draw(image := Image.fromarray(frame).resize((384, 320), Image.Resampling.BICUBIC))
@@ -205,6 +213,10 @@ def test_what_all_pictures_share_joins_none(tmp_path, stamp):
             draw.text((230, 265), "|-0.5 mm-|", "black", font_size=22)
         elif stamp == "crosshair":
             draw.line([(0, 160), (384, 160), (192, 160), (192, 0), (192, 320)], "black", 2)
+        elif stamp == "quadrat":
+            for at in range(0, 384, 40):
+                draw.line([(at, 0), (at + 20, 320)], "white", 2)
+                draw.line([(0, at), (384, at - 24)], "white", 2)
         else:
             draw.circle((192, 160), 300, outline=(4, 4, 4), width=155)
         return np.asarray(image)
@@ -220,6 +232,23 @@ def test_what_all_pictures_share_joins_none(tmp_path, stamp):
     assert groups == [["a", "b"], ["s_ppl"], ["s_xpl"], ["t"]]
 
 
+def test_other_pebbles_on_one_backdrop_are_other_fields(tmp_path, crops):
+    def scattered(seed):
+        draw = ImageDraw.Draw(bed := Image.open(crops / "labelled/images/beach.jpg"))
+        for x, y in np.random.default_rng(seed).uniform(0, 1, (25, 2)) * bed.size:
+            draw.circle((x, y), min(bed.size) / 18, (230, 220, 200), (20, 20, 20), 2)
+        return np.asarray(bed)
+
+    assert len(grouped(tmp_path, a=scattered(0), b=scattered(1), c=scattered(2))) == 3
+
+
+def test_grey_copies_do_not_hide_the_pairs(found, tmp_path):
+    found(";".join(f"*{n}_NP|{n}_NX" for n in range(10)))
+    for number in range(10):
+        Image.fromarray(field(number)[0]).convert("L").save(tmp_path / f"rock/{number}_grey.png")
+    assert sorted(found().values()) == ["ppl"] * 10 + ["ppl xpl"] * 10
+
+
 def test_names_decide_where_pictures_cannot(tmp_path):
     assert grouped(tmp_path, s_ppl=field(0)[0], s_xpl=np.zeros_like(field(0)[0])) == [["s_ppl", "s_xpl"]]
     Image.fromarray(field(0)[1]).save(whole := io.BytesIO(), "PNG")
@@ -231,6 +260,8 @@ def test_names_decide_where_pictures_cannot(tmp_path):
 
 def test_without_aligning_names_are_believed(found):
     assert found("*s_ppl;s_xpl;*PP10;*PP20", align=False) == {"s": "ppl xpl", "PP10": "ppl", "PP20": "ppl"}
+    samples = found("*t/ppl_1;*t/ppl_2|t/xpl_2;*t/ppl_3|t/xpl_3", align=False)
+    assert [samples[name] for name in ("ppl_1", "2", "3")] == ["ppl", "ppl xpl", "ppl xpl"]
 
 
 @pytest.mark.parametrize(

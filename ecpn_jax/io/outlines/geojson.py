@@ -11,7 +11,7 @@ import numpy as np
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import Affine, applied, linear_part
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.outlines.polygons import Drawing, Pieces
+from ecpn_jax.io.outlines.polygons import Drawing, Pieces, drawing_of_features
 
 # A GIS takes a file that states nothing for longitudes and latitudes.
 _NO_CRS = 'LOCAL_CS["unknown"]'
@@ -46,15 +46,15 @@ def read_geojson(path: Path) -> Drawing:
         document = json.loads(path.read_bytes(), object_hook=_with_arrays)
         header = document if isinstance(document, dict) else {}
         features = header.get("features", [header]) if header else document
-        grains = [(_name(feature), list(_pieces(feature))) for feature in features]
         grid = Grid.from_header(header["image"]) if header.get("image") else None
         crs = (header.get("crs") or {}).get("properties", {}).get("name")
+        described = ((feature.get("properties") or {}, list(_pieces(feature))) for feature in features)
+        drawing = drawing_of_features(described, grid, crs and str(crs))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise EcpnError(f"{path}: is not valid GeoJSON: {error}") from None
-    grains = [grain for grain in grains if grain[1]]
-    if features and not grains:
+    if features and not drawing.grains:
         raise EcpnError(f"{path}: holds no polygons")
-    return Drawing(grains, grid, crs)
+    return drawing
 
 
 def _write(
@@ -106,8 +106,3 @@ def _pieces(member: dict[str, Any]) -> Iterator[list[np.ndarray]]:
     for part in (member.get("geometry"), *member.get("geometries", ())):
         if part:
             yield from _pieces(part)
-
-
-def _name(feature: dict[str, Any]) -> object:
-    properties = feature.get("properties") or {}
-    return properties.get("label") or properties.get("name")

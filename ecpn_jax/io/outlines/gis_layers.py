@@ -1,10 +1,11 @@
 """Grains in a GeoPackage or a shapefile."""
 
+import itertools
 import warnings
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.outlines.polygons import Drawing, Pieces
+from ecpn_jax.io.outlines.polygons import Drawing, Pieces, drawing_of_features
 
 SUFFIXES = frozenset({".gpkg", ".shp"})
 
@@ -32,11 +33,11 @@ def _polygons_in(path: Path, layer: str) -> Drawing:
 
     about, _, shapes, columns = read(path.absolute(), layer=layer, force_2d=True)
     fields = dict(zip(map(str.lower, about["fields"]), columns, strict=True))
-    names = fields.get("label", fields.get("name", [None] * len(shapes)))
-    grains: list[tuple[object, Pieces]] = []
-    for name, shape in zip(names, shapely.from_wkb(shapes, on_invalid="fix"), strict=True):
-        parts = shapely.get_parts(shapely.get_parts(shape))
-        pieces = [list(map(shapely.get_coordinates, shapely.get_rings(part))) for part in parts]
-        if any(pieces):  # a column of numbers with gaps is read as floats
-            grains.append((str(name).removesuffix(".0"), [piece for piece in pieces if piece]))
-    return Drawing(grains, crs=about["crs"])
+
+    def feature(index: int, shape: shapely.Geometry) -> tuple[dict[str, object], Pieces]:
+        rings = map(shapely.get_rings, shapely.get_parts(shapely.get_parts(shape)))
+        pieces = [list(map(shapely.get_coordinates, piece)) for piece in rings if len(piece)]
+        return {name: column[index] for name, column in fields.items()}, pieces
+
+    features = itertools.starmap(feature, enumerate(shapely.from_wkb(shapes, on_invalid="fix")))
+    return drawing_of_features(features, None, about["crs"])

@@ -1,6 +1,5 @@
 """Outlines in whatever coordinates an editor saved them, laid on their image's grid."""
 
-import contextlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -18,13 +17,14 @@ ToPixels = Callable[[np.ndarray], np.ndarray]
 _LEAST_SHARE_INSIDE = 0.9
 _COARSEST_ROUNDING_PX = 3
 _Y_UP: Affine = (1, 0, 0, 0, -1, 0)  # as QGIS places an image that is no map
+_DEFAULT_CRS = "OGC:CRS84"  # of GeoJSON. A GIS gives it to any file that states none, even one in pixels.
 
 
 def painted_on(grid: Grid, drawing: Drawing, path: Path) -> list[np.ndarray]:
     """Label images of the drawing, the likeliest first. There are two where a turned photo allows two."""
     require_within_limits(path, [grid.shape])
     own = drawing.grid
-    if own and not grid.views_of(own.shape):
+    if own and not (grid.views_of(own.shape) or (own.world_transform and grid.world_transform)):
         raise EcpnError(
             f"{path}: was drawn on {size_text(own.shape)} pixels, but its image is {size_text(grid.shape)}"
         )
@@ -32,42 +32,45 @@ def painted_on(grid: Grid, drawing: Drawing, path: Path) -> list[np.ndarray]:
         return [paint([], grid.shape)]
     outlines = [pieces[0][0] for _, pieces in drawing.grains]
     low, high = (np.array([end(ring, axis=0) for ring in outlines]) for end in (np.min, np.max))
-    for ways in _ways_to_pixels(drawing, grid):
-        fitting = [way for way in ways if _share_inside(way(low), way(high), grid) >= _LEAST_SHARE_INSIDE]
-        painted = [_painted(drawing, way, grid) for way in fitting]
-        if painted := [labels for labels in painted if labels.any()]:
-            _require_precision(np.concatenate(outlines[:100]), fitting[0], grid, path)
-            return painted
+
+    def fits(way: ToPixels) -> bool:
+        return _share_inside(way(low), way(high), grid) >= _LEAST_SHARE_INSIDE
+
+    for way, is_stated in _ways_from_map(drawing, grid):  # a layer may well cover more than this image
+        if (is_stated or fits(way)) and (labels := _painted(drawing, way, grid)).any():
+            _require_precision(np.concatenate(outlines[:100]), way, path)
+            return [labels]
+    for ways in _ways_from_pixels(drawing, grid):
+        painted = (_painted(drawing, way, grid) for way in ways if fits(way))
+        if readings := [labels for labels in painted if labels.any()]:
+            return readings
     raise EcpnError(f"{path}: its outlines lie outside the image of {size_text(grid.shape)} pixels")
 
 
-def _ways_to_pixels(drawing: Drawing, grid: Grid) -> Iterator[list[ToPixels]]:
-    """What the coordinates may be. A GIS calls even pixels degrees, so a stated system is only a try."""
+def _ways_from_map(drawing: Drawing, grid: Grid) -> Iterator[tuple[ToPixels, bool]]:
+    """Each with whether the file states it: in its own system, the image's, or GeoJSON's default."""
     own = drawing.grid
-    place = own or grid
-    if transform := place.world_transform:
-        crs = place.crs or grid.crs
-        yield _from_another_system(drawing.crs, crs, transform)
-        yield [partial(undone, transform)]
-        yield _from_another_system("OGC:CRS84", crs, transform)
-    if own and own.world_transform:
+    place = grid if grid.world_transform else own
+    if not (place and place.world_transform) or (own and not own.world_transform):
+        return
+    from ecpn_jax.io.outlines.reprojecting import way_to_pixels
+
+    for crs in dict.fromkeys([drawing.crs or place.crs, (own or place).crs, place.crs, _DEFAULT_CRS]):
+        if way := way_to_pixels(drawing, crs or place.crs, place):
+            yield way, crs is not None and crs == drawing.crs
+
+
+def _ways_from_pixels(drawing: Drawing, grid: Grid) -> Iterator[list[ToPixels]]:
+    """Those that only the picture can choose between come together."""
+    own = drawing.grid
+    states_a_map = drawing.crs is not None and not drawing.crs.endswith(("CRS84", ":4326"))
+    if own.world_transform if own else grid.world_transform and states_a_map:
         return
     if own and own != Grid(shape=own.shape):
-        views = [own.stored]
+        yield [partial(undone, own.stored.transform)]
     else:
-        views = grid.views_of(own.shape if own else None)
-    yield [partial(undone, view.transform) for view in views]
+        yield [partial(undone, view.transform) for view in grid.views_of(own.shape if own else None)]
     yield [partial(undone, composed(_Y_UP, grid.stored.transform))]
-
-
-def _from_another_system(source: str | None, target: str | None, transform: Affine) -> list[ToPixels]:
-    if source and target and source != target.replace("EPSG:", "urn:ogc:def:crs:EPSG::"):
-        from ecpn_jax.io.ground import converter
-
-        with contextlib.suppress(RuntimeError):  # nothing leads from a site's own grid to another
-            convert = converter(source, target)
-            return [lambda points: undone(transform, np.nan_to_num(convert(points), posinf=1e12))]
-    return []
 
 
 def _share_inside(corner: np.ndarray, opposite: np.ndarray, grid: Grid) -> float:
@@ -81,9 +84,9 @@ def _painted(drawing: Drawing, to_pixels: ToPixels, grid: Grid) -> np.ndarray:
     return paint(moved, grid.shape)
 
 
-def _require_precision(points: np.ndarray, to_pixels: ToPixels, grid: Grid, path: Path) -> None:
+def _require_precision(points: np.ndarray, to_pixels: ToPixels, path: Path) -> None:
     """Standard GeoJSON rounds degrees to a centimetre, which turns pebbles into blocks."""
-    for decimals in range(5, 10) if len(points) > 20 and grid.world_transform else ():
+    for decimals in range(5, 10) if len(points) > 20 else ():
         if (points.round(decimals) == points).all():
             step_px = np.abs(np.diff(to_pixels(points[0] + [[0], [10.0**-decimals]]), axis=0)).max()
             if step_px > _COARSEST_ROUNDING_PX:

@@ -1,6 +1,8 @@
 """Outlines that an editor saved, painted back into a label image."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,11 +20,27 @@ class Drawing(NamedTuple):
       grains: each one's name and pieces, in the file's own coordinates.
       grid: what the file says of its image, if anything.
       crs: the coordinate system that it states, if any.
+      centres_px: by the index of a grain, the `x_px` and `y_px` that it has kept from our table.
     """
 
     grains: list[tuple[object, Pieces]]
     grid: Grid | None = None
     crs: str | None = None
+    centres_px: Mapping[int, tuple[float, float]] = MappingProxyType({})
+
+
+def drawing_of_features(
+    features: Iterable[tuple[Mapping[str, Any], Pieces]], grid: Grid | None, crs: str | None
+) -> Drawing:
+    """From the properties and pieces of a GIS's features. Those without pieces are no grains."""
+    grains, centres_px = list[tuple[object, Pieces]](), {}
+    for properties, pieces in (feature for feature in features if feature[1]):
+        x, y = properties.get("x_px"), properties.get("y_px")
+        if isinstance(x, float | int) and isinstance(y, float | int) and np.isfinite(x + y):
+            centres_px[len(grains)] = x, y
+        name = properties.get("label") or properties.get("name")
+        grains.append((str(name).removesuffix(".0"), pieces))  # a column of numbers with gaps holds floats
+    return Drawing(grains, grid, crs, centres_px)
 
 
 def paint(grains: list[tuple[object, Pieces]], shape: tuple[int, int]) -> np.ndarray:
