@@ -16,7 +16,8 @@ COMPARED_PX = 256
 _REACH_UNTURNED_PX, _REACH_TURNED_PX = 40, 8
 _BLOCKS, _STAMPED_BLOCKS = 8, 14
 # Agreement, in standard deviations of what unrelated pictures give: in all, and without the best blocks.
-_LEAST_AGREEMENT, _LEAST_WIDESPREAD = 6.8, 4.5
+_LEAST_AGREEMENT, _LEAST_WIDESPREAD = 6.8, 3.2
+_LEAST_WEAKEST_SHARE = 0.2  # half, if boundaries run every way alike
 _SAME_COLOUR, _MOST_STAMPED_SHARE = 24, 0.05
 _COLOUR_BLOCK_PX, _SHADING_PX, _SAME_LIGHT_CORRELATION = 4, 64, 0.83
 _CHANGED_SHARE, _LEAST_OUTLASTING = 0.2, 0.25
@@ -43,8 +44,10 @@ def likeness(first: Look, second: Look) -> Likeness | None:
         motion = guess.after(Motion(shift=complex(peak_offsets(near[np.newaxis])[0])))
         moved = _moved(second, motion)
         field = masked_field(moved) / chance
-        agreement = (template * field.conj()).real
-        if _is_widespread(template, field) or (guess == Motion() and _is_unstamped(agreement, first, moved)):
+        agreement, weakest = (template * field.conj()).real, _in_weakest_directions(template, field)
+        if weakest.sum() < _LEAST_WEAKEST_SHARE * agreement.sum():
+            continue
+        if _is_widespread(weakest) or (guess == Motion() and _is_unstamped(agreement, first, moved)):
             if np.vdot(*_details(first, moved, 2 * _COLOUR_BLOCK_PX)) > _SAME_LIGHT_CORRELATION:
                 return Likeness(motion, is_same_light=True)
             if _outlasts_change(agreement, np.subtract(*_details(first, moved, _COLOUR_BLOCK_PX))):
@@ -67,14 +70,17 @@ def _moved(look: Look, motion: Motion) -> Look:
     return look if motion == Motion() else Look(*(cut_out(layer, motion, 0j, layer.shape) for layer in look))
 
 
-def _is_widespread(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether boundaries agree all over, and whichever way they run.
+def _in_weakest_directions(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How two boundary fields agree along the pair of directions, at right angles, where they do least.
 
-    A scale bar or a caption makes any two pictures agree, but only in a few places. So do the strings of a
-    quadrat, but only in two directions at right angles, which lie on one line of a boundary field.
+    A quadrat's strings make any two pictures agree, but only along one such pair.
     """
-    weakest = 1j * np.exp(-0.5j * np.angle((first * second).sum()))
-    agreement = np.sqrt(2) * (first * weakest).real * (second * weakest).real
+    axis = 1j * np.exp(-0.5j * np.angle((first * second).sum()))
+    return (first * axis).real * (second * axis).real
+
+
+def _is_widespread(agreement: np.ndarray) -> bool:
+    """A scale bar or a caption makes any two pictures agree, but only in a few places."""
     blocks = agreement.reshape(_BLOCKS, -1, _BLOCKS, COMPARED_PX // _BLOCKS).sum(axis=(1, 3))
     return bool(np.sort(blocks, axis=None)[:-_STAMPED_BLOCKS].sum() > _LEAST_WIDESPREAD)
 

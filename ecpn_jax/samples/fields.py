@@ -10,9 +10,10 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.registration import AlignmentError, find_alignment
-from ecpn_jax.registration.likeness import Likeness
-from ecpn_jax.registration.sketches import best_turns, unturned_scores
+from ecpn_jax.registration import AlignmentError, Motion, find_alignment
+from ecpn_jax.registration.likeness import COMPARED_PX, Likeness, likeness
+from ecpn_jax.registration.sketches import Look, best_turns, unturned_scores
+from ecpn_jax.registration.warping import seen_by, warp
 from ecpn_jax.roles import angles_in_names
 from ecpn_jax.samples.looks import compare, could_share_a_camera, preview_of, sketches_of
 from ecpn_jax.samples.shots import Shot, gathered
@@ -24,6 +25,9 @@ _LEAST_TURNED_SCORE, _BEYOND_CHANCE = 4.7, 6.5
 _MOST_MISSES_IN_A_ROW, _MOST_MISSES_EACH = 8, 4
 _MOST_SIZE_RATIO = 1.1
 _ALIGNED_PX = 1200
+_AS_NAMED = Likeness(Motion(), is_same_light=False)
+
+Link = tuple[Shot, Shot, Likeness]
 
 
 class Field(NamedTuple):
@@ -36,37 +40,42 @@ class Field(NamedTuple):
 def find_fields(shots: Sequence[Shot], *, trust_names: bool = False) -> list[Field]:
     """`trust_names` joins shots that are named as frames of one sample, even if they will not align."""
     groups, relit = DisjointSet(shots), set[Shot]()
-
-    def join(first: Shot, second: Shot, found: Likeness | None) -> None:
+    # Lazily, so that no pair is compared that earlier links have joined.
+    named = (_named_links(series, trust_names) for series in gathered(shots, lambda shot: shot.series))
+    likely = (_likely_links(pairs, groups) for pairs in _likely_pairs(shots, groups))
+    for first, second, found in itertools.chain.from_iterable(itertools.chain(named, likely)):
         groups.merge(first, second)
-        relit.update([] if found and found.is_same_light else [first])
-
-    for series in gathered(shots, lambda shot: shot.series):
-        missed = 0
-        for first, second in _named_as_frames(series):
-            if (found := compare(first, second)) or trust_names or _may_align(first, second):
-                join(first, second, found)
-                missed = 0
-            elif (missed := missed + 1) == _MOST_MISSES_EACH:
-                break
-    for pairs in _likely_pairs(shots, groups):
-        misses, misses_in_a_row = Counter[Shot](), 0
-        for score, first, second in pairs:
-            if score < _BEYOND_CHANCE and misses_in_a_row >= _MOST_MISSES_IN_A_ROW:
-                break
-            is_hopeless = max(misses[first], misses[second]) >= _MOST_MISSES_EACH
-            if is_hopeless or groups.connected(first, second) or not _are_alike_in_size(first, second):
-                continue
-            if not could_share_a_camera(first, second):
-                misses_in_a_row += score < _BEYOND_CHANCE
-            elif found := compare(first, second):
-                join(first, second, found)
-                misses_in_a_row = 0
-            else:
-                misses.update([first, second])
-                misses_in_a_row += score < _BEYOND_CHANCE
+        relit.update([] if found.is_same_light else [first])
     fields = gathered(shots, groups.__getitem__)
     return [Field(own, not relit.isdisjoint(own) or _drifts(own)) for own in fields]
+
+
+def _named_links(series: Sequence[Shot], trust_names: bool) -> Iterator[Link]:
+    misses_in_a_row = 0
+    for first, second in _named_as_frames(series):
+        if found := compare(first, second) or (_AS_NAMED if trust_names else _compare_aligned(first, second)):
+            yield first, second, found
+        misses_in_a_row = 0 if found else misses_in_a_row + 1
+        if misses_in_a_row == _MOST_MISSES_EACH:
+            return
+
+
+def _likely_links(pairs: Iterable[tuple[float, Shot, Shot]], groups: DisjointSet) -> Iterator[Link]:
+    """Each shot gets a few tries. Among scores that chance could give, a run of misses ends the search."""
+    misses, misses_in_a_row = Counter[Shot](), 0
+    for score, first, second in pairs:
+        is_hopeless = max(misses[first], misses[second]) >= _MOST_MISSES_EACH
+        if is_hopeless or groups.connected(first, second) or not _are_alike_in_size(first, second):
+            continue
+        if could_share_a_camera(first, second):
+            if found := compare(first, second):
+                yield first, second, found
+                misses_in_a_row = 0
+                continue
+            misses.update([first, second])
+        misses_in_a_row += score < _BEYOND_CHANCE
+        if misses_in_a_row == _MOST_MISSES_IN_A_ROW:
+            return
 
 
 def _named_as_frames(series: Sequence[Shot]) -> Iterator[tuple[Shot, Shot]]:
@@ -88,24 +97,23 @@ def _named_as_frames(series: Sequence[Shot]) -> Iterator[tuple[Shot, Shot]]:
             yield first, second
 
 
-def _may_align(*shots: Shot) -> bool:
-    """By the slower search that reading makes. What is blank, tiny or damaged cannot belie its name."""
+def _compare_aligned(*shots: Shot) -> Likeness | None:
+    """After the slower search that reading makes. What is blank, tiny or damaged cannot belie its name."""
     zoom = _ALIGNED_PX / max(min(shot.part.shape) for shot in shots)
     try:
-        frames = [preview_of(shot, math.ceil(zoom * min(shot.part.shape))) for shot in shots]
-        find_alignment(_within_field(frames) if frames[0].shape == frames[1].shape else frames)
+        first, second = (preview_of(shot, math.ceil(zoom * min(shot.part.shape))) for shot in shots)
+        (_, motion), residual_px = find_alignment([first, second])
     except EcpnError as error:
-        return not isinstance(error, AlignmentError)
-    return True
-
-
-def _within_field(frames: list[np.ndarray]) -> list[np.ndarray]:
-    """Any two photos through one eyepiece align by its rim."""
-    if (field := find_field(frames)) is None:
-        return frames
-    reach = 0.37 * np.sqrt(field.sum())  # just inside a disc of that area
-    window = tuple(slice(max(int(at.mean() - reach), 0), int(at.mean() + reach)) for at in field.nonzero())
-    return [frame[window] for frame in frames]
+        return None if isinstance(error, AlignmentError) else _AS_NAMED
+    if residual_px is None:
+        return _AS_NAMED
+    # Alignment alone would settle for an eyepiece's rim or a quadrat.
+    seen, field = seen_by(second.shape, motion, first.shape[:2]), find_field([first])
+    seen = seen if field is None else seen & field
+    pair = first, warp(second, motion, first.shape[:2])
+    middle = tuple(slice(size * 3 // 8, size * 5 // 8) for size in seen.shape)  # where fine grains show
+    looks = ([Look.at(frame[at], seen[at], COMPARED_PX) for frame in pair] for at in (np.s_[:], middle))
+    return next(filter(None, itertools.starmap(likeness, looks)), None)
 
 
 def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterable[tuple[float, Shot, Shot]]]:

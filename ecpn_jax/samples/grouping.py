@@ -104,7 +104,7 @@ def _with_roles(shots: list[Shot], light_changes: bool) -> Group:
 
 
 def _in_other_light(shots: list[Shot]) -> list[Shot]:
-    """Beside a complete named series: such as a scanner's circular channel or a gypsum-plate photo."""
+    """The unnamed shots beside a complete named series, such as a circular channel or a gypsum plate's."""
     crossed = [shot.name for shot in shots if shot.name.light == "crossed"]
     if not (crossed and any(shot.name.light == "plane" for shot in shots)):
         return []
