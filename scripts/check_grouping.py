@@ -55,8 +55,7 @@ def choose_samples(rng: random.Random, data: Path) -> list[list[Path]]:
     """Photos, lone frames of thin sections, and stacks."""
     photos = sorted(path for pattern in PHOTOS for path in data.glob(pattern))
     folders = {rng.choice(sorted(data.glob(rng.choice(STACKS)))) for _ in range(rng.randint(2, 6))}
-    # That pair shows the field of california_1 again.
-    stacks = [sorted(folder.iterdir()) for folder in sorted(folders) if folder.name != "california_3"]
+    stacks = [sorted(folder.iterdir()) for folder in sorted(folders)]
     samples = [[rng.choice(files)] if rng.random() < 0.3 else files for files in stacks]
     return samples + [[photo] for photo in rng.sample(photos, rng.randint(0, 6))]
 

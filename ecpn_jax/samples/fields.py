@@ -24,7 +24,7 @@ _FARTHEST_UNTURNED, _FARTHEST_TURNED, _FEWEST_TURNED_PAIRS = 1000, 2, 1200
 _LEAST_TURNED_SCORE, _BEYOND_CHANCE = 4.7, 6.5
 _MOST_MISSES_IN_A_ROW, _MOST_MISSES_EACH = 8, 4
 _MOST_SIZE_RATIO = 1.1
-_ALIGNED_PX = 1200
+_ALIGNED_PX, _LEAST_OVERLAP = 1200, 0.5
 _AS_NAMED = Likeness(Motion(), is_same_light=False)
 
 Link = tuple[Shot, Shot, Likeness]
@@ -107,8 +107,10 @@ def _compare_aligned(*shots: Shot) -> Likeness | None:
         return None if isinstance(error, AlignmentError) else _AS_NAMED
     if residual_px is None:
         return _AS_NAMED
-    # Alignment alone would settle for an eyepiece's rim or a quadrat.
+    # Alignment alone would settle for a neighbouring field, an eyepiece's rim or a quadrat.
     seen, field = seen_by(second.shape, motion, first.shape[:2]), find_field([first])
+    if seen.sum() < _LEAST_OVERLAP * min(first[..., 0].size, second[..., 0].size):
+        return None
     seen = seen if field is None else seen & field
     pair = first, warp(second, motion, first.shape[:2])
     middle = tuple(slice(size * 3 // 8, size * 5 // 8) for size in seen.shape)  # where fine grains show

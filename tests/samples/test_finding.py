@@ -197,6 +197,13 @@ def test_neighbouring_fields_and_other_exposures_stay_apart(tmp_path, crops):
     assert len(grouped(tmp_path, e=field(0)[0][:, :130], f=field(0)[1][:, 62:])) == 6
 
 
+@pytest.mark.parametrize(("shift_px", "count"), [(90, 1), (210, 2)])
+def test_a_named_pair_may_have_shifted_further_but_must_mostly_overlap(tmp_path, shift_px, count):
+    section = simulate(7, shape=(360, 570), rock="quartz_sandstone", grain_size_px=20, angles_deg=(0,))
+    plane, crossed = section.stack.frames
+    assert len(grouped(tmp_path, s_ppl=plane[:, :360], s_xpl=crossed[:, shift_px:][:, :360])) == count
+
+
 def test_masks_and_maps_of_a_photo_are_not_its_frames(tmp_path):
     section = simulate(5, shape=(256, 256), rock="quartz_sandstone", grain_size_px=50)
     painted = np.random.default_rng(0).integers(64, 256, (999, 3), np.uint8)[section.labels]
