@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -77,10 +78,8 @@ def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]])
 
 def _in_workbook(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
     for name, rows in workbooks.read_workbook(path).items():
-        top = next((index for index, row in enumerate(rows) if fits(Sheet(row, []))), len(rows))
-        if top < len(rows):
-            below = enumerate(rows[top + 1 :], start=top + 2)
-            sheet = _headed(rows[top], {f"sheet '{name}', row {number}": row for number, row in below})
+        by_place = {f"sheet '{name}', row {number}": row for number, row in enumerate(rows, start=1)}
+        for sheet in _tables(by_place, fits):
             yield sheet._replace(rows=[row._replace(overflows=False) for row in sheet.rows])  # side notes
 
 
@@ -94,19 +93,39 @@ def _in_text(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
             continue
         delimiter = _delimiter(sample, choices)
         if fits(Sheet(next(iter(_split(sample, delimiter, path).values())), [])):
-            (_, headings), *below = _split(lines[top:], delimiter, path).items()
-            yield _headed(headings, {f"line {top + number}": row for number, row in below})
+            rows = _split(lines[top:], delimiter, path)
+            yield from _tables({f"line {top + number}": row for number, row in rows.items()}, fits)
             return
 
 
-def _headed(headings: list[str], below: dict[str, list[str]]) -> Sheet:
-    headings = [_stripped(heading) for heading in headings]
+def _tables(by_place: dict[str, list[str]], fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
+    """Each row of headings starts a table of its own."""
+    rows = [Row(place, [_stripped(cell) for cell in cells], False) for place, cells in by_place.items()]
+    tops = [index for index, row in enumerate(rows) if fits(Sheet(row.cells, []))]
+    for top, end in itertools.pairwise([*tops, None]):
+        below = rows[top + 1 : end]
+        yield _headed(rows[top].cells, below if end is None else _without_next_title(below))
+
+
+def _without_next_title(rows: list[Row]) -> list[Row]:
+    """A title is rows of one cell, set off from the table before by an empty row."""
+    end = len(rows)
+    for index in reversed(range(len(rows))):
+        filled = sum(map(bool, rows[index].cells))
+        if filled > 1:
+            break
+        if not filled:
+            end = index
+    return rows[:end]
+
+
+def _headed(headings: list[str], below: list[Row]) -> Sheet:
     width = 1 + max(column for column, heading in enumerate(headings) if heading)
-    rows = []
-    for place, row in below.items():
-        cells = [_stripped(cell) for cell in row] + [""] * width
-        if any(cells) and cells[:width] != headings[:width] and not cells[0].startswith("# "):
-            rows.append(Row(place, cells[:width], any(cells[width:])))
+    rows = [
+        Row(place, (cells + [""] * width)[:width], any(cells[width:]))
+        for place, cells, _ in below
+        if any(cells) and not cells[0].startswith("# ")
+    ]
     return Sheet(headings[:width], rows)
 
 

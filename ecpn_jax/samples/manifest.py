@@ -40,7 +40,7 @@ def read_manifest(path: Path, images: Sequence[Path]) -> dict[str, Listing]:
     """By each sample's name, which is empty if the table has none. A wrong row spoils only its sample."""
     sheets = read_sheets(path, _has_headings, example="file, light and angle")
     if len(sheets) > 1 and not all(sheet.columns(_SAMPLE) for sheet in sheets):
-        raise EcpnError(f"{path}: several sheets list frames, so each needs a column headed sample")
+        raise EcpnError(f"{path}: holds several tables, so each needs a column headed sample")
     by_name = _Images(images)
     listings: dict[str, Listing] = defaultdict(Listing)
     for row, cells in (each for sheet in sheets for each in _rows(sheet, by_name, path)):

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,43 +56,38 @@ class PixelSizes:
     def row_of(self, name: str, files: Sequence[Path]) -> str | None:
         """The names in a sample's row, which are the same for all samples that it fits."""
         found = self._find(name, files)
-        return ", ".join(map(_key, found[0][1].names.values())) if found else None
+        return ", ".join(map(_key, found[0][1].all_names.values())) if found else None
 
     def _find(self, name: str, files: Sequence[Path]) -> list[tuple[str, Entry]]:
-        """A sample's rows, each with the heading under which it is named there.
-
-        Where columns point to different rows, a file's whole name counts for more than other names.
-        """
-        aliases = _aliases(name, files)
-        rows_under = self._rows_under(aliases) or self._rows_under(list(map(_number_key, aliases)))
-        found = [(heading, row) for heading, rows in rows_under.items() for row in rows]
-        agreed = set.intersection(*map(set, rows_under.values())) if found else set()
-        found = (
-            [(heading, row) for heading, row in found if row in agreed]
-            or [(heading, row) for heading, row in found if is_file_name(self.entries[row].names[heading])]
-            or found
+        """A sample's rows, each with the heading under which it is named there."""
+        rows_under = self._rows_under(_aliases(name, files))
+        found = [(heading, row) for heading, rows in rows_under.items() for row in sorted(rows)]
+        preferences = (  # in order; each narrows the choice, unless no row meets it
+            lambda _, row: all(row in rows for rows in rows_under.values()),  # all columns agree
+            lambda heading, row: is_file_name(self.entries[row].all_names[heading]),
+            lambda _, row: not self.entries[row].is_blank,
         )
-        entries = [(heading, self.entries[row]) for heading, row in found]
-        return [(heading, entry) for heading, entry in entries if not entry.is_blank] or entries
+        for is_preferred in preferences:
+            if preferred := [each for each in found if is_preferred(*each)]:
+                found = preferred
+        return [(heading, self.entries[row]) for heading, row in found]
 
-    def _rows_under(self, aliases: Sequence[str]) -> dict[str, list[int]]:
-        """Under each heading, the rows of the first alias that it has."""
-        return {
-            heading: rows
-            for heading, by_key in self._rows_by_name.items()
-            if (rows := next((by_key[key] for key in aliases if key in by_key), None))
-        }
+    def _rows_under(self, aliases: Sequence[str]) -> dict[str, set[int]]:
+        """From the first of these searches that finds any."""
+        searches = (
+            (self._by_name, aliases),
+            (self._by_name, [_number_key(alias) for alias in aliases]),
+            (self._by_other_file, aliases),
+        )
+        return next(filter(None, (index.rows_under(keys) for index, keys in searches)), {})
 
     @functools.cached_property
-    def _rows_by_name(self) -> dict[str, dict[str, list[int]]]:
-        """Under each heading."""
-        rows: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for row, entry in enumerate(self.entries):
-            for heading, cell in entry.names.items():
-                rows[heading][_key(cell)].append(row)
-                if isinstance(cell, Number):
-                    rows[heading][_number_key(cell)].append(row)
-        return rows
+    def _by_name(self) -> "_Index":
+        return _Index(entry.names for entry in self.entries)
+
+    @functools.cached_property
+    def _by_other_file(self) -> "_Index":
+        return _Index(entry.files for entry in self.entries)
 
     def _why_absent(self, name: str) -> str:
         return self._near_misses.get(as_number(name)) or self._near_misses.get("", "")
@@ -103,15 +98,35 @@ class PixelSizes:
         causes = {}
         for entry in reversed(self.entries):
             for heading, cell in entry.counters.items():
-                named = ", ".join(entry.names.values())
+                named = ", ".join(entry.all_names.values())
                 causes[as_number(cell)] = f"; {entry.place} has {cell} under '{heading}', but is for {named}"
-            for cell in entry.names.values():
+            for cell in entry.all_names.values():
                 causes[as_number(cell)] = f"; {entry.place} has '{cell}', so format the names as text"
                 if isinstance(cell, Date):
                     causes[""] = f"; {entry.place} has the date {cell}, so format the names as text"
                 if "\ufffd" in cell:
                     causes[""] = "; the table's accents cannot be read, so save it as CSV UTF-8"
         return causes
+
+
+class _Index:
+    """The rows that have each name, under each heading."""
+
+    def __init__(self, names_in_rows: Iterable[dict[str, str]]) -> None:
+        self._rows: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for row, names in enumerate(names_in_rows):
+            for heading, cell in names.items():
+                self._rows[heading][_key(cell)].add(row)
+                if isinstance(cell, Number):
+                    self._rows[heading][_number_key(cell)].add(row)
+
+    def rows_under(self, keys: Sequence[str]) -> dict[str, set[int]]:
+        """Under each heading, the rows of the first key that it has."""
+        return {
+            heading: rows
+            for heading, by_key in self._rows.items()
+            if (rows := next((by_key[key] for key in keys if key in by_key), None))
+        }
 
 
 def _aliases(name: str, files: Sequence[Path]) -> list[str]:

@@ -1,7 +1,7 @@
 """The size of a pixel in each row of a table, from whichever columns give it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
@@ -29,6 +29,8 @@ _SCALE = rf"scale{_IN_UNIT}"  # of one pixel, or of a scale bar
 _BAR_LENGTH = rf"(?:{_BAR}){_IN_UNIT}"
 _BAR_PIXELS = rf"(?:(?:{_BAR}|scale|length|distance|n|number of) (?:in )?)?{_PIXELS}(?: count)?"
 _ANY_PIXELS = rf".*(?<![a-z]){_PIXELS}(?![a-z]).*"
+_UNIT = r"(?:(?:pixel ?size|size|scale|length|resolution) )?units?(?: of \w+)?"
+_ROCK_UNIT_CODE = re.compile(r"[A-Z]{1,2}")
 _UNIT_CELL = re.compile(rf"[(\[]?(?P<unit>{ANY_UNIT}){PER_PIXEL}[)\]]?")
 _SAYS_PER_PIXEL = re.compile(rf"{_PIXELS}[)\]]?$", re.IGNORECASE)
 
@@ -41,17 +43,17 @@ def has_sizes(sheet: Sheet) -> bool:
 class SizeColumns:
     """A column of pixel sizes; or one with the length of a scale bar, and one with its pixels."""
 
-    def __init__(self, sheet: Sheet, path: Path) -> None:
-        self._sheet = sheet
+    def __init__(self, sheet: Sheet, name_columns: Sequence[int], path: Path) -> None:
+        self._sheet, self._name_columns = sheet, name_columns
         of_one_pixel = sheet.columns(_OF_ONE_PIXEL)
-        lengths = of_one_pixel or sheet.columns(_SCALE) or sheet.columns(_BAR_LENGTH)
+        lengths = of_one_pixel or _scales_and_bars(sheet)
         sheet.only(lengths, "the pixel size", path)
         self._length = lengths[0]
-        self._in_pixels = [] if of_one_pixel else sheet.columns(_ANY_PIXELS)
+        self._in_pixels = [] if of_one_pixel else self._possible_pixel_counts()
         self._bar = sheet.only(sheet.columns(_BAR_PIXELS), "the scale bar", path) if self._in_pixels else None
-        self._unit = sheet.only(sheet.columns("units?"), "the unit", path)
+        self._unit = sheet.only(sheet.columns(_UNIT), "the unit", path)
         units = [] if self._unit is None else sheet.filled(self._unit)
-        self._has_rock_units = any(unit == "M" or not _as_unit(unit) for unit in units)
+        self._has_rock_units = any(unit == "M" or not _speaks_of_units(unit) for unit in units)
         numbers = sheet.filled(self._length) + ([] if self._bar is None else sheet.filled(self._bar))
         self._marks = decimal_marks(numbers)
 
@@ -59,8 +61,9 @@ class SizeColumns:
         """Each row with its heading, for which a row of units stands in."""
         heading = self._sheet.headings[self._length]
         for row in self._sheet.rows:
-            if _as_unit(row.cells[self._length]):
-                heading = row.cells[self._length]
+            cell, is_named = row.cells[self._length], any(row.cells[n] for n in self._name_columns)
+            if _as_unit(cell) or (_speaks_of_units(cell) and not (is_named and _is_remark(cell))):
+                heading = cell
             else:
                 yield row, heading
 
@@ -73,12 +76,21 @@ class SizeColumns:
         if self.is_blank(row):
             raise EcpnError(f"'{heading}' is empty")
         length, unit_cell = row.cells[self._length], self._unit_cell(row, heading)
+        if heading != self._sheet.headings[self._length]:
+            _require_a_length(heading)
         unit = _unit_in(unit_cell or heading)
         if not self._in_pixels or any(map(_SAYS_PER_PIXEL.search, (length, unit_cell, heading))):
             return parse_length_mm(self._number(length), default_unit=unit)
         pixels = self._bar_px(row, heading)
         length_mm = parse_length_mm(self._number(length, large=True), what="scale bar", default_unit=unit)
         return float(f"{length_mm / pixels:.12g}")
+
+    def _possible_pixel_counts(self) -> list[int]:
+        """Columns headed as pixels, and then any that holds numbers above 1, whatever its heading."""
+        others = sorted(set(range(len(self._sheet.headings))) - {self._length, *self._name_columns})
+        return self._sheet.columns(_ANY_PIXELS) + [
+            column for column in others if any(map(_could_count_pixels, self._sheet.filled(column)))
+        ]
 
     def _number(self, cell: str, *, large: bool = False) -> str:
         """Where `large` numbers are usual, 2.500 is doubtful unless other rows show the decimal mark."""
@@ -88,15 +100,18 @@ class SizeColumns:
         return without_thousands(cell, {".", ","} if may_be_thousands else self._marks)
 
     def _unit_cell(self, row: Row, heading: str) -> str:
-        """A column headed `unit` may hold rock units, such as M or UM."""
+        """A column headed `unit` may hold rock units. Only short codes, such as M or UM, are taken so."""
         cell = "" if self._unit is None else row.cells[self._unit]
-        unit, heading_unit = _as_unit(cell), _unit_in(heading)
-        if not unit or (self._has_rock_units and (len(cell) == 1 or not cell.islower())):
+        if not _speaks_of_units(cell):
             return ""
-        if heading_unit and unit_mm(unit) != unit_mm(heading_unit):
-            if cell.islower():
-                raise EcpnError(f"the unit is '{cell}', but the heading is '{heading}'; change one of them")
+        _require_a_length(cell)
+        is_code, heading_unit = _ROCK_UNIT_CODE.fullmatch(cell), _unit_in(heading)
+        if self._has_rock_units and (is_code or len(cell) == 1):
             return ""
+        if heading_unit and unit_mm(_as_unit(cell)) != unit_mm(heading_unit):
+            if is_code:
+                return ""
+            raise EcpnError(f"the unit is '{cell}', but the heading is '{heading}'; change one of them")
         return cell
 
     def _bar_px(self, row: Row, heading: str) -> float:
@@ -112,6 +127,38 @@ class SizeColumns:
         return pixels
 
 
+def _scales_and_bars(sheet: Sheet) -> list[int]:
+    """Beside a scale, a column such as `reference` is a bar only if it holds numbers."""
+    scales, bars = sheet.columns(_SCALE), sheet.columns(_BAR_LENGTH)
+    if not scales:
+        return bars
+    return scales + [bar for bar in bars if any(cell[0].isdigit() for cell in sheet.filled(bar))]
+
+
+def _could_count_pixels(cell: str) -> bool:
+    is_number = re.fullmatch(rf"\d[\d.,' ]*{_PIXELS}?", comparable(cell))
+    return bool(is_number and not re.fullmatch(r"0([.,]\d+)?|1", cell))
+
+
+def _speaks_of_units(cell: str) -> bool:
+    """Whether it has no number, and is or holds a unit: also one that will not do, such as px/mm."""
+    if _as_unit(cell):
+        return True
+    words = [word for word in _words(cell) if word not in ("m", "in")]  # which may be anything
+    has_unit = any(unit_mm(word) or re.fullmatch(rf"{_PIXELS}|[dp]pi|pp[cmu]m", word) for word in words)
+    return has_unit and not re.search(r"\d", cell)
+
+
+def _is_remark(cell: str) -> bool:
+    """Such as "no mm scale", and unlike "px per mm"."""
+    return " " in cell and not re.search(r"/|\bper\b", cell)
+
+
+def _require_a_length(unit: str) -> None:
+    if not _as_unit(unit):
+        raise EcpnError(f"its size is in '{unit}'; give the length of one pixel, with a unit such as mm")
+
+
 def _as_unit(cell: str) -> str:
     """The unit in a cell that holds nothing else, such as (µm/px)."""
     match = _UNIT_CELL.fullmatch(comparable(cell))
@@ -119,5 +166,8 @@ def _as_unit(cell: str) -> str:
 
 
 def _unit_in(heading: str) -> str:
-    words = re.findall(r"[^\s_()\[\]/.,:-]+", comparable(heading))
-    return next((word for word in reversed(words) if unit_mm(word)), "")
+    return next((word for word in reversed(_words(heading)) if unit_mm(word)), "")
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s_()\[\]/.,:-]+", comparable(text))

@@ -39,6 +39,7 @@ def test_tables_as_people_fill_them_in(tmp_path, text):
         ("sample,file,angle\ns,1,0\n,2,30\n", "line 3: names no sample"),
         ("file,angle\na,0\n", r"line 2: 'a' fits both a\.jpg and a\.tif"),
         ("file,angle\n1,22,5\n", "line 2: more cells than headings"),
+        ("file,angle\n1,0\n\nfile,angle\n2,0\n", "several tables, so each needs a column headed sample"),
         ("file,angle\n", "needs a row for each frame"),
     ],
 )
@@ -75,3 +76,8 @@ def test_a_folder_has_one_manifest_at_most(tmp_path):
     (tmp_path / "frames.ods").touch()
     with pytest.raises(EcpnError, match=r"both frames\.csv and frames\.ods"):
         find_manifest(tmp_path)
+
+
+def test_each_table_has_its_own_headings(tmp_path):
+    text = "file,sample,light\n2,s,ppl\n\nCrossed polars\nsample,angle,light,file\ns,30,xpl,1\n"
+    assert read_manifest(saved(tmp_path, text), IMAGES) == {"s": PAIR}

@@ -54,6 +54,15 @@ def test_doubtful_lengths_are_refused(text):
         "sample,scale (mm),pixels,mm/px\na,100,256,0.39\n",
         "sample,pixel_size_mm,pixels\na,0.39,4000\n",
         "sample,scale,width (px)\na,0.39 mm/px,4000\n",
+        "sample,pixel_size_mm\nb,0.4\n\nThin sections\nsample,pixel_size_um\na,390\n",
+        "sample,pixel_size_mm,depth_m\nb,0.4,3\nsample,depth_m,pixel_size_mm\na,12,0.39\n",
+        "sample,pixel_size_mm\na,0.39\n\nphoto,depth\na,12\n",
+        "sample,pixel_size_mm,scale from\nb,0.5,a.jpg\na,0.39,\n",
+        "sample,pixel_size_mm,scale from\nb,0.5,a.jpg\na,0.39,b.jpg\n",
+        "sample,Bild,pixel_size_mm\nbar,a.jpg,0.39\n",
+        "sample,pixel_size_mm\nb,no mm scale\na,0.39\n",
+        "sample,unit,pixel_size\na,Microns,390\nb,Till,1mm\n",
+        "id,photo,scale (mm),porosity,date\n12,a,0.39,0.2,2024-03-01\n",
     ],
 )
 def test_tables_as_spreadsheets_save_them(tmp_path, table):
@@ -69,6 +78,15 @@ def test_tables_as_spreadsheets_save_them(tmp_path, table):
         ("sample,pixel_size_mm\na,0,39\n", "line 2: more cells than headings"),
         ("sample,pixel_size_mm\na,1\nA,2\n", "line 3: a second, different"),
         ("sample,scale\n,px/mm\na,2.5\n", "line 3: .* with a unit"),
+        ("sample,scale (mm)\n,px/mm\na,2.5\n", "line 3: its size is in 'px/mm'"),
+        ("sample,scale (mm)\nunits,pixels per mm\na,2.5\n", "line 3: its size is in 'pixels per mm'"),
+        ("sample,resolution (mm),unit\na,300,dpi\n", "line 2: its size is in 'dpi'"),
+        ("sample,pixel size (mm),units\na,400,Microns\n", "the unit is 'Microns', but"),
+        ("sample,pixel size (mm),size unit\na,400,Um\nb,1,Till\n", "the unit is 'Um', but"),
+        ("sample,scale_mm,npix\na,100,250\n", "one pixel, or of those in 'npix'"),
+        ("sample,scale (mm),PixelLength\na,100,250.5\n", "one pixel, or of those in 'PixelLength'"),
+        ("sample,scale (mm),bar (mm),pixels\na,0.4,100,250\n", "both 'scale .*' and 'bar .*'"),
+        ("sample,pixel_size_mm\nb,0.4\nsample,depth_m\na,12\n", "no pixel size for sample 'a'"),
         ("sample,px per mm\na,2.5\n", "needs a row of headings"),
         ("sample,pixel_size_mm\nb,1\n", "no pixel size for sample 'a'"),
         ("sample,unit,pixel_size_mm\na,um,390\n", "line 2: the unit is 'um', but .* 'pixel_size_mm'"),
@@ -197,3 +215,14 @@ def test_names_that_a_workbook_holds_as_numbers_or_dates(tmp_path):
         size_of(sizes, "3.10")
     with pytest.raises(EcpnError, match="row 6 has the date 2024-03-12, so format the names as text"):
         size_of(sizes, "3-12")
+
+
+def test_each_table_on_a_sheet_has_its_own_headings(tmp_path):
+    rows = [HEADINGS, ["a", 0.4], [], ["Thin sections"], ["depth", "photo", "µm/px"], [12, "b", 2.5]]
+    sizes = workbook(tmp_path, sizes=rows)
+    assert [size_of(sizes, name) for name in "ab"] == [0.4, 0.0025]
+
+
+def test_a_note_that_mentions_a_photo_is_not_its_row(tmp_path):
+    with pytest.raises(EcpnError, match="no pixel size for sample 'a'"):
+        size_of(csv_table(tmp_path, "sample,mm/px,notes\nb,0.5,a.jpg\nc,0.4,\n"), "a")
