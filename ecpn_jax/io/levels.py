@@ -17,12 +17,12 @@ _FLOAT_RANGES = [(0, 1), (-1, 1), *_INTEGER_RANGES]
 
 _SAMPLED_PIXELS = 1 << 17
 _MOST_VALUES_IN_A_DRAWING = 16
-_FEWEST_SAMPLES_OF_A_FILL = 6
+_FEWEST_SAMPLES_OF_AN_OUTLIER = 6
 _RAREST_SHARE = 0.0005
 # As shares of a range:
 _OVERSHOOT = 0.03  # left by resampling, or by subtracting a dark frame
 _LEAST_USED = 1 / 3  # less is an offset, or another depth
-_GAP_TO_A_FILL = 0.1
+_GAP_TO_AN_OUTLIER = 0.1
 
 
 class Levels(NamedTuple):
@@ -31,13 +31,13 @@ class Levels(NamedTuple):
     Attributes:
       shown: the values that become 0 and 255.
       used: the darkest and brightest values of the picture itself.
-      fills: values outside `shown` that stand for no data, though no tag says so.
+      outliers: lone values outside `shown`: a fill for no data, or where the detector clipped.
       are_floats: floats and integers are on unrelated scales.
     """
 
     shown: Range
     used: Range
-    fills: tuple[float, ...] = ()
+    outliers: tuple[float, ...] = ()
     are_floats: bool = False
 
 
@@ -47,11 +47,11 @@ def judge_levels(colours: np.ndarray, valid: np.ndarray | None) -> Levels:
     values, counts = np.unique(_sample(colours, valid), return_counts=True)
     values = values.astype(float)
     if len(values) > _MOST_VALUES_IN_A_DRAWING:
-        used, fills = _range_and_fills(values, counts)
+        used, outliers = _range_and_outliers(values, counts)
     else:
-        used, fills = _extremes(colours, valid), []
-    shown = _range_to_show(values[(used[0] <= values) & (values <= used[1])], used, are_floats)
-    return Levels(shown, used, tuple(v for v in fills if not shown[0] <= v <= shown[1]), are_floats)
+        used, outliers = _extremes(colours, valid), []
+    shown = _offset_range(np.setdiff1d(values, outliers), used) or _range_to_show(values, used, are_floats)
+    return Levels(shown, used, tuple(v for v in outliers if not shown[0] <= v <= shown[1]), are_floats)
 
 
 def common_range(frames: Sequence[Levels]) -> Range:
@@ -78,19 +78,19 @@ def _extremes(colours: np.ndarray, valid: np.ndarray | None) -> Range:
     return float(colours.min(where=counted, initial=0)), float(colours.max(where=counted, initial=0))
 
 
-def _range_and_fills(values: np.ndarray, counts: np.ndarray) -> tuple[Range, list[float]]:
-    """A fill is one value, common or outermost, that lies well apart from all the rest."""
+def _range_and_outliers(values: np.ndarray, counts: np.ndarray) -> tuple[Range, list[float]]:
+    """An outlier is one value, common or outermost, that lies well apart from all the rest."""
     suspect = np.zeros(len(values), bool)
     suspect[[0, 1, -2, -1, *np.argsort(counts)[-4:]]] = True
     bulk = _without_tails(values[~suspect], counts[~suspect], 0.05)
-    # Resampling leaves a fringe of all values between a fill and the picture.
+    # Resampling leaves a fringe of all values between an outlier and the picture.
     rest = ~suspect & (np.abs(values - bulk[0]) <= 255 * _width(bulk))
     low, high = _without_tails(values[rest], counts[rest], _RAREST_SHARE)
-    gap = _GAP_TO_A_FILL * (high - low)
+    gap = _GAP_TO_AN_OUTLIER * (high - low)
     apart = suspect & ((values < low - gap) | (values > high + gap))
     kept = (rest | suspect) & ~apart
-    fills = values[apart & (counts >= _FEWEST_SAMPLES_OF_A_FILL)]
-    return _without_tails(values[kept], counts[kept], _RAREST_SHARE), fills.tolist()
+    outliers = values[apart & (counts >= _FEWEST_SAMPLES_OF_AN_OUTLIER)]
+    return _without_tails(values[kept], counts[kept], _RAREST_SHARE), outliers.tolist()
 
 
 def _without_tails(values: np.ndarray, counts: np.ndarray, share: float) -> Range:
@@ -98,7 +98,17 @@ def _without_tails(values: np.ndarray, counts: np.ndarray, share: float) -> Rang
     return float(low), float(high)
 
 
+def _offset_range(values: np.ndarray, used: Range) -> Range | None:
+    """Whole numbers that span just 8 bits, or 12, show their offset: they run from black to white."""
+    if not len(values) or (values != np.rint(values)).any():
+        return None
+    ends = float(values[0]), float(values[-1])
+    spans_a_depth = _width(ends) + 1 in [2**bits for bits in _DEPTHS]
+    return ends if spans_a_depth and _width(used) > _LEAST_USED * _width(ends) else None
+
+
 def _range_to_show(values: np.ndarray, used: Range, are_floats: bool) -> Range:
+    values = values[(used[0] <= values) & (values <= used[1])]
     holding = [each for each in (_FLOAT_RANGES if are_floats else _INTEGER_RANGES) if _holds(each, used)]
     copied = [each for each in holding if _were_8_bits(values, each)]
     filled = [each for each in holding if _width(used) > _LEAST_USED * _width(each)]

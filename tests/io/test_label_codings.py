@@ -237,3 +237,16 @@ def test_ordinary_instances_need_no_heavy_imports(crops, tmp_path):
         "print({'scipy', 'rasterio', 'clevercsv'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("fill", "dtype"), [(255, "u1"), (32767, "i2"), (65535, "u2"), (2**32 - 1, "u4"), (3.4e38, "f4")]
+)
+@pytest.mark.parametrize("margin", [X < 15, X + Y < 50, np.hypot(Y - 60, X - 75) > 75])
+def test_an_untagged_margin_is_no_grain(read, fill, dtype, margin):
+    assert (read(np.where(margin, fill, DISCS), dtype=dtype).labels == np.where(margin, -1, DISCS)).all()
+
+
+def test_an_untagged_margin_beside_a_mask_or_packed_grains(read):
+    assert areas(read(np.where(X < 30, 65535, DISCS > 0), dtype="u2").labels) == areas(DISCS[:, 30:])
+    assert areas(read(np.where(X < 30, 65535, CELLS), dtype="u2").labels) == areas(CELLS[:, 30:])

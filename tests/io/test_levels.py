@@ -152,3 +152,45 @@ def test_a_small_mark_in_a_deep_mask_is_no_hot_pixel():
 def test_an_image_with_nothing_to_see_is_refused(stored):
     with pytest.raises(EcpnError, match="every pixel is transparent or no-data"):
         to_picture(stored)
+
+
+Y, X = np.indices(CLEAN.shape[:2])
+DISCS = np.hypot(Y % 64 - 32, (X + 32) % 64 - 32)  # some are cut by the frame
+CLIPPED = {
+    "saturated grains": ("12 in 16", 65535, DISCS < 14),
+    "one saturated grain": ("12 in 16", 65535, np.hypot(Y - 200, X - 200) < 9),
+    "one at the frame": ("12 in 16", 65535, np.hypot(Y - 200, X - 5) < 30),
+    "black pores": ("12 bits above 32768", 0, DISCS > 31),
+    "black round loose grains": ("12 bits above 32768", 0, np.hypot(Y % 192 - 96, X % 192 - 96) > 50),
+}
+
+
+@pytest.mark.parametrize(("form", "value", "where"), CLIPPED.values(), ids=CLIPPED)
+def test_clipped_grains_and_pores_stay_in_and_set_no_levels(form, value, where):
+    stored = FORMS[form](CLEAN)
+    clean = to_picture(stored, valid=~where).rgb
+    stored[where] = value
+    picture = to_picture(stored)
+    assert picture.mask is None
+    assert (picture.rgb[where] == min(value, 255)).all()
+    assert difference(picture.rgb, clean)[~where].mean() <= (0 if form in COPIES else 3)
+
+
+def test_a_margin_is_told_from_saturated_grains_of_its_value():
+    stored = COPIES["12 in 16"](CLEAN)
+    stored[(Y < 60) | (DISCS < 14)] = 65535
+    np.testing.assert_array_equal(to_picture(stored).mask, Y >= 60)
+
+
+def test_a_code_for_no_data_is_left_out_wherever_it_lies():
+    stored = COPIES["12 in 32"](CLEAN)
+    stored[DISCS < 14] = -9999
+    assert np.count_nonzero(to_picture(stored).mask == (DISCS < 14)) < 200
+
+
+@pytest.mark.parametrize("offset", [3, 100, 1000, 32768])
+@pytest.mark.parametrize("form", ["8 in 16", "12 in 16", "floats to 255"])
+def test_an_offset_is_undone_exactly_where_a_picture_holds_black_and_white(form, offset):
+    photo = CLEAN.copy()
+    photo[10:14, 10:14], photo[20:24, 20:24] = 0, 255
+    np.testing.assert_array_equal(to_picture(COPIES[form](photo) + offset).rgb, photo)

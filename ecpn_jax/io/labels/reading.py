@@ -8,11 +8,15 @@ from tifffile import TiffFile
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import images
-from ecpn_jax.io.labels.tallies import MOST_CHANGING_SHARE, WHITES, changing_share
+from ecpn_jax.io.labels.tallies import MOST_CHANGING_SHARE, WHITES, changing_share, sample_rows
 from ecpn_jax.io.labels.writing import SOFTWARE
+from ecpn_jax.io.margins import is_margin, runs_along_the_frame
 from ecpn_jax.truth import UNLABELLED
 
 IS_A_PHOTO = "looks like a photo or a soft edge map, not labels; use `ecpn segment`, or state its --kind"
+
+_LARGEST_NUMBERS = [2**bits - 1 for bits in (8, 15, 16, 31, 32)]
+_MOST_CLASSES = 16
 
 
 class LabelImage(NamedTuple):
@@ -54,10 +58,27 @@ def read_label_image(path: Path) -> LabelImage:
         stored = np.nan_to_num(stored, copy=False)
         if (stored != np.rint(stored)).any():
             return LabelImage(stored, blurred="holds fractions, where labels are whole numbers")
+    if no_data is None and not is_ours and (no_data := _untagged_no_data(stored)) is not None:
+        stored = np.where(no_data, 0, stored)
     values = _as_int32(stored)
     if no_data is not None and not (values.astype(bool) | no_data).all():  # or else it is the background
         values[no_data] = UNLABELLED
     return LabelImage(values, is_ours, path=path)
+
+
+def _untagged_no_data(stored: np.ndarray) -> np.ndarray | None:
+    """A margin of the largest number that a type holds, well above the grains' own numbers."""
+    top = stored.max()
+    if float(top) not in _LARGEST_NUMBERS and float(top) < _LARGEST_NUMBERS[-1]:
+        return None
+    region = stored == top
+    if not 0 < stored.max(where=~region, initial=0) < 0.9 * top:
+        return None
+    if top == WHITES[0]:  # which is also a usual value for a class or a grain
+        is_among_instances = len(np.unique(sample_rows(stored))) > _MOST_CLASSES
+        if not (is_among_instances and runs_along_the_frame(region)):
+            return None
+    return region if is_margin(region) else None
 
 
 def _as_int32(stored: np.ndarray) -> np.ndarray:
