@@ -42,6 +42,8 @@ QUIRKS = {
     "trailing bytes": lambda data: data + bytes(5000) + b"\xff\xd8 a video",
     "padding before the end": lambda data: data[:-2] + bytes(3000) + data[-2:],
     "stray bytes before the end": lambda data: data[:-2] + b"stray" * 8 + data[-2:],
+    "a filler before the end": lambda data: data[:-2] + b"\x55" * 3000 + data[-2:],
+    "a count before the end": lambda data: data[:-2] + bytes(range(200)) + data[-2:],
     "stray bytes in the header": lambda data: data.replace(b"\xff\xdb", b"stray\xff\xdb", 1),
     "odd scan header": odd_scan_header,
 }
@@ -51,6 +53,7 @@ DAMAGE = {
     "32 KB of zeros": lambda data: zeroed(data, len(data) // 3, 32768),
     "one sector of zeros": lambda data: zeroed(data, len(data) // 2, 4096),
     "another file's bytes": lambda data: data[:30000] + np.random.default_rng(0).bytes(4096) + data[34096:],
+    "a piece twice": lambda data: data[:30000] + data[20000:],
     "a piece missing": lambda data: data[:30000] + data[40000:],
     "cut and closed": lambda data: data[: len(data) // 2] + data[-2:],
 }

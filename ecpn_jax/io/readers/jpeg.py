@@ -14,6 +14,7 @@ _END_OF_BLOCK = b"\x00"
 
 _LOST_DATA = re.compile(r"(?i)premature end|bad \w+ code|instead of RST|progression|marker type|structure")
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes")
+_BEFORE_THE_END = "before marker 0xd9"
 _MOST_PADDING_BYTES = 128
 _BLANK_SECTOR = bytes(256)
 _DAMAGED = "its JPEG data is damaged or cut short; copy it again from the original"
@@ -26,10 +27,18 @@ def decode(data: bytes, *, reduced: bool = False) -> np.ndarray | None:
     try:
         return simplejpeg.decode_jpeg(stream, min_height=least_px, min_width=least_px, strict=True)
     except (ValueError, KeyError) as complaint:
-        left_over = _LEFT_OVER.search(str(complaint))
-        if _LOST_DATA.search(str(complaint)) or (left_over and int(left_over[1]) > _MOST_PADDING_BYTES):
+        if _LOST_DATA.search(str(complaint)) or not _leaves_only_padding(stream, str(complaint)):
             raise ValueError(_DAMAGED) from None
         return None
+
+
+def _leaves_only_padding(stream: bytes, complaint: str) -> bool:
+    """Damage can end a picture early and leave no break to see, so long padding must be a plain filler."""
+    left_over = _LEFT_OVER.search(complaint)
+    if not left_over or (count := int(left_over[1])) <= _MOST_PADDING_BYTES:
+        return True
+    steps = np.diff(np.frombuffer(stream.removesuffix(_END)[-count:], np.uint8))
+    return complaint.endswith(_BEFORE_THE_END) and not np.ptp(steps)  # one byte over and over, or a count
 
 
 def _tidied(data: bytes) -> bytes:
