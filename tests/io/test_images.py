@@ -45,7 +45,7 @@ def pyramid(path):
     with tifffile.TiffWriter(path, bigtiff=True) as file:
         file.write(CLEAN, tile=(32, 32), subifds=1)
         file.write(CLEAN[::2, ::2], subfiletype=1)
-        file.write(CLEAN[:20, :40], metadata={"Name": "label"})
+        file.write(CLEAN[:20, :40], metadata={"name": "label"})
 
 
 EXACT = {

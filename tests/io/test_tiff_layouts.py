@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 from skimage import data
 
 from ecpn_jax import EcpnError
@@ -174,3 +175,29 @@ def test_an_aperio_slide_is_its_full_level(tmp_path):
     np.testing.assert_array_equal(read_image(path)[0], PHOTO)
     assert read_scale(path) == (0.000499, "Aperio metadata")
     np.testing.assert_array_equal(read_preview(path, list_parts(path)[0], 96), 255 - PHOTO[::4, ::4])
+
+
+@pytest.mark.parametrize("side", [192, 128, 96, 70])
+@pytest.mark.parametrize("metadata", [None, {}], ids=["plain", "shaped"])
+def test_a_smaller_page_is_a_scene_unless_it_shows_the_same_picture(tmp_path, side, metadata):
+    path, field = tmp_path / "a.tif", data.coffee()[:side, :side]
+    thumbnail = np.array(Image.fromarray(PHOTO).resize((side, side)))
+    write_series(path, (PHOTO, metadata), (thumbnail, metadata), ome=False)
+    np.testing.assert_array_equal(frames_in(path), [PHOTO])
+    write_series(path, (PHOTO, metadata), (field, metadata), ome=False)
+    assert [part.scene for part in list_parts(path)] == ["1", "2"]
+    np.testing.assert_array_equal(frames_in(path)[1], field)
+    assert read_preview(path, list_parts(path)[0], 64).mean() == pytest.approx(PHOTO.mean(), abs=2)
+
+
+def test_a_binned_image_of_another_field_is_a_scene(path):
+    write_series(path, (PHOTO, {"PhysicalSizeX": 2.0}), (data.coffee()[:192, :192], {"PhysicalSizeX": 4.0}))
+    assert len({part.scene for part in list_parts(path)}) == 2
+
+
+def test_a_slides_unmarked_levels_are_known_without_decoding(tmp_path, monkeypatch):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        for side in (5120, 2560, 200):
+            file.write(np.zeros((side, side), np.uint8), tile=(512, 512), compression="zlib", metadata=None)
+    monkeypatch.delattr("ecpn_jax.io.readers.tiff_copies.read_page")
+    assert [part.shape for part in list_parts(tmp_path / "a.tif")] == [(5120, 5120)]

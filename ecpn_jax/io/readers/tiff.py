@@ -10,7 +10,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile
 
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright
-from ecpn_jax.io.readers import tiff_pages, tiff_scales, tiff_scenes
+from ecpn_jax.io.readers import tiff_copies, tiff_pages, tiff_scales, tiff_scenes
 from ecpn_jax.io.readers.no_data import Coverage, has_sidecar, read_coverage
 from ecpn_jax.io.readers.ome import Ome
 from ecpn_jax.io.readers.reader import PixelSize, Reader
@@ -30,13 +30,13 @@ class TiffReader(Reader):
 
     def parts(self, expected: int | None) -> list[Part]:
         self._require_whole()
-        return tiff_scenes.list_parts(self.file, self._ome, expected)
+        return tiff_scenes.list_parts(self.file, self._series, self._ome, expected)
 
     def pictures(self, parts: Sequence[Part]) -> Iterator[Picture]:
         @functools.lru_cache(maxsize=1)  # many frames may be channels of one page
         def read_checked(series: int, index: int) -> np.ndarray:
-            values = read_page(self.file.series[series], index)
-            tiff_pages.require_undamaged(self.file.series[series], index)
+            values = read_page(self._series[series], index)
+            tiff_pages.require_undamaged(self._series[series], index)
             return values
 
         self._require_whole()
@@ -44,35 +44,38 @@ class TiffReader(Reader):
             stored = _joined([read_checked(part.series, index) for index in part.pages], part)
             if part.channels is None:
                 read_checked.cache_clear()
-            picture = _interpret(stored, self.file.series[part.series].keyframe, self._on_sample(part))
+            picture = _interpret(stored, self._series[part.series].keyframe, self._on_sample(part))
             del stored
             yield picture
 
     def preview(self, part: Part, longest_px: int) -> np.ndarray:
-        full = self.file.series[part.series]
-        large_enough = [level for level in full.levels if max(frame_shape(level)) >= longest_px]
+        full = self._series[part.series]
+        large_enough = [
+            level for level in tiff_copies.sure_levels(full) if max(frame_shape(level)) >= longest_px
+        ]
         level = min(large_enough, key=frame_shape, default=full)
         step = max(1, max(frame_shape(level)) // (_PREVIEW_OVERSAMPLING * longest_px))
         stored = _joined([read_page(level, index, step) for index in part.pages], part)
         return _interpret(stored, level.keyframe, None, orientation(full.keyframe)).rgb
 
     def stored(self) -> np.ndarray:
-        series = self.file.series[self._largest]
+        series = self._series[self._largest]
         if (count := series.size // series.keyframe.size) > 1:
             raise ValueError(f"it holds {count} images where one is needed")
         values = upright(read_page(series, 0), self.orientation())
         return values[..., 0] if values.shape[2] == 1 else values
 
     def valid(self) -> np.ndarray | None:
-        series = self.file.series[self._largest]
+        series = self._series[self._largest]
         coverage = self._coverage(Part(frame_shape(series), series=self._largest))
         return coverage.valid if coverage else None
 
     def orientation(self) -> int:
-        return orientation(self.file.series[self._largest].keyframe)
+        return orientation(self._series[self._largest].keyframe)
 
     def pixel_size(self, part: Part | None) -> PixelSize | None:
-        return tiff_scales.pixel_size(self.file, self._ome, part.series if part else self._largest)
+        index = part.series if part else self._largest
+        return tiff_scales.pixel_size(self.file, self._series[index].keyframe, self._ome, index)
 
     def linked_files(self) -> tuple[Path, ...]:
         return self._ome.files(self.path)
@@ -80,7 +83,11 @@ class TiffReader(Reader):
     @functools.cached_property
     def _largest(self) -> int:
         """The first series may be a thumbnail or the slide's label."""
-        return tiff_scenes.largest_of(self.file, tiff_scenes.pictured_series(self.file, self._ome))
+        return tiff_scenes.largest_of(self._series)
+
+    @functools.cached_property
+    def _series(self) -> list[Any]:
+        return tiff_copies.every_series(self.file)
 
     def _open_with_metadata_from(self, source: Path) -> None:
         _require_present([source])
@@ -92,12 +99,12 @@ class TiffReader(Reader):
 
     def _require_whole(self) -> None:
         _require_present(self.linked_files())
-        tiff_pages.require_whole(self.file)
+        tiff_pages.require_whole(self.file, self._series)
 
     def _coverage(self, part: Part) -> Coverage | None:
-        series = self.file.series[part.series]
+        series = self._series[part.series]
         layout = series.keyframe
-        has_mask = any(other.keyframe.is_mask for other in self.file.series)
+        has_mask = any(other.keyframe.is_mask for other in self._series)
         if not ("GDAL_NODATA" in layout.tags or has_mask or has_sidecar(self.path)):
             return None
         first, last = part.channels or (0, 3)
@@ -105,7 +112,7 @@ class TiffReader(Reader):
         return read_coverage(self.path, orientation(layout), page=page, bands=range(first + 1, last + 1))
 
     def _on_sample(self, part: Part) -> np.ndarray | None:
-        if rows := tiff_scales.rows_above_data_bar(self.file, self.file.series[part.series].keyframe):
+        if rows := tiff_scales.rows_above_data_bar(self.file, self._series[part.series].keyframe):
             return np.arange(part.shape[0])[:, None] < np.full(part.shape[1], rows)
         return coverage.for_a_photo() if (coverage := self._coverage(part)) else None
 

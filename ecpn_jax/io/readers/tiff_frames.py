@@ -18,9 +18,8 @@ from ecpn_jax.roles import roles_in_labels
 _SEVEN_RGB_FRAMES = 21
 
 
-def frames_of(tiff: TiffFile, ome: Ome, index: int, expected: int | None) -> list[Part]:
+def frames_of(tiff: TiffFile, series: Any, ome: Ome, index: int, expected: int | None) -> list[Part]:
     """Channels go in threes, as red, green and blue, unless labels or the `expected` count say otherwise."""
-    series = tiff.series[index]
     shape, page, count = frame_shape(series), series.keyframe, page_count(series)
     channels = series.shape[2] if is_channels_last(series) else page.samplesperpixel
     if _holds_frames_as_channels(series, channels, expected):
@@ -30,7 +29,7 @@ def frames_of(tiff: TiffFile, ome: Ome, index: int, expected: int | None) -> lis
             for number in range(count)
             for first in range(0, channels, step)
         ]
-    labels = _page_labels(tiff, ome, index)
+    labels = _page_labels(tiff, series, ome, index)
     may_be_colours = channels == 1 and page.photometric == PHOTOMETRIC.MINISBLACK and count % 3 == 0
     step = 3 if may_be_colours and expected != count and _are_colours(labels, series.axes) else 1
     return [
@@ -61,9 +60,8 @@ def _are_colours(labels: list[str], axes: str) -> bool:
     return roles[0::3] == roles[1::3] == roles[2::3]
 
 
-def _page_labels(tiff: TiffFile, ome: Ome, index: int) -> list[str]:
+def _page_labels(tiff: TiffFile, series: Any, ome: Ome, index: int) -> list[str]:
     """From the kind of metadata that names the light or angle of the most pages."""
-    series = tiff.series[index]
     count = page_count(series)
     imagej_labels = (tiff.imagej_metadata or {}).get("Labels", [])
     tags = [_tags(page) for page in listed_pages(series)] if count <= 3 * MOST_CHANNELS else []

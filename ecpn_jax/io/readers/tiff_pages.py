@@ -39,12 +39,12 @@ def listed_pages(series: Any) -> list[Any]:
     return [series.keyframe] if series.is_truncated else list(series)
 
 
-def require_whole(tiff: TiffFile) -> None:
+def require_whole(tiff: TiffFile, series: list[Any]) -> None:
     """tifffile logs a lost page and carries on with the rest, which would be half a sample."""
     file = tiff.filehandle
     file.seek(tiff.pages.next_page_offset or 0)
     (next_page,) = struct.unpack(tiff.tiff.offsetformat, file.read(tiff.tiff.offsetsize))
-    if next_page or _is_cut_off_stack(tiff) or not all(map(_lies_within_its_files, tiff.series)):
+    if next_page or _is_cut_off_stack(tiff) or not all(map(_lies_within_its_files, series)):
         raise ValueError("the file is truncated")
 
 

@@ -15,12 +15,11 @@ _DPI_ROUNDING = 0.015
 _ZEISS_REFERENCE_PX = 1024
 
 
-def pixel_size(tiff: TiffFile, ome: Ome, series: int) -> PixelSize | None:
+def pixel_size(tiff: TiffFile, page: Any, ome: Ome, series: int) -> PixelSize | None:
     if tiff.is_ome:
         size = ome.pixel_size(series)
         # Converters copy a photo's DPI into this field.
         return None if size is None or _is_print_resolution(size.across_mm) else size
-    page = tiff.series[series].keyframe
     sizes = (read(tiff, page) for read in (_imagej, _fei, _zeiss_sem, _olympus_sis, _aperio, _bare_tags))
     return next(filter(None, sizes), None)
 
