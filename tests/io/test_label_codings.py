@@ -250,3 +250,11 @@ def test_an_untagged_margin_is_no_grain(read, fill, dtype, margin):
 def test_an_untagged_margin_beside_a_mask_or_packed_grains(read):
     assert areas(read(np.where(X < 30, 65535, DISCS > 0), dtype="u2").labels) == areas(DISCS[:, 30:])
     assert areas(read(np.where(X < 30, 65535, CELLS), dtype="u2").labels) == areas(CELLS[:, 30:])
+
+
+@pytest.mark.parametrize("packing", ["discs", "sandstone"])
+def test_white_pores_between_grains_that_touch_all_round_are_not_taken_for_grains(read, packing):
+    sandstone = fabric(0, shape=(400, 400), rock="quartz_sandstone", grain_size_px=40) > 0
+    grains = FROM_CENTRE < 16 if packing == "discs" else sandstone
+    with pytest.raises(EcpnError, match="--kind classes or --kind classes-on-white"):
+        read(255 * ~grains)

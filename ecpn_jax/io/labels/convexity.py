@@ -25,13 +25,13 @@ def convex_share(region: np.ndarray) -> float | None:
     return float(np.mean(bent > 0)) if len(bent) > 10 else None
 
 
-def solid_share(region: np.ndarray) -> float | None:
+def solid_share(region: np.ndarray, fewest_pieces: int = _FEWEST_PIECES) -> float | None:
     """Of a region's pieces, the share that nearly fill their convex hulls. None if there are too few."""
     from skimage.measure import label, regionprops
 
     pieces = regionprops(label(_window_on_border(region), connectivity=1))
     pieces = [piece for piece in pieces if piece.area >= _SMALLEST_PIECE_PX][:_MOST_PIECES]
-    if len(pieces) < _FEWEST_PIECES:
+    if len(pieces) < fewest_pieces:
         return None
     return float(np.mean([piece.area > _SOLID * _pixels_in_hull(piece.coords) for piece in pieces]))
 

@@ -12,7 +12,8 @@ _WIDEST_OUTLINE_PX, _WIDEST_DIVIDER_PX = 11, 7
 _MANY_NEIGHBOURS, _LONG_BORDER_SHARE = 30, 0.2
 _MOST_OF_THE_FRAME, _FEW_CLASSES = 0.75, 10
 _HOLLOW, _VERY_HOLLOW, _CLEARLY_LESS_CONVEX = 0.42, 0.25, 0.1  # convex shares
-_FEW_SOLID, _MOSTLY_SOLID = 0.3, 0.55
+_HARDLY_ANY_SOLID, _FEW_SOLID, _MOSTLY_SOLID = 0.25, 0.3, 0.55
+_MOST_PORE_SHARE, _MANY_PORES = 0.3, 12
 
 
 def outline_in(values: np.ndarray, borders: Borders) -> int | None:
@@ -64,12 +65,12 @@ def is_background(region: np.ndarray) -> bool | None:
         return False
     share, cover = (own + 1 - of_rest) / 2, np.count_nonzero(region) / region.size
     if share >= 0.5:
-        return False
+        return None if _may_be_pores(region, cover) else False
     if cover > _MOST_OF_THE_FRAME:
         return _surrounds_grains(~region, share)
     if share < _HOLLOW:
         return True
-    return None if cover > 1 - _MOST_OF_THE_FRAME else False
+    return None if cover > 1 - _MOST_OF_THE_FRAME or _may_be_pores(region, cover) else False
 
 
 def is_outlined_on_white(values: np.ndarray, borders: Borders, line: int) -> bool:
@@ -89,6 +90,14 @@ def is_outlined_on_white(values: np.ndarray, borders: Borders, line: int) -> boo
 
 def count_pieces(region: np.ndarray) -> int:
     return int(regions(region, connectivity=2).max())
+
+
+def _may_be_pores(region: np.ndarray, cover: float) -> bool:
+    """Between grains that touch all round, pores bulge at their tips. But few of them are solid."""
+    if cover > _MOST_PORE_SHARE:
+        return False
+    solid = solid_share(region, fewest_pieces=_MANY_PORES)
+    return solid is not None and solid < _HARDLY_ANY_SOLID
 
 
 def _surrounds_grains(rest: np.ndarray, convexity: float) -> bool | None:
