@@ -102,9 +102,9 @@ def _tables(by_place: dict[str, list[str]], fits: Callable[[Sheet], bool]) -> It
     """Each row of headings starts a table of its own."""
     rows = [Row(place, [_stripped(cell) for cell in cells], False) for place, cells in by_place.items()]
     tops = [index for index, row in enumerate(rows) if fits(Sheet(row.cells, []))]
-    for top, end in itertools.pairwise([*tops, None]):
+    for top, end in itertools.pairwise([*tops, len(rows)]):
         below = rows[top + 1 : end]
-        yield _headed(rows[top].cells, below if end is None else _without_next_title(below))
+        yield _headed(rows[top].cells, below if end == len(rows) else _without_next_title(below))
 
 
 def _without_next_title(rows: list[Row]) -> list[Row]:

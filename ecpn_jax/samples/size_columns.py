@@ -144,14 +144,15 @@ def _speaks_of_units(cell: str) -> bool:
     """Whether it has no number, and is or holds a unit: also one that will not do, such as px/mm."""
     if _as_unit(cell):
         return True
-    words = [word for word in _words(cell) if word not in ("m", "in")]  # which may be anything
+    is_set_off = re.search(r"[_(\[]", cell)  # as in depth_m; elsewhere m and in may be anything
+    words = [word for word in _words(cell) if is_set_off or word not in ("m", "in")]
     has_unit = any(unit_mm(word) or re.fullmatch(rf"{_PIXELS}|[dp]pi|pp[cmu]m", word) for word in words)
     return has_unit and not re.search(r"\d", cell)
 
 
 def _is_remark(cell: str) -> bool:
-    """Such as "no mm scale", and unlike "px per mm"."""
-    return " " in cell and not re.search(r"/|\bper\b", cell)
+    """Such as "no mm scale", and unlike "px per mm" or "depth (m)"."""
+    return " " in cell and not re.search(r"[/(\[]|\bper\b", cell)
 
 
 def _require_a_length(unit: str) -> None:

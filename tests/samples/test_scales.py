@@ -87,6 +87,8 @@ def test_tables_as_spreadsheets_save_them(tmp_path, table):
         ("sample,scale (mm),PixelLength\na,100,250.5\n", "one pixel, or of those in 'PixelLength'"),
         ("sample,scale (mm),bar (mm),pixels\na,0.4,100,250\n", "both 'scale .*' and 'bar .*'"),
         ("sample,pixel_size_mm\nb,0.4\nsample,depth_m\na,12\n", "no pixel size for sample 'a'"),
+        ("sample,mm/px\nb,0.4\n\ncore,depth_m\na,12\n", "line 5: its size is in 'depth_m'"),
+        ("sample,mm/px\nb,0.4\n\ncore,Depth (m)\na,12\n", "line 5: its size is in 'Depth .m.'"),
         ("sample,px per mm\na,2.5\n", "needs a row of headings"),
         ("sample,pixel_size_mm\nb,1\n", "no pixel size for sample 'a'"),
         ("sample,unit,pixel_size_mm\na,um,390\n", "line 2: the unit is 'um', but .* 'pixel_size_mm'"),
