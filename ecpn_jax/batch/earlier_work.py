@@ -4,23 +4,44 @@ from dataclasses import replace
 from pathlib import Path
 
 from ecpn_jax.batch.jobs import Job
+from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum
-from ecpn_jax.io.georeference import read_grid
+from ecpn_jax.io.lengths import Scale
 from ecpn_jax.pipeline.result import measure
-from ecpn_jax.results.claims import Piece
-from ecpn_jax.results.corrections import correction_in, latest_labels
+from ecpn_jax.results.corrections import correction_in, holds_work, latest_labels
+from ecpn_jax.results.moving import with_source
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.own_masks import explain_wider_mask, mask_has_changed, own_mask_file
-from ecpn_jax.results.records import Record, read_record
+from ecpn_jax.results.records import Record, amend_record, read_record
 from ecpn_jax.results.reopening import reopened
 from ecpn_jax.results.writing import write_folder
+from ecpn_jax.samples.reading import origin_from_headers, pixels_checksum, scale_in_metadata
 from ecpn_jax.samples.sample import Sample
+
+_FEW_PIXELS = 8
+
+
+def follow_picture(sample: Sample, record: Record) -> Record:
+    """Point a person's work at the frame that has its pixels, if their file has other bytes by now."""
+    if not record.pixels_checksum:
+        return record
+    first, now = record.frames[0], origin_from_headers(sample)
+    if record.mark_of(first) in map(now.mark_of, now.frames) or not holds_work(record):
+        return record
+    for frame in now.frames:
+        if pixels_checksum(frame.path, frame.part) == record.pixels_checksum:
+            others = with_source(record, first.path, frame.path, now.sources[frame.path])
+            amend_record(
+                followed := replace(others, frames=(frame._replace(role=first.role), *others.frames))
+            )
+            return followed
+    return record
 
 
 def sample_to_read(job: Job) -> Sample:
     """With the mask that a person has drawn for it, if there is one."""
     sample, record = job.sample, read_record(job.folder)
-    if record and (mask := own_mask_file(record)) and _has_same_grid(sample, record):
+    if record and (mask := own_mask_file(record)) and record.fits(origin_from_headers(sample)):
         return replace(sample, mask=mask, mask_is_final=True)
     return sample
 
@@ -28,21 +49,25 @@ def sample_to_read(job: Job) -> Sample:
 def is_corrected_on_another_grid(sample: Sample, record: Record) -> bool:
     """As when a plane-light frame was added. Labels of an altogether different image do not count."""
     is_same_field = any(record.sources[frame.path] in sample.checksums.values() for frame in record.frames)
-    return is_same_field and not _has_same_grid(sample, record) and correction_in(record) is not None
+    return (
+        is_same_field and not record.fits(origin_from_headers(sample)) and correction_in(record) is not None
+    )
 
 
 def measure_on_its_own_grid(job: Job, record: Record) -> Record:
-    """The labels stay with the frames, mask and scale that they were drawn with."""
+    """The labels stay with the frames and mask that they were drawn with."""
+    scale = _given_scale(job.sample, record)
     first, *others = record.frames
     remaining = [frame for frame in others if _is_unchanged(frame.path, record)]
     record, has_new_mask = replace(record, frames=(first, *remaining)), mask_has_changed(record)
-    findings = reopened(record, labels := latest_labels(record), "auto")
+    findings = reopened(record.with_scale(scale), labels := latest_labels(record), "auto")
     analysis = measure(findings, job.conventions).analysis
     written = write_folder(job.folder, findings, analysis, fingerprint=job.fingerprint, drawn_in=labels)
     if has_new_mask:
         explain_wider_mask(findings.mask, record)
     lost = "" if _is_unchanged(first.path, record) else "; training needs that file back as it was"
-    note(job.folder, f"your labels stay on {first.path.name}, with the scale and mask that they had{lost}")
+    kept = "mask" if scale else "scale and mask"
+    note(job.folder, f"your labels stay on {first.path.name}, with the {kept} that they had{lost}")
     return written
 
 
@@ -50,11 +75,22 @@ def _is_unchanged(path: Path, record: Record) -> bool:
     return path.is_file() and checksum(path) == record.sources[path]
 
 
-def _has_same_grid(sample: Sample, record: Record) -> bool:
-    path, part, _ = sample.frames[0]
-    if record.image_checksum not in (None, sample.checksums[path.resolve()]):
-        return False
-    if record.frames and not Piece(*record.frames[0][:2]).is_same_part(Piece(path, part)):
-        return False
-    grid, _ = read_grid(path, part.shape)
-    return (grid.shape, grid.unstretched is None) == (record.shape, record.unstretched is None)
+def _given_scale(sample: Sample, record: Record) -> Scale | None:
+    """The one that was typed or tabled. It is of the sample's first frame, and must hold for the record's."""
+    scale = sample.scale
+    if scale is None or scale == scale_in_metadata(sample):
+        return None
+    if scale.pixel_size_mm != record.pixel_size_mm and not _has_pixels_of_one_size(sample, record):
+        raise EcpnError(
+            f"{record.folder}: your labels lie on a grid of {record.frames[0].path.name} whose pixels may "
+            f"not be the size that {scale.source} gives; give their size to `ecpn measure` with this "
+            "folder, or move it away to segment afresh"
+        )
+    return scale
+
+
+def _has_pixels_of_one_size(sample: Sample, record: Record) -> bool:
+    """A frame that is merely cropped keeps about its height or its width."""
+    now = origin_from_headers(sample)
+    least_change_px = min(abs(new - old) for new, old in zip(now.shape, record.shape, strict=True))
+    return least_change_px <= _FEW_PIXELS and now.unstretched == record.unstretched

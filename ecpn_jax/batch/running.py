@@ -7,7 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from ecpn_jax.batch.earlier_work import is_corrected_on_another_grid, measure_on_its_own_grid, sample_to_read
+from ecpn_jax.batch.earlier_work import (
+    follow_picture,
+    is_corrected_on_another_grid,
+    measure_on_its_own_grid,
+    sample_to_read,
+)
 from ecpn_jax.batch.folders import settled_in_output
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.batch.planning import Options, Plan, plan_batch
@@ -19,6 +24,7 @@ from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
 from ecpn_jax.results.extinction_images import encode_extinction_images
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.moving import retire_doubles
 from ecpn_jax.results.output import Outcome, forget_failures, note_failure
 from ecpn_jax.results.records import read_record
 from ecpn_jax.results.reopening import keep_correction
@@ -48,9 +54,14 @@ def run_batch(plan: Plan) -> Iterator[Outcome]:
                 waiting.append(job)
         except (EcpnError, OSError) as error:
             yield _failure(job, error)
+    pictures = set()
     for run in _runs_that_fit_together(waiting):
-        yield from _overlapped(run, plan.options)
+        for outcome in _overlapped(run, plan.options):
+            if outcome.record and outcome.record.pixels_checksum:
+                pictures.add(outcome.record.pixels_checksum)
+            yield outcome
     if plan.options.shard[1] == 1:
+        retire_doubles(plan.out, pictures)
         forget_failures(plan.out, keep={job.sample.name for job in jobs})
         join_results(plan.out)
 
@@ -73,7 +84,7 @@ def _without_segmenting(job: Job, options: Options) -> Outcome | None:
         raise EcpnError(sample.problem)
     if (record := read_record(job.folder)) is None:
         return None
-    record = job.point_at_files(record)
+    record = job.point_at_files(follow_picture(sample, record))
     wants_extinction = options.maps and sample.frames[-1].role.light == "crossed"
     if (not wants_extinction or (job.folder / MAX_IMAGE).exists()) and job.is_up_to_date():
         return Outcome(sample.name, "up to date")

@@ -13,7 +13,7 @@ from ecpn_jax.io.images import list_parts
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.masks import is_drawing, read_truth
 from ecpn_jax.measuring.files import LabelFile, image_beside
-from ecpn_jax.measuring.relations import Earlier
+from ecpn_jax.measuring.relations import Earlier, labels_checksum
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.own_masks import own_mask_file
 from ecpn_jax.results.reopening import drawn_findings, reopened
@@ -37,7 +37,12 @@ def new_findings(file: LabelFile, image: Sample | None, scale: Scale | None, kin
         with contextlib.suppress(EcpnError):  # nobody asked for this image, so it need not fit
             return _on_image(file, sources, _placed(find_samples([beside])[0], scale, grid), kind)
     drawn = read_truth(path, kind, grid, image=file.entry)
-    origin = Origin(name=file.name, shape=drawn.labels.shape, sources=sources)
+    origin = Origin(
+        name=file.name,
+        shape=drawn.labels.shape,
+        sources=sources,
+        labels_checksum=labels_checksum(drawn.labels),
+    )
     return drawn_findings((origin.on_grid(grid) if grid else origin).with_scale(scale), drawn)
 
 
@@ -54,7 +59,7 @@ def revised_findings(
     pictured = _on_image(
         LabelFile(record.name, earlier.labels), record.sources, replace(image, scale=record.scale), kind
     )
-    history = ("settings", "details", "corrected", "array_checksum")
+    history = ("settings", "details", "corrected", "array_checksum", "labels_checksum")
     origin = replace(pictured.origin, **{name: getattr(findings.origin, name) for name in history})
     return replace(pictured, origin=origin, facts=findings.facts)
 
@@ -80,5 +85,6 @@ def _on_image(file: LabelFile, sources: dict[Path, str], image: Sample, kind: St
     reading = read_sample(image)
     origin, stack = reading.origin, reading.stack
     drawn = read_truth(file.path, kind, origin, stack.frames[0], image=file.entry)
-    findings = drawn_findings(replace(origin, sources=sources | origin.sources), drawn, stack.mask)
+    origin = replace(origin, sources=sources | origin.sources, labels_checksum=labels_checksum(drawn.labels))
+    findings = drawn_findings(origin, drawn, stack.mask)
     return replace(findings, backdrop=stack.backdrop)

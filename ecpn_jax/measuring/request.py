@@ -35,12 +35,15 @@ class Request:
         """A file that is measured `alone` takes the only image, whatever that is called."""
         if self.image is None:
             return None
-        for name in map(comparable, (file.name, image_name(file.name))):
-            if name in self._images:
-                return self._images[name]
+        if image := self.image_named_after(file):
+            return image
         if alone and len(self._images) == 1:
             return next(iter(self._images.values()))
         raise EcpnError(f"{file.path}: {self.image} has no image named '{image_name(file.name)}'")
+
+    def image_named_after(self, file: LabelFile) -> Sample | None:
+        names = map(comparable, (file.name, image_name(file.name))) if self.image else ()
+        return next((self._images[name] for name in names if name in self._images), None)
 
     def scale_of(self, file: LabelFile, images: Iterable[Path]) -> Scale | None:
         """A table of scales may name the labels or their image."""

@@ -103,7 +103,7 @@ class Result:
         own, origin = place_to_save(result.findings.origin, out, given)
         findings = replace(result.findings, origin=origin)
         if earlier := read_record(own):
-            is_later_correction = origin.corrected and origin.image_checksum == earlier.image_checksum
+            is_later_correction = origin.corrected and origin.has_picture_of(earlier)
             require(
                 is_later_correction or state_of(earlier) is State.UNTOUCHED,
                 f"{own}: holds corrections; give another name, or delete that folder",

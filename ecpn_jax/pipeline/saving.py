@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ecpn_jax.results.claims import Claim, Piece
+from ecpn_jax.results.claims import Claim, Piece, any_namesake
 from ecpn_jax.results.moving import point_at, settle_folders, with_paths
 from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import read_record
@@ -18,10 +18,10 @@ def place_to_save(origin: Origin, out: Path, given: Path | None) -> tuple[Path, 
     """
     origin = _with_present_paths(origin, out)
     if given:
-        (name,) = settle_folders([Claim(given.name, joins_namesake=True)], out)
+        (name,) = settle_folders([Claim(given.name, joins=any_namesake)], out)
         return out / name, origin
     pieces = [Piece(path, part) for path, part, _ in origin.frames]
-    claim = Claim(origin.name, (), pieces, list(origin.sources), origin.sources, joins_namesake=True)
+    claim = Claim(origin.name, (), pieces, list(origin.sources), origin.sources, joins=any_namesake)
     (name,) = settle_folders([claim], out)
     if (earlier := read_record(out / name)) and set(earlier.sources.values()) & set(origin.sources.values()):
         point_at(earlier, origin.sources, origin.name, stamped=False)
@@ -35,5 +35,5 @@ def _with_present_paths(origin: Origin, out: Path) -> Origin:
         if found := {
             path: digest for path, digest in record.sources.items() if digest in gone and path.exists()
         }:
-            return replace(with_paths(origin, found), name=record.sample_name or record.name)
+            return replace(with_paths(origin, found), name=record.own_name)
     return origin

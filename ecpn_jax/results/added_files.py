@@ -67,7 +67,7 @@ def added_files(record: Record) -> AddedFiles:
 
 def name_unread_files(record: Record) -> None:
     _, _, outdated, unread = added_files(record)
-    unread |= {name: f"it is older than the tables; {_to_insist(record.folder / name)}" for name in outdated}
+    unread |= {name: f"it is older than the tables; {to_insist(record.folder / name)}" for name in outdated}
     for name, reason in unread.items():
         if reason:
             note(record.folder / name, f"not taken as a correction: {reason}")
@@ -84,6 +84,20 @@ def measured_labels(record: Record) -> np.ndarray | None:
     return None
 
 
+def may_correct(before: np.ndarray | None, drawn: np.ndarray) -> bool:
+    """Whether enough of the drawn grains lie on ones that were there before, if any were."""
+    from ecpn_jax.metrics.overlaps import best_ious, renumbered
+
+    if before is None or not before.any():
+        return True
+    ious = best_ious(renumbered(before), renumbered(drawn))[1][1:]
+    return len(ious) > 0 and float(np.mean(ious >= _LEAST_IOU)) >= _LEAST_SHARE_ALIKE
+
+
+def to_insist(path: Path) -> str:
+    return f'if these are the labels that count, run: ecpn measure "{path}"'
+
+
 def _is_added(path: Path, record: Record) -> bool:
     name = path.name
     is_litter = name.startswith((".", "~$")) or name.lower().endswith(_LITTER)
@@ -93,25 +107,13 @@ def _is_added(path: Path, record: Record) -> bool:
 def _holds_new_labels(path: Path, measured: Callable[[], np.ndarray | None]) -> bool:
     """False for the grains that were measured, in whatever format. Raises if it is no correction of them."""
     if not masks.is_drawing(path) and read_stored(path).ndim != 2:
-        raise EcpnError(f"it is a colour picture; {_to_insist(path)}")
+        raise EcpnError(f"it is a colour picture; {to_insist(path)}")
     drawn, before = masks.read_labels(path), measured()
     if before is not None and set(grain_ids(drawn)) == set(grain_ids(before)):
         return False
-    if before is not None and before.any() and _share_alike(before, drawn) < _LEAST_SHARE_ALIKE:
-        raise EcpnError(f"few of its grains are this sample's; {_to_insist(path)}")
+    if not may_correct(before, drawn):
+        raise EcpnError(f"few of its grains are this sample's; {to_insist(path)}")
     return True
-
-
-def _to_insist(path: Path) -> str:
-    return f'if these are the labels that count, run: ecpn measure "{path}"'
-
-
-def _share_alike(before: np.ndarray, drawn: np.ndarray) -> float:
-    """Of the drawn grains, the share that lie on one that was there before."""
-    from ecpn_jax.metrics.overlaps import best_ious, renumbered
-
-    ious = best_ious(renumbered(before), renumbered(drawn))[1][1:]
-    return float(np.mean(ious >= _LEAST_IOU)) if len(ious) else 0.0
 
 
 def _is_older_than_results(path: Path, record: Record) -> bool:

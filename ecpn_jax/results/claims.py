@@ -1,7 +1,7 @@
 """What a sample and a folder of results are known by."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class Claim:
       pieces: none if it cannot be read, or has no files.
       files: those of its pieces, and any others that belong to it.
       checksums: of its files, where they are known already.
-      joins_namesake: with no results of its own it is meant for those of its name, whosever they are.
+      joins: whether, with no results of its own, it is meant for these, which have its name.
     """
 
     name: str
@@ -54,11 +54,15 @@ class Claim:
     pieces: Sequence[Piece] = ()
     files: Sequence[Path] = ()
     checksums: Mapping[Path, str] = field(default_factory=dict)
-    joins_namesake: bool = False
+    joins: Callable[[Record], bool] = lambda _: False
 
     @property
     def is_labels(self) -> bool:
         return any(piece.is_labels for piece in self.pieces)
+
+
+def any_namesake(_: Record) -> bool:
+    return True
 
 
 def pieces_of(record: Record) -> dict[Piece, str]:
@@ -67,6 +71,11 @@ def pieces_of(record: Record) -> dict[Piece, str]:
     images = {piece.path for piece in frames}
     labels = {Piece(path): digest for path, digest in record.sources.items() if path not in images}
     return labels if labels and "method" not in record.settings else frames
+
+
+def first_piece(record: Record) -> Piece:
+    """The one that sets the grid, on which a person's work is done."""
+    return next(iter(pieces_of(record)))
 
 
 def is_named_by_user(record: Record) -> bool:

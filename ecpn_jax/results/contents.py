@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.io.files import Stamp, remembered_checksum, stamp_of
-from ecpn_jax.results.claims import Claim, Piece, pieces_of
+from ecpn_jax.results.claims import Claim, Piece, first_piece, pieces_of
 from ecpn_jax.results.records import Record
 
 
@@ -17,6 +17,18 @@ class Held(NamedTuple):
     piece: Piece
     checksum: str
     stamp: Stamp | None
+
+
+def has_lost_its_file(record: Record) -> bool:
+    """Whether its picture is known by its pixels alone, as its file has gone or changed."""
+    if not record.pixels_checksum or first_piece(record).is_labels:
+        return False
+    path = record.frames[0].path
+    try:
+        is_untouched = path in record.stamps and record.stamps[path] == stamp_of(path)
+        return not is_untouched and remembered_checksum(path) != record.sources[path]
+    except OSError:
+        return True
 
 
 class Contents:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum_with_siblings
 from ecpn_jax.layout import EXPORTS, LABELS
-from ecpn_jax.results.added_files import added_files
-from ecpn_jax.results.own_masks import mask_has_changed
+from ecpn_jax.results.added_files import added_files, to_insist
+from ecpn_jax.results.notes import note
+from ecpn_jax.results.own_masks import mask_has_changed, own_mask_file
 from ecpn_jax.results.records import Record
 
 
@@ -28,17 +29,26 @@ class Handover(NamedTuple):
       source: the folder's file from which the new labels were read. It is not written.
       correction: the source again, if a person edited it.
       superseded: other edited exports. They are kept under new names.
-      passed_over: the checksums of other files of labels that a person added. They stay as they are.
+      passed_over: other files of labels that a person added, with their checksums. They stay as they are.
+      overruled: those of them that counted until now, or were waiting to be measured.
+      deleted: the measured correction, if it is gone and its grains are read from our label image instead.
     """
 
     source: str | None
     correction: str | None
     superseded: list[str]
-    passed_over: list[str]
+    passed_over: dict[str, str]
+    overruled: list[str]
+    deleted: str | None = None
 
 
 def state_of(record: Record) -> State:
     return _state(record, _new_edits(record))
+
+
+def holds_work(record: Record) -> bool:
+    """Whether a person has corrected its labels or its mask."""
+    return state_of(record) is not State.UNTOUCHED or own_mask_file(record) is not None
 
 
 def awaits_measuring(record: Record) -> bool:
@@ -72,18 +82,38 @@ def plan_handover(folder: Path, earlier: Record | None, drawn_in: Path | None) -
     """`drawn_in` is the file that the new labels were read from, wherever it lies."""
     source = drawn_in.name if drawn_in and drawn_in.resolve().parent == folder.resolve() else None
     if earlier is None:
-        return Handover(source, source if source in EXPORTS else None, [], [])
+        return Handover(source, source if source in EXPORTS else None, [], {}, [])
     edited = {_measured_correction(earlier), *_edited_exports(earlier)}
     is_correction = source in edited or source not in earlier.checksums
     added = added_files(earlier)
     others = {*edited, *added.edits, *added.copies, *added.outdated} - {source}
     present = sorted(name for name in others if name and (folder / name).exists())
+    passed_over = {name: checksum_with_siblings(folder / name) for name in present if name not in EXPORTS}
+    counting = checksum_with_siblings(folder / source) if source and passed_over else None
+    falls_back = source == LABELS and earlier.accounts_for(folder / LABELS)
     return Handover(
         source,
         source if is_correction else None,
         [name for name in present if name in EXPORTS],
-        [checksum_with_siblings(folder / name) for name in present if name not in EXPORTS],
+        passed_over,
+        [name for name in passed_over if name in {*edited, *added.edits} and passed_over[name] != counting],
+        earlier.corrected_in if falls_back and earlier.corrected_in not in (source, *present) else None,
     )
+
+
+def explain_handover(folder: Path, handover: Handover) -> None:
+    if handover.correction not in (None, *EXPORTS):
+        note(folder / str(handover.correction), "measured as your correction")
+    for path in (folder / name for name in handover.overruled):
+        note(path, f"is kept, but other labels now take its place; {to_insist(path)}")
+    if handover.deleted:
+        others = " or ".join(handover.passed_over)
+        way_back = (
+            f"to go back to {others}, give it to `ecpn measure`"
+            if others
+            else "delete the folder to start afresh"
+        )
+        note(folder / handover.deleted, f"is gone, but its grains still count, from {LABELS}; {way_back}")
 
 
 def _state(record: Record, edits: list[str]) -> State:

@@ -1,7 +1,7 @@
 """Results follow their samples: folders take new names, and records point at where the files now are."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -10,9 +10,11 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import stamp_of
 from ecpn_jax.layout import RETIRED
 from ecpn_jax.results.claims import MOVING, Claim, is_named_by_user
+from ecpn_jax.results.contents import has_lost_its_file
+from ecpn_jax.results.corrections import holds_work
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import failure_note
-from ecpn_jax.results.places import Place, find_places
+from ecpn_jax.results.places import Place, find_places, records_in
 from ecpn_jax.results.records import Record, amend_record
 from ecpn_jax.samples.origin import Origin
 
@@ -24,13 +26,29 @@ def settle_folders(claims: Sequence[Claim], out: Path) -> list[str]:
     places, superseded = find_places(claims, out)
     for record in superseded:
         _retire(record)
-    moves = [(place, place.record) for place in places if place.record and place.record.name != place.name]
+    here = out.resolve()
+    moves = [
+        (place, place.record) for place in places if place.record and place.record.folder != here / place.name
+    ]
     # In two steps, as names may have been swapped.
     ways = [_move(record.folder, _free(out, record.name, MOVING)) for _, record in moves]
     for (place, record), way in zip(moves, ways, strict=True):
         _arrive(place, replace(record, folder=way.resolve()), out)
-        note(record.folder, f"is now {out / place.name}, as its sample has a new name")
+        why = "its sample has a new name" if record.folder.parent == here else "its picture is a sample again"
+        note(record.folder, f"is now {out / place.name}, as {why}")
     return [place.name for place in places]
+
+
+def retire_doubles(out: Path, pictures: Collection[str]) -> None:
+    """Retire the earlier rows of photos that were both tagged and renamed, which shows once they are read.
+
+    Args:
+      pictures: the checksums of the pixels that have just been segmented.
+    """
+    for record in records_in(out) if pictures else ():
+        is_double = record.pixels_checksum in pictures and has_lost_its_file(record)
+        if is_double and not (is_named_by_user(record) or holds_work(record)):
+            _retire(record)
 
 
 def point_at(
@@ -46,10 +64,21 @@ def point_at(
     }
     stamps |= {path: stamp for path in found if (stamp := stamp_of(path))}
     folder_name = (record.folder_name or "") if is_named_by_user(record) else record.name
-    moved = replace(moved, stamps=stamps, sample_name=sample_name, folder_name=folder_name)
+    moved = replace(moved.renamed(sample_name), stamps=stamps, folder_name=folder_name)
     if moved != record or record.has_travelled:
         amend_record(moved)
     return moved
+
+
+def with_source(record: Record, old: Path, new: Path, checksum: str) -> Record:
+    """With another file that holds the same picture or labels. Frames in either file are left out."""
+    sources = {path: digest for path, digest in record.sources.items() if path not in (old, new)}
+    return replace(
+        record,
+        sources={new: checksum} | sources,
+        frames=tuple(frame for frame in record.frames if frame.path in sources),
+        stamps={path: stamp for path, stamp in record.stamps.items() if path in sources},
+    )
 
 
 def with_paths(origin: AnyOrigin, checksums: Mapping[Path, str]) -> AnyOrigin:
@@ -70,16 +99,18 @@ def with_paths(origin: AnyOrigin, checksums: Mapping[Path, str]) -> AnyOrigin:
 
 
 def _arrive(place: Place, record: Record, out: Path) -> None:
-    amend_record(replace(record, sample_name=place.claim.name, folder_name=place.name))
+    amend_record(replace(record.renamed(place.claim.name), folder_name=place.name))
     _move(record.folder, out / place.name)
 
 
 def _retire(record: Record) -> None:
     (retired := record.folder.parent / RETIRED).mkdir(exist_ok=True)
+    how = "whole, with your corrections," if holds_work(record) else "whole"
     kept = _move(record.folder, _free(retired, record.name))
+    amend_record(replace(record, folder=kept))
     note(
         record.folder,
-        f"its images now belong to another sample's row; it is kept whole as {RETIRED}/{kept.name}",
+        f"its images are gone, or now another row's; it is kept {how} as {RETIRED}/{kept.name}",
     )
 
 

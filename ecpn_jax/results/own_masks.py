@@ -45,11 +45,7 @@ def folder_mask(record: Record) -> np.ndarray | None:
 
 def within_own_mask(findings: Findings, record: Record) -> Findings:
     """With the person's mask, if the record's folder has one for this picture."""
-    is_same_picture = (record.image_checksum, record.shape) == (
-        findings.origin.image_checksum,
-        findings.origin.shape,
-    )
-    if not (is_same_picture and own_mask_file(record)):
+    if not (record.fits(findings.origin) and own_mask_file(record)):
         return findings
     mask = folder_mask(record)
     return replace(findings, labels=findings.labels * mask, mask=mask)

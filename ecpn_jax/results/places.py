@@ -2,14 +2,16 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.paths import comparable, require_local
+from ecpn_jax.layout import RETIRED
 from ecpn_jax.results.claims import MOVING, Claim, is_named_by_user, pieces_of
-from ecpn_jax.results.matching import match_results
+from ecpn_jax.results.matching import match_results, match_retired
 from ecpn_jax.results.output import folder_name_for
 from ecpn_jax.results.records import Record, read_record, result_folders
 
@@ -40,10 +42,12 @@ def find_places(claims: Sequence[Claim], out: Path) -> Places:
     namesakes = _by_name(others)
     taken = {comparable(name) for name in (*names.values(), *(record.name for record in others))}
     for index, claim in enumerate(claims):
-        namesake = None if index in own else namesakes.get(comparable(claim.name))
-        if namesake and namesake.name not in spoken_for and _joins(claim, namesake):
+        candidates = [] if index in own else namesakes.get(comparable(claim.name), [])
+        if namesake := next((r for r in candidates if r.name not in spoken_for and _joins(claim, r)), None):
             names[index], own[index] = namesake.name, namesake
             spoken_for.add(namesake.name)
+    if homeless := {index: claim for index, claim in enumerate(claims) if index not in own}:
+        own |= match_retired(homeless, list(_readable(sorted((out / RETIRED).glob("*/")))))
 
     vacated = set(map(comparable, spoken_for))
     wanted = {comparable(claim.name) for claim in claims}
@@ -60,10 +64,14 @@ def find_places(claims: Sequence[Claim], out: Path) -> Places:
 
 
 def records_in(out: Path) -> Iterator[Record]:
+    return _readable(folder for folder in result_folders(out) if folder != out)
+
+
+def _readable(folders: Iterable[Path]) -> Iterator[Record]:
     """A damaged one is reported when its sample's turn comes. Another shard may be moving a folder."""
-    for folder in result_folders(out):
+    for folder in folders:
         with contextlib.suppress(EcpnError, FileNotFoundError):
-            if folder != out and not folder.is_symlink() and (record := read_record(folder)):
+            if not folder.is_symlink() and (record := read_record(folder)):
                 yield record
 
 
@@ -71,22 +79,28 @@ def _keeps_name(claim: Claim, record: Record) -> bool:
     """A folder takes another name only when its sample has done so."""
     if record.name.endswith(MOVING):
         return False
-    return (
-        is_named_by_user(record)
-        or claim.name in (record.name, record.sample_name)
-        or [piece.path for piece in claim.pieces] in ([], [piece.path for piece in pieces_of(record)])
+    if is_named_by_user(record) or claim.name in (record.name, record.sample_name) or not claim.pieces:
+        return True
+    before = pieces_of(record)
+    return len(before) == len(claim.pieces) and all(
+        old.path == new.path and old.is_same_part(new) for old, new in zip(before, claim.pieces, strict=True)
     )
 
 
-def _by_name(records: Sequence[Record]) -> dict[str, Record]:
-    """By the folder's name, or else by its sample's."""
-    by_sample = {comparable(record.sample_name): record for record in records if record.sample_name}
-    return by_sample | {comparable(record.name): record for record in records}
+def _by_name(records: Sequence[Record]) -> dict[str, list[Record]]:
+    """By the folder's name, and then by its sample's."""
+    named = defaultdict[str, list[Record]](list)
+    for record in records:
+        named[comparable(record.name)].append(record)
+    for record in records:
+        if comparable(record.own_name) != comparable(record.name):
+            named[comparable(record.own_name)].append(record)
+    return named
 
 
 def _joins(claim: Claim, namesake: Record) -> bool:
     """An image also joins another tool's labels of it."""
-    return claim.joins_namesake or not namesake.sources.keys().isdisjoint(claim.files)
+    return not namesake.sources.keys().isdisjoint(claim.files) or claim.joins(namesake)
 
 
 def _choices(claim: Claim, wanted: set[str]) -> Iterator[str]:

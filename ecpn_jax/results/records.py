@@ -1,9 +1,9 @@
 """`result.json`: a sample's origin and statistics, and the state in which its folder was left."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import Stamp, checksum_with_siblings, write_whole
@@ -31,6 +31,7 @@ class Record(Origin):
       finished: False while its files are being replaced.
       fingerprint: of the input and settings of the batch that these results answer, if there is one.
       sample_name: the sample's own, which may not have been free or fit to name a folder.
+      former_names: those that the sample had before, the latest first.
       folder_name: the one that we gave, or "" if the user did. A folder with another was renamed by the user.
       stamps: of the sources, when they last had their checksums.
       has_travelled: the folder was copied or moved since it was written, with or without its sources.
@@ -48,6 +49,7 @@ class Record(Origin):
     finished: bool
     fingerprint: str | None
     sample_name: str | None = None
+    former_names: list[str] = field(default_factory=list)
     folder_name: str | None = None
     stamps: dict[Path, Stamp] = field(default_factory=dict)
     has_travelled: bool = False
@@ -59,6 +61,14 @@ class Record(Origin):
     conventions: dict[str, Any]
     summary: dict[str, Any]
     plots: dict[str, Any]
+
+    @property
+    def own_name(self) -> str:
+        return self.sample_name or self.name
+
+    def renamed(self, sample_name: str) -> Self:
+        former = [name for name in (self.own_name, *self.former_names) if name != sample_name]
+        return replace(self, sample_name=sample_name, former_names=former)
 
     def accounts_for(self, path: Path) -> bool:
         """Whether this is one of the folder's editable files, just as the tables have it."""
@@ -78,18 +88,17 @@ def result_folders(path: Path) -> list[Path]:
 
 def write_record(record: Record) -> None:
     entries = {name: value for name, value in vars(record).items() if name not in _NOT_STORED}
-    entries["frames"] = [
-        {"source": list(record.sources).index(path), "part": part._asdict(), "role": role._asdict()}
-        for path, part, role in record.frames
-    ]
+    entries["frames"] = _frame_entries(record)
     entries["sources"] = _source_entries(record)
     write_whole(record.folder / RECORD, encode_versioned(entries.pop("format"), entries))
 
 
 def amend_record(record: Record) -> None:
-    """Store its names and the paths of its sources, and leave all else in the format that it has."""
+    """Store its names and where its sources are, and leave all else in the format that it has."""
     version, entries = read_versioned(record.folder / RECORD, FORMAT_VERSION)
-    entries |= {"sample_name": record.sample_name, "folder_name": record.folder_name}
+    entries |= {name: getattr(record, name) for name in ("sample_name", "former_names", "folder_name")}
+    if record.pixels_checksum:  # by which alone a frame is followed to another part of a file
+        entries["frames"] = _frame_entries(record)
     entries["sources"] = _source_entries(record)
     write_whole(record.folder / RECORD, encode_versioned(version, entries))
 
@@ -128,6 +137,13 @@ def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
         "aligned": settings.pop("align", True),
         "settings": {name: value for name, value in settings.items() if name != "pixel_size_mm"},
     }
+
+
+def _frame_entries(record: Record) -> list[dict[str, Any]]:
+    return [
+        {"source": list(record.sources).index(path), "part": part._asdict(), "role": role._asdict()}
+        for path, part, role in record.frames
+    ]
 
 
 def _source_entries(record: Record) -> list[dict[str, Any]]:

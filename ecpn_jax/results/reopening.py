@@ -59,9 +59,12 @@ def drawn_findings(origin: Origin, drawn: Truth, mask: np.ndarray | None = None)
 
 def reopened(record: Record, path: Path, kind: StatedKind) -> Findings:
     """The labels in `path`, with all else from the folder, so that the images may be long gone."""
-    mask, previews = folder_mask(record), find_previews(record.folder) if record.image_checksum else []
-    backdrop = [read_image(picture)[0] for picture, _ in previews[:1]]
-    return redrawn(record, path, kind, mask, backdrop)
+    return redrawn(record, path, kind, folder_mask(record), backdrop_of(record))
+
+
+def backdrop_of(record: Record) -> list[np.ndarray]:
+    previews = find_previews(record.folder) if record.picture_marks else []
+    return [read_image(picture)[0] for picture, _ in previews[:1]]
 
 
 def redrawn(
@@ -70,9 +73,7 @@ def redrawn(
     """The labels in `path`, in place of the record's. Grains that are unchanged keep their facts."""
     if kind == "auto" and record.accounts_for(path) and path.name not in EXPORTS:
         kind = _STATED_KINDS.get(record.details.get(READ_AS), kind)  # the user may have had to say
-    drawn = read_truth(
-        path, kind, record, next(iter(backdrop), None), image=record.sample_name or record.name
-    )
+    drawn = read_truth(path, kind, record, next(iter(backdrop), None), image=record.own_name)
     findings = drawn_findings(replace(record, corrected=True), drawn, mask)
     origin = record if record.accounts_for(path) else findings.origin
     return replace(findings, origin=origin, facts=read_facts(record), backdrop=backdrop)
@@ -86,14 +87,12 @@ def keep_correction(found: Findings, folder: Path) -> tuple[Findings, Path | Non
     earlier = read_record(folder)
     if not earlier or not (correction := correction_in(earlier)):
         return found, None
-    if earlier.shape != found.origin.shape or earlier.image_checksum not in (
-        None,
-        found.origin.image_checksum,
-    ):
+    if not earlier.fits(found.origin):
         raise EcpnError(
             f"{folder}: holds corrections made on another image; move it away to segment this one"
         )
     drawn = redrawn(earlier, correction, "auto", found.mask, found.backdrop)
     origin = replace(found.origin, corrected=True, settings=earlier.settings, details=drawn.origin.details)
-    origin = replace(origin, orientation=earlier.orientation)  # by which the correction is read
+    # The correction is read by the orientation that it was drawn in.
+    origin = replace(origin, orientation=earlier.orientation, labels_checksum=earlier.labels_checksum)
     return replace(found, origin=origin, labels=drawn.labels, facts=drawn.facts), correction

@@ -20,7 +20,7 @@ from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.outlines.geojson import write_geojson, write_map_geojson
 from ecpn_jax.io.outlines.rois import write_rois
 from ecpn_jax.results.added_files import name_unread_files
-from ecpn_jax.results.corrections import Handover, awaits_measuring, plan_handover
+from ecpn_jax.results.corrections import Handover, awaits_measuring, explain_handover, plan_handover
 from ecpn_jax.results.facts import encode_facts
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.keeping import refuse_locked, set_aside
@@ -95,8 +95,7 @@ def write_folder(
     record = dataclasses.replace(record, checksums=exports, written=dict(sorted(others.items())))
     write_record(record)
     failure_note(folder.parent, folder.name).unlink(missing_ok=True)
-    if handover.correction not in (None, *layout.EXPORTS):
-        note(folder / str(handover.correction), "measured as your correction")
+    explain_handover(folder, handover)
     if record.has_own_mask:
         note(folder / layout.MASK, "your mask is used; delete it to go back to the usual one")
     return record
@@ -119,12 +118,14 @@ def _require_ours(folder: Path, origin: Origin, earlier: Record | None, drawn_in
         present = {path.resolve() for path in folder.glob("[!.]*")}
         if present - {drawn_in and drawn_in.resolve()}:
             raise EcpnError(f"{folder}: already holds other files; choose another output folder")
-    elif earlier.array_checksum not in (None, origin.array_checksum):
-        raise EcpnError(f"{folder}: holds the results of another array; choose another name or output folder")
-    elif earlier.sources.keys().isdisjoint(origin.sources):
-        for path, digest in earlier.sources.items():
-            if path.exists() and digest not in origin.sources.values():
-                raise EcpnError(f"{folder}: holds the results of {path}; choose another output folder")
+    elif not (origin.has_picture_of(earlier) or _share_a_file(origin, earlier)):
+        other = next(iter(earlier.sources), "another array")
+        raise EcpnError(f"{folder}: holds the results of {other}; choose another name or output folder")
+
+
+def _share_a_file(one: Origin, other: Origin) -> bool:
+    """By its path or by its content."""
+    return not {*one.sources, *one.sources.values()}.isdisjoint({*other.sources, *other.sources.values()})
 
 
 def _new_record(
@@ -145,11 +146,12 @@ def _new_record(
         finished=True,
         fingerprint=fingerprint,
         sample_name=earlier.sample_name if earlier else findings.origin.name,
+        former_names=earlier.former_names if earlier else [],
         folder_name=earlier.folder_name if earlier else folder.name,
         stamps={path: earlier.stamps[path] for path, _ in unchanged if earlier and path in earlier.stamps},
         corrected_in=handover.correction,
         has_own_mask=earlier is not None and is_own_mask(findings.mask, earlier),
-        passed_over=handover.passed_over,
+        passed_over=list(handover.passed_over.values()),
         checksums={},
         conventions=dataclasses.asdict(analysis.conventions),
         summary=analysis.summary | {"flags": analysis.flags},

@@ -20,6 +20,8 @@ class Origin(Grid):
       frames: the image frames on whose grid the labels lie; none for an array or a bare label file.
       sources: the SHA-256 of each file that the labels were made from.
       array_checksum: that of the first frame, if it was given as an array.
+      pixels_checksum: that of the first frame as it was decoded from its file. New tags leave it as it is.
+      labels_checksum: that of the grains in another tool's file, however that is saved.
       aligned: False if the frames were taken as they lay.
       alignment_residual_px: the worst frame's median miss; None with nothing to align.
       settings, details: what the method was told, and what was chosen without asking.
@@ -30,6 +32,8 @@ class Origin(Grid):
     frames: tuple[Frame, ...] = ()
     sources: dict[Path, str] = field(default_factory=dict)
     array_checksum: str | None = None
+    pixels_checksum: str | None = None
+    labels_checksum: str | None = None
     pixel_size_mm: float | None = None
     scale_source: str = "none"
     aligned: bool = True
@@ -43,9 +47,22 @@ class Origin(Grid):
         return Scale(self.pixel_size_mm, self.scale_source) if self.pixel_size_mm else None
 
     @property
-    def image_checksum(self) -> str | None:
-        """Of the file or array that sets the grid; None for labels without an image."""
-        return self.sources[self.frames[0].path] if self.frames else self.array_checksum
+    def picture_marks(self) -> set[str]:
+        """What the picture under the labels is known by; nothing for labels without an image."""
+        in_file = (self.mark_of(frame) for frame in self.frames[:1])
+        return {mark for mark in (self.pixels_checksum, self.array_checksum, *in_file) if mark}
+
+    def mark_of(self, frame: Frame) -> str:
+        path, part, _ = frame
+        return f"{self.sources[path]}{part.series, part.pages, part.channels}"
+
+    def has_picture_of(self, other: "Origin") -> bool:
+        return not self.picture_marks.isdisjoint(other.picture_marks)
+
+    def fits(self, other: "Origin") -> bool:
+        """Whether labels or a mask drawn here hold there too. Without an image, the grid alone decides."""
+        is_same_grid = (self.shape, self.unstretched is None) == (other.shape, other.unstretched is None)
+        return is_same_grid and (self.has_picture_of(other) or not self.picture_marks)
 
     def with_scale(self, scale: Scale | None) -> Self:
         """None changes nothing."""

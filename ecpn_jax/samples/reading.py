@@ -1,19 +1,23 @@
 """The one loader: from a sample's files, or from arrays, to an aligned and masked stack with its origin."""
 
 import dataclasses
+import functools
 import hashlib
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import read_scale
+from ecpn_jax.io.files import stamp_of
 from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_parts, require_within_limits
 from ecpn_jax.io.lengths import Scale
+from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import Picture, level_exposures, to_picture
 from ecpn_jax.io.regridding import regridded
 from ecpn_jax.registration import AlignmentError, aligned_stack
@@ -38,12 +42,14 @@ def read_sample(sample: Sample) -> Reading:
     if sample.problem:
         raise EcpnError(sample.problem)
     scale = sample.scale or scale_in_metadata(sample)
-    grid = sample.grid or read_grid(sample.frames[0].path, sample.frames[0].part.shape)[0]
+    origin = origin_from_headers(sample)
+    grid = origin.grid
     pictures = [
         picture
         for path, of_file in itertools.groupby(sample.frames, lambda frame: frame.path)
         for picture in read_parts(path, [frame.part for frame in of_file])
     ]
+    origin = dataclasses.replace(origin, pixels_checksum=_checksum_of(pictures[0].rgb))
     try:
         roles = [frame.role for frame in sample.frames]
         is_stretched_already = sample.mask_is_final and grid.unstretched
@@ -59,15 +65,24 @@ def read_sample(sample: Sample) -> Reading:
     if sample.mask_is_final:
         final = None if sample.mask is None else kept_by(sample.mask, Grid(shape=grid.shape))
         stack = dataclasses.replace(stack, mask=final)
-    origin = Origin(
-        name=sample.name,
-        shape=stack.shape,
-        frames=tuple(frame._replace(path=frame.path.resolve()) for frame in sample.frames),
-        sources=sample.checksums,
-        aligned=sample.align,
-        alignment_residual_px=residual_px,
+    return Reading(stack, dataclasses.replace(origin, alignment_residual_px=residual_px).with_scale(scale))
+
+
+def origin_from_headers(sample: Sample) -> Origin:
+    """As much of it as is known without decoding."""
+    grid = sample.grid or read_grid(sample.frames[0].path, sample.frames[0].part.shape)[0]
+    frames = tuple(frame._replace(path=frame.path.resolve()) for frame in sample.frames)
+    return Origin(
+        name=sample.name, frames=frames, sources=sample.checksums, aligned=sample.align, **vars(grid.grid)
     )
-    return Reading(stack, origin.on_grid(grid).with_scale(scale))
+
+
+def pixels_checksum(path: Path, part: Part) -> str | None:
+    """As an `Origin` has it, or None if the frame cannot be read. This decodes the frame, but only once."""
+    try:
+        return _pixels_checksum_as_of(path.resolve(), part, stamp_of(path), path.stat().st_ctime_ns)
+    except (EcpnError, OSError):
+        return None
 
 
 def read_arrays(
@@ -121,8 +136,21 @@ def _with_square_pixels(stack: Stack, grid: Grid) -> Stack:
 
 
 def _array_origin(stack: Stack) -> Origin:
-    digest = hashlib.sha256(np.ascontiguousarray(stack.frames[0]).data).hexdigest()
-    return Origin(name=ARRAY_NAME, shape=stack.shape, array_checksum=digest)
+    return Origin(name=ARRAY_NAME, shape=stack.shape, array_checksum=_checksum_of(stack.frames[0]))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _pixels_checksum_as_of(path: Path, part: Part, *_: object) -> str:
+    (picture,) = read_parts(path, [part])
+    return _checksum_of(picture.rgb)
+
+
+def _checksum_of(frame: np.ndarray) -> str:
+    """Row by row, so that a turned frame is not copied whole."""
+    digest = hashlib.sha256()
+    for row in frame:
+        digest.update(np.ascontiguousarray(row).data)
+    return digest.hexdigest()
 
 
 def _stacked(
