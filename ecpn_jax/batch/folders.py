@@ -8,20 +8,20 @@ from typing import Any
 from ecpn_jax.layout import LOCK
 from ecpn_jax.results.claims import Claim, Piece
 from ecpn_jax.results.moving import settle_folders
-from ecpn_jax.results.places import find_places
+from ecpn_jax.results.places import Place, find_places
 from ecpn_jax.samples.naming import possible_names
 from ecpn_jax.samples.sample import Sample
 
 _DEEPEST_NAME = 4
 
 
-def named_for_output(samples: Sequence[Sample], out: Path) -> list[str]:
+def places_in_output(samples: Sequence[Sample], out: Path) -> list[Place]:
     """The folders that the samples will get. This writes nothing."""
-    return [place.name for place in find_places(list(map(_claim, samples)), out).of_claims]
+    return find_places(list(map(_claim, samples)), out).of_claims
 
 
 def settled_in_output(samples: Sequence[Sample], out: Path, *, among_shards: bool) -> list[str]:
-    """The same, once earlier results are in those folders. The first shard to start moves them for all."""
+    """Their names, once earlier results are in them. The first shard to start moves them for all."""
     with _taking_turns(out) if among_shards else contextlib.nullcontext():
         return settle_folders(list(map(_claim, samples)), out)
 

@@ -3,24 +3,24 @@
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ecpn_jax.batch.folders import named_for_output
+from ecpn_jax.batch.folders import places_in_output
+from ecpn_jax.batch.given_masks import with_masks
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
 from ecpn_jax.io.lengths import Scale
-from ecpn_jax.io.paths import comparable
 from ecpn_jax.roles import Angles
 from ecpn_jax.samples.finding import survey
 from ecpn_jax.samples.reading import scale_in_metadata
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.scales import PixelSizes
-from ecpn_jax.samples.walking import image_name, mask_files
+from ecpn_jax.samples.walking import mask_files
 from ecpn_jax.segmenters.method import Method
 
 
@@ -82,21 +82,23 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     row_uses = Counter(sizes.row_of(sample.name, sample.files) for sample in samples if sizes.table)
     options.method.weights_file()  # refuses weights that are not there
 
-    def job_of(sample: Sample, name: str, mask: Path | None) -> Job:
+    def job_of(sample: Sample, name: str) -> Job:
         try:
             scale = _scale_of(sample, sizes, row_uses)
             # These refuse millimetres without a scale.
             options.conventions.cutoff(scale.pixel_size_mm)
             options.method.describe(scale.pixel_size_mm)
-            sample = dataclasses.replace(sample, name=name, scale=scale, mask=mask, align=options.align)
+            sample = dataclasses.replace(sample, name=name, scale=scale, align=options.align)
         except EcpnError as error:
             sample = dataclasses.replace(sample, name=name, problem=str(error))
         return Job(out, sample, options.method, options.conventions)
 
+    places = places_in_output(samples, out)
+    masked = with_masks(samples, [place.record for place in places], options.mask, masks)
+    used = {sample.mask for sample in masked if isinstance(sample.mask, Path)}
+    passed_over |= {path: "this mask fits no sample's name" for path in masks if path not in used}
     index, count = options.shard
-    entries = zip(
-        samples, named_for_output(samples, out), _masks_of(samples, options.mask, masks), strict=True
-    )
+    entries = zip(masked, (place.name for place in places), strict=True)
     jobs = [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
     return Plan(out, options, jobs, passed_over, samples)
 
@@ -108,15 +110,3 @@ def _scale_of(sample: Sample, sizes: PixelSizes, row_uses: dict[str | None, int]
     if row is not None and row_uses[row] > 1:
         raise EcpnError(f"{sizes.table}: '{row}' fits {row_uses[row]} samples; give '{sample.name}' a row")
     return sizes.scale_of(sample.name, sample.files) or scale_in_metadata(sample)
-
-
-def _masks_of(samples: Sequence[Sample], given: Path | None, files: Sequence[Path]) -> list[Path | None]:
-    if given is None or not given.is_dir():
-        return [given] * len(samples)
-    by_name = {comparable(image_name(path.stem)): path for path in files}
-    masks = [
-        by_name.get(comparable(sample.name)) or by_name.get(comparable(sample.location.name))
-        for sample in samples
-    ]
-    require(any(masks), f"{given}: no mask there is named after a sample, such as {samples[0].name}.png")
-    return masks
