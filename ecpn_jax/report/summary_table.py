@@ -2,19 +2,22 @@
 
 import hashlib
 import re
-from collections import UserString, defaultdict
+from collections import Counter, UserString, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.sheets import read_rows
 from ecpn_jax.results.claims import pieces_of
+from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 
 PASSING_FLAGS = ("last run failed", "edits not measured")
 
 _NUMBER = re.compile(r"[+-][\d.,]*([eE][+-]?\d+)?")
+_NUMERIC_NAME = re.compile(r"\d+([.,]\d+)?([eE][+-]?\d{1,3})?")
 _UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 
 
@@ -43,8 +46,13 @@ class Additions(NamedTuple):
 
 
 def marks_of(record: Record) -> list[str]:
-    pieces = pieces_of(record).items()
-    return [_digest(f"{digest}{piece.part and piece.part[2:]}") for piece, digest in pieces]
+    """Its picture's, its other frames', and those of the labels that it came from."""
+    marks = [*sorted(record.picture_marks), *map(record.mark_of, record.frames[1:])]
+    files = [digest for piece, digest in pieces_of(record).items() if piece.is_labels]
+    # One file may hold the labels of many samples. Formats 1 and 2 have no checksum of a sample's own.
+    marks += [f"{digest}{record.own_name}" for digest in files]
+    marks += [record.labels_checksum] if record.labels_checksum else files
+    return list(map(_digest, marks))
 
 
 def cells_digest(rows: Iterable[Mapping[str, str]], columns: Collection[str]) -> str:
@@ -80,17 +88,42 @@ def read_additions(
     heirs = _heirs(listing.marks, marks)
     cells: dict[str, list[UserString | str]] = {}
     is_all = carried == theirs and cells_digest(rows, listing.columns) == listing.cells
+    names, strays = _names_as_written([row["sample"] for row in rows], listing.marks), []
     for row, line in zip(rows, lines, strict=True):
         added = [line[index] for index in carried]
-        if heir := heirs.get(row["sample"]) or heirs.get(row["sample"].removeprefix("'")):
+        if heir := heirs.get(names.get(row["sample"], "")):
             cells.setdefault(heir, list(map(_verbatim, added)))
-        is_all &= bool(heir or not any(added)) and _UNREADABLE not in "".join(added)
+        elif any(added):
+            strays.append(row["sample"])
+        is_all &= _UNREADABLE not in "".join(added)
+    if strays:
+        note(path, f"no row is surely the same sample's any more, for your cells of: {', '.join(strays)}")
+    is_all &= not strays
     added_headings = [headings[index] for index in carried]
     return Additions(added_headings, cells, is_all and _UNREADABLE not in "".join(added_headings))
 
 
+def _names_as_written(cells: Sequence[str], written: Collection[str]) -> dict[str, str]:
+    """The name that each cell surely stands for. A spreadsheet makes 1 of 001, and 1.1 of 1.10."""
+    counts, alike = Counter(cells), defaultdict[Decimal | str, list[str]](list)
+    for name in written:
+        alike[_value(name)].append(name)
+    names = {}
+    for cell in counts:
+        fitting = alike[_value(cell if cell in written else cell.removeprefix("'"))]
+        if len(fitting) == 1:
+            names[cell] = fitting[0]
+        elif cell in fitting and all(counts[name] == 1 for name in fitting):
+            names[cell] = cell
+    return names
+
+
+def _value(name: str) -> Decimal | str:
+    return Decimal(name.replace(",", ".")) if _NUMERIC_NAME.fullmatch(name) else name
+
+
 def _heirs(before: Mapping[str, Sequence[str]], now: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """The present name of each earlier row: by name and content, then by content, then by name."""
+    """The present name of each earlier row: by name and content, and then by content alone."""
     heirs = {name: name for name, marks in before.items() if set(marks) & set(now.get(name, ()))}
     free, holders = now.keys() - heirs.keys(), defaultdict[str, list[str]](list)
     for name in sorted(free):
@@ -101,7 +134,7 @@ def _heirs(before: Mapping[str, Sequence[str]], now: Mapping[str, Sequence[str]]
         if name not in heirs and (heir := next(alike, None)):
             heirs[name] = heir
             free.remove(heir)
-    return {name: name for name in before.keys() & free} | heirs
+    return heirs
 
 
 def _verbatim(cell: str) -> UserString | str:

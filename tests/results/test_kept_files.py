@@ -75,6 +75,31 @@ def test_added_columns_stay_in_the_summary_and_follow_their_samples(segmented, p
     assert copies() == []
 
 
+def test_cells_do_not_pass_to_another_photo_of_the_same_name(segmented, photo, segment, column):
+    add_column("out/summary.csv", {"a": "of the first card", "b": "2"})
+    photo("a.png", 3)
+    Image.open("photos/b.png").copy().save("photos/b.png", compress_level=1)
+    assert "for your cells of: a\n" in segment()
+    assert column("depth") == {"a": "", "b": "2"} and "of the first card" in copies()[0].read_text()
+
+
+def test_cells_follow_names_that_a_spreadsheet_took_for_numbers(photo, segment, ecpn, column):
+    names = ["001", "1.1", "1.10", "2.50"]
+    for count, name in enumerate(names, start=2):
+        photo(f"{name}.png", count)
+    segment()
+    add_column(table := Path("out/summary.csv"), {name: f"of {name}" for name in names})
+    ecpn("report out")
+    assert column("depth") == {name: f"of {name}" for name in names}
+    text = table.read_text()
+    for name in names:
+        text = text.replace(f"\n{name},", f"\n{float(name):g},")
+    table.write_text(text)
+    assert "for your cells of: 1.1, 1.1" in ecpn("report out")
+    assert column("depth") == {"001": "of 001", "1.1": "", "1.10": "", "2.50": "of 2.50"}
+    assert "of 1.10" in copies()[0].read_text()
+
+
 def test_cells_that_have_no_row_any_more_are_kept_in_a_copy(segmented, ecpn, column):
     add_column("out/summary.csv", {"a": "1", "b": "lost?"})
     ecpn("report out")
