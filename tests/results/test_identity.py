@@ -22,6 +22,7 @@ from ecpn_jax.io import files
 from ecpn_jax.io.parts import Part
 from ecpn_jax.results.records import read_record
 from ecpn_jax.roles import Role
+from ecpn_jax.samples import reading
 from ecpn_jax.samples.sample import Frame, Sample
 from ecpn_jax.simulation import simulate
 
@@ -57,6 +58,12 @@ def frames(ecpn):
 def swap(one, other):
     for old, new in ((one, "spare"), (other, one), ("spare", other)):
         Path(old).rename(new)
+
+
+def tag(path):
+    """Adds a comment to a JPEG, as a photo manager adds a place or a keyword."""
+    content = Path(path).read_bytes()
+    Path(path).write_bytes(content[:2] + b"\xff\xfe\x00\x07hello" + content[2:])
 
 
 def trained_on():
@@ -216,6 +223,87 @@ def test_a_correction_outlasts_a_change_of_frames(
     assert (len(stack.frames), stack.shape, truth.labels.shape) == (frames_trained_on, shape, shape)
 
 
+def test_a_given_scale_reaches_a_correction_that_stays_on_its_frame(frames, segment, correct, column):
+    frames("xpl0", "xpl30")
+    segment("--pixel-size 1mm")
+    correct(*Path("out").glob("*/"))
+    frames("ppl")
+    assert "your labels stay on" in segment("--pixel-size 2um")
+    assert list(column("pixel_size_mm").values()) == ["0.002"]
+
+
+@pytest.mark.parametrize("name", ["a", "site"])
+@pytest.mark.parametrize("is_corrected", [True, False])
+def test_a_tagged_photo_is_the_same_picture(photo, segment, correct, column, name, is_corrected):
+    path = photo("a.jpg", 6)
+    segment()
+    if is_corrected:
+        correct("out/a", "fixed.geojson")
+    tag(path)
+    path.rename(f"photos/{name}.jpg")
+    segment()
+    assert column() == {name: "5" if is_corrected else "6"}
+    assert "1 up to date" in segment()
+    assert not is_corrected or trained_on()[name].truth.labels.max() == 5
+
+
+def test_planning_decodes_only_for_work_whose_file_has_changed(photo, segment, correct, monkeypatch):
+    paths = [photo("a.jpg", 6), photo("b.jpg", 8)]
+    segment()
+    correct("out/a")
+    decoded, read_parts = [], reading.read_parts
+    monkeypatch.setattr(
+        reading, "read_parts", lambda path, parts: decoded.append(path.name) or read_parts(path, parts)
+    )
+    tag(paths[1])
+    segment("--dry-run")
+    assert decoded == []
+    tag(paths[0])
+    segment("--dry-run")
+    assert decoded.count("a.jpg") == 1
+
+
+def test_work_stays_with_its_field_when_a_page_is_taken_out(segment, correct, column):
+    pictures = [simulate(seed, shape=(192, 224), grain_size_px=30).stack.plane for seed in range(3)]
+    Path("photos").mkdir()
+    tifffile.imwrite("photos/s.tif", np.stack(pictures))
+    segment()
+    correct("out/s_3")
+    Image.fromarray(np.indices((192, 224))[1] < 100).save("out/s_2/mask.png")
+    segment()
+    before = column()
+    tifffile.imwrite("photos/s.tif", np.stack(pictures[1:]))
+    segment()
+    assert column() == {"s_1": before["s_2"], "s_2": before["s_3"]}
+    assert column("corrected") == {"s_1": "0", "s_2": "1"}
+    assert column("sample_area_px2") == {"s_1": "19200", "s_2": "43008"}
+    assert np.array_equal(trained_on()["s_2"].stack.frames[0], pictures[2])
+
+
+def test_a_mask_in_a_folder_follows_a_renamed_photo(photo, segment, column):
+    Path("masks").mkdir()
+    for name in ("a", "typo"):
+        Image.fromarray(np.indices((90, 120))[0] < 30).save(f"masks/{name}.png")
+    photo("a.png", 6)
+    assert "typo.png: this mask fits no sample" in segment("--mask masks")
+    for old, new in (("a", "b"), ("b", "c"), ("c", "c")):
+        Path(f"photos/{old}.png").rename(f"photos/{new}.png")
+        assert "1 up to date" in segment("--mask masks")
+        assert column() == {new: "4"}
+    Path("photos/c.png").rename("photos/d.png")
+    photo("a.png", 7)
+    assert "a.png has this sample's earlier name, but is no longer its mask" in segment("--mask masks")
+    assert column() == {"a": "4", "d": "6"}
+
+
+def test_saving_from_python_spares_the_row_of_a_namesake_that_has_gone(photo, column):
+    ecpn_jax.segment(path := photo("a.png", 6), method="ncut").save("out")
+    path.unlink()
+    with pytest.raises(EcpnError, match="holds the results of"):
+        ecpn_jax.segment(photo("day2/a.png", 3), method="ncut").save("out")
+    assert column() == {"a": "6"}
+
+
 def test_a_correction_outlasts_the_frame_that_it_was_drawn_on(frames, segment, correct, column):
     frames("ppl", "xpl0", "xpl30")
     segment()
@@ -237,6 +325,7 @@ def test_a_correction_of_a_map_that_is_now_resampled_stays_on_its_pixels(
         segment()
     correct("out/a")
     assert "your labels stay on a.tif" in segment()
+    assert "may not be the size that --pixel-size gives" in segment("--pixel-size 9mm", status=1)
     stack, truth, _ = trained_on()["a"]
     assert column() == {"a": "5"} and stack.shape == truth.labels.shape == (90, 120)
 
@@ -247,11 +336,14 @@ def test_files_that_become_one_sample_leave_one_row_and_lose_nothing(frames, seg
     for name in ("s1_ppl", "s1_xpl0"):
         correct(f"out/{name}")
     other = Path("out/s1_xpl0/grains.geojson").read_bytes()
-    assert "retired-results/s1_xpl0" in segment()
+    assert "with your corrections, as retired-results/s1_xpl0" in segment()
     assert list(column("corrected").values()) == ["1"]
     assert Path("out/retired-results/s1_xpl0/grains.geojson").read_bytes() == other
+    assert "1 up to date" in segment()
     segment("--separate")
-    assert column("corrected") == {"s1_ppl": "1", "s1_xpl0": "0", "s1_xpl30": "0"}
+    assert column("corrected") == {"s1_ppl": "1", "s1_xpl0": "1", "s1_xpl30": "0"}
+    assert Path("out/s1_xpl0/grains.geojson").read_bytes() == other
+    assert [path.name for path in Path("out/retired-results").iterdir()] == ["s1_xpl30"]
 
 
 def test_the_pages_of_one_file_are_known_apart(ecpn, segment, correct, column, pebbles, monkeypatch):
