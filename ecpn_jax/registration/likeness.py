@@ -30,8 +30,12 @@ class Likeness(NamedTuple):
     is_same_light: bool
 
 
-def likeness(first: Look, second: Look) -> Likeness | None:
-    """Of looks of `COMPARED_PX`. None if they show different fields, or overlap only in part."""
+def likeness(first: Look, second: Look, *, may_be_striped: bool = False) -> Likeness | None:
+    """Of looks of `COMPARED_PX`. None if they show different fields, or overlap only in part.
+
+    Args:
+      may_be_striped: take boundaries that all run one way for rock, as in slate, and not for a quadrat.
+    """
     template = masked_field(first)
     spectrum = fft.fft2(template)
     shifts = np.abs(fft.fftfreq(COMPARED_PX, 1 / COMPARED_PX))
@@ -43,15 +47,17 @@ def likeness(first: Look, second: Look) -> Likeness | None:
             continue
         motion = guess.after(Motion(shift=complex(peak_offsets(near[np.newaxis])[0])))
         moved = _moved(second, motion)
+        if np.vdot(*_details(first, moved, 2 * _COLOUR_BLOCK_PX)) > _SAME_LIGHT_CORRELATION:
+            return Likeness(motion, is_same_light=True)
         field = masked_field(moved) / chance
-        agreement, weakest = (template * field.conj()).real, _in_weakest_directions(template, field)
-        if weakest.sum() < _LEAST_WEAKEST_SHARE * agreement.sum():
-            continue
-        if _is_widespread(weakest) or (guess == Motion() and _is_unstamped(agreement, first, moved)):
-            if np.vdot(*_details(first, moved, 2 * _COLOUR_BLOCK_PX)) > _SAME_LIGHT_CORRELATION:
-                return Likeness(motion, is_same_light=True)
-            if _outlasts_change(agreement, np.subtract(*_details(first, moved, _COLOUR_BLOCK_PX))):
-                return Likeness(motion, is_same_light=False)
+        agreement = (template * field.conj()).real
+        weakest = agreement / 2 if may_be_striped else _in_weakest_directions(template, field)
+        if (
+            weakest.sum() > _LEAST_WEAKEST_SHARE * agreement.sum()
+            and (_is_widespread(weakest) or (guess == Motion() and _is_unstamped(agreement, first, moved)))
+            and _outlasts_change(agreement, np.subtract(*_details(first, moved, _COLOUR_BLOCK_PX)))
+        ):
+            return Likeness(motion, is_same_light=False)
     return None
 
 

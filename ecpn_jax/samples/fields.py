@@ -115,7 +115,8 @@ def _compare_aligned(*shots: Shot) -> Likeness | None:
     pair = first, warp(second, motion, first.shape[:2])
     middle = tuple(slice(size * 3 // 8, size * 5 // 8) for size in seen.shape)  # where fine grains show
     looks = ([Look.at(frame[at], seen[at], COMPARED_PX) for frame in pair] for at in (np.s_[:], middle))
-    return next(filter(None, itertools.starmap(likeness, looks)), None)
+    is_section = all(shot.name.light or shot.page for shot in shots)
+    return next(filter(None, (likeness(*each, may_be_striped=is_section) for each in looks)), None)
 
 
 def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterable[tuple[float, Shot, Shot]]]:

@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from ecpn_jax import EcpnError
 from ecpn_jax.samples.finding import find_samples, survey
@@ -231,12 +231,20 @@ def test_what_all_pictures_share_joins_none(tmp_path, stamp):
     frames = {
         "a": field(0)[0],
         "b": field(0)[1],
-        "s_ppl": field(1)[0],
-        "s_xpl": field(2)[1],
+        "s_10deg": field(1)[0],
+        "s_20deg": field(2)[1],
         "t": field(3)[1],
     }
     groups = grouped(tmp_path, **{name: stamped(frame) for name, frame in frames.items()})
-    assert groups == [["a", "b"], ["s_ppl"], ["s_xpl"], ["t"]]
+    assert groups == [["a", "b"], ["s_10deg"], ["s_20deg"], ["t"]]
+
+
+def test_a_named_pair_of_a_slaty_rock_is_one_sample(tmp_path):
+    plane, crossed = (np.repeat(frame[:, :32], 8, axis=1) for frame in field(0)[:2])
+    blurred = (
+        np.asarray(Image.fromarray(frame).filter(ImageFilter.BoxBlur((6, 0)))) for frame in (plane, crossed)
+    )
+    assert len(grouped(tmp_path, **dict(zip(("s_ppl", "s_xpl"), blurred, strict=True)))) == 1
 
 
 def test_other_pebbles_on_one_backdrop_are_other_fields(tmp_path, crops):
