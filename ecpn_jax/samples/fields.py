@@ -15,12 +15,12 @@ from ecpn_jax.registration.likeness import COMPARED_PX, Likeness, likeness
 from ecpn_jax.registration.sketches import Look, best_turns, unturned_scores
 from ecpn_jax.registration.warping import seen_by, warp
 from ecpn_jax.roles import angles_in_names
-from ecpn_jax.samples.looks import compare, could_share_a_camera, preview_of, sketches_of
+from ecpn_jax.samples.looks import compare, could_share_a_camera, look_ahead, preview_of, sketches_of
 from ecpn_jax.samples.shots import Shot, gathered
 from ecpn_jax.samples.surround import find_field
 
 # These keep the work linear: how far apart in the order of their names two shots of one field may be.
-_FARTHEST_UNTURNED, _FARTHEST_TURNED, _FEWEST_TURNED_PAIRS = 1000, 2, 1200
+_FARTHEST_UNTURNED, _FARTHEST_TURNED, _TURNED_PAIRS = 1000, 2, 1200
 _LEAST_TURNED_SCORE, _BEYOND_CHANCE = 4.7, 6.5
 _MOST_MISSES_IN_A_ROW, _MOST_MISSES_EACH = 8, 4
 _MOST_SIZE_RATIO = 1.1
@@ -51,8 +51,9 @@ def find_fields(shots: Sequence[Shot], *, trust_names: bool = False) -> list[Fie
 
 
 def _named_links(series: Sequence[Shot], trust_names: bool) -> Iterator[Link]:
-    misses_in_a_row = 0
-    for first, second in _named_as_frames(series):
+    pairs, misses_in_a_row = list(_named_as_frames(series)), 0
+    look_ahead(list(dict.fromkeys(itertools.chain.from_iterable(pairs))))
+    for first, second in pairs:
         if found := compare(first, second) or (_AS_NAMED if trust_names else _compare_aligned(first, second)):
             yield first, second, found
         misses_in_a_row = 0 if found else misses_in_a_row + 1
@@ -131,7 +132,7 @@ def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterab
     ranked = np.argsort(-scores.data, kind="stable")
     yield ((scores.data[at], shots[scores.row[at]], shots[scores.col[at]]) for at in ranked)
 
-    reach, turned = max(_FARTHEST_TURNED, _FEWEST_TURNED_PAIRS // len(shots)), []
+    reach, turned = max(_FARTHEST_TURNED, _TURNED_PAIRS // len(shots)), []
     for one, shot in enumerate(shots):
         near = range(one + 1, min(one + 1 + reach, len(shots)))
         if others := [

@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from ecpn_jax.registration.sketches import SKETCHED_PX, Look, sketch
 from ecpn_jax.samples.shots import Shot
 from ecpn_jax.samples.surround import find_field
 
+Done = TypeVar("Done")
+
 _MOST_KEPT, _MOST_PIXELS_AT_ONCE = 100, 300_000_000
 _MOST_FLAT_SHARE = 0.5
 
@@ -22,6 +25,11 @@ _MOST_FLAT_SHARE = 0.5
 @lru_cache(maxsize=_MOST_KEPT)
 def look_at(shot: Shot) -> Look:
     return _look(shot, COMPARED_PX)
+
+
+def look_ahead(shots: Sequence[Shot]) -> None:
+    """Read at once the looks that are about to be compared."""
+    _in_threads(look_at, shots[:_MOST_KEPT])
 
 
 def compare(first: Shot, second: Shot) -> Likeness | None:
@@ -34,11 +42,8 @@ def sketches_of(shots: Sequence[Shot]) -> np.ndarray:
     What many have in common is no field but a stamp, and is taken out.
     """
     is_few = len(shots) <= _MOST_KEPT
-    room = _MOST_PIXELS_AT_ONCE // max(math.prod(shot.part.shape) for shot in shots)
-    with ThreadPoolExecutor(max(min(os.cpu_count() or 1, room), 1)) as pool:
-        sketches = np.stack(
-            list(pool.map(lambda s: sketch(look_at(s) if is_few else _look(s, SKETCHED_PX)), shots))
-        )
+    look = look_at if is_few else partial(_look, side_px=SKETCHED_PX)
+    sketches = np.stack(_in_threads(lambda shot: sketch(look(shot)), shots))
     return sketches if is_few else sketches - sketches.mean(axis=0)
 
 
@@ -59,6 +64,12 @@ def could_share_a_camera(first: Shot, second: Shot) -> bool:
     """Not so a photo and a mask, an edge map or a height map of it."""
     squares = look_at(first).square, look_at(second).square
     return _is_grey(squares[0]) == _is_grey(squares[1]) and not any(map(_is_flat, squares))
+
+
+def _in_threads(work: Callable[[Shot], Done], shots: Sequence[Shot]) -> list[Done]:
+    room = _MOST_PIXELS_AT_ONCE // max((math.prod(shot.part.shape) for shot in shots), default=1)
+    with ThreadPoolExecutor(max(min(os.cpu_count() or 1, room), 1)) as pool:
+        return list(pool.map(work, shots))
 
 
 def _look(shot: Shot, side_px: int) -> Look:
