@@ -88,7 +88,7 @@ def _not_in(samples: list[Sample], files: list[Path]) -> list[Path]:
 
 
 def _shots_in(files: list[Path], given: list[Role] | None) -> tuple[list[list[Shot]], list[Sample]]:
-    """The shots of each file, and a sample that says what is wrong for each file whose header is."""
+    """The shots of each file, and a sample that says what is wrong for each whose header is bad."""
     shots, unreadable = [], []
     for path in dict.fromkeys(linked_files(path)[0] for path in files):
         try:
