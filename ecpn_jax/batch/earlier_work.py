@@ -1,11 +1,9 @@
 """What a person's labels and mask mean for a sample that is to be segmented again."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.files import checksum
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.pipeline.result import measure
 from ecpn_jax.results.corrections import correction_in, holds_work, latest_labels
@@ -58,21 +56,17 @@ def measure_on_its_own_grid(job: Job, record: Record) -> Record:
     """The labels stay with the frames and mask that they were drawn with."""
     scale = _given_scale(job.sample, record)
     first, *others = record.frames
-    remaining = [frame for frame in others if _is_unchanged(frame.path, record)]
+    remaining = [frame for frame in others if record.is_unchanged(frame.path)]
     record, has_new_mask = replace(record, frames=(first, *remaining)), mask_has_changed(record)
     findings = reopened(record.with_scale(scale), labels := latest_labels(record), "auto")
     analysis = measure(findings, job.conventions).analysis
     written = write_folder(job.folder, findings, analysis, fingerprint=job.fingerprint, drawn_in=labels)
     if has_new_mask:
         explain_wider_mask(findings.mask, record)
-    lost = "" if _is_unchanged(first.path, record) else "; training needs that file back as it was"
+    lost = "" if record.is_unchanged(first.path) else "; training needs that file back as it was"
     kept = "mask" if scale else "scale and mask"
     note(job.folder, f"your labels stay on {first.path.name}, with the {kept} that they had{lost}")
     return written
-
-
-def _is_unchanged(path: Path, record: Record) -> bool:
-    return path.is_file() and checksum(path) == record.sources[path]
 
 
 def _given_scale(sample: Sample, record: Record) -> Scale | None:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import hashlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +54,12 @@ def checksum_with_siblings(path: Path) -> str:
 
 def remembered_checksum(path: Path) -> str:
     """For a file that is asked about again and again."""
-    return _checksum_as_of(path.resolve(), stamp_of(path), path.stat().st_ctime_ns)
+    return _checksum_as_of(path.resolve(), version_of(path))
+
+
+def version_of(path: Path) -> Hashable:
+    """A key under which to remember what was read from a file, until it changes."""
+    return stamp_of(path), path.stat().st_ctime_ns
 
 
 def stamp_of(path: Path) -> Stamp | None:
@@ -67,5 +72,5 @@ def stamp_of(path: Path) -> Stamp | None:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _checksum_as_of(path: Path, *_: object) -> str:
+def _checksum_as_of(path: Path, _: Hashable) -> str:
     return checksum(path)

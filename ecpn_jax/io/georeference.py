@@ -16,15 +16,8 @@ from ecpn_jax.io.lengths import Scale
 
 _SQUARE_ENOUGH = 0.01
 _PLACING_TAGS = ("ModelTiepointTag", "ModelTransformationTag")
-_DRIVERS = [
-    "GTiff",
-    "JPEG",
-    "PNG",
-    "BMP",
-    "GIF",
-    "WEBP",
-    "JP2OpenJPEG",
-]  # none of which refers to other rasters
+# None of these refers to other rasters.
+_DRIVERS = ["GTiff", "JPEG", "PNG", "BMP", "GIF", "WEBP", "JP2OpenJPEG"]
 
 
 def read_grid(path: Path, shape: tuple[int, int]) -> tuple[Grid, Scale]:
@@ -86,19 +79,14 @@ def _read_place(path: Path) -> tuple[Affine, str | None] | None:
             rasterio.DatasetReader(path.absolute(), driver=_DRIVERS) as raster,
         ):
             transform, stated = raster.transform, raster.crs and raster.crs.to_wkt(version="WKT2_2019")
-        if transform.is_identity or transform.is_degenerate:
-            require(
-                not world_files,
-                f"{path}: its world file cannot be read; it must be six plain lines of numbers",
-            )
-            return None
-        projections = (file.read_text("utf-8-sig", "replace") for file in _beside(path, [".prj"]))
-        stated = stated or next(projections, None)
-        return transform[:6], horizontal_crs(stated) if stated else None
-    except EcpnError:
-        raise
+        if not (transform.is_identity or transform.is_degenerate):
+            projections = (file.read_text("utf-8-sig", "replace") for file in _beside(path, [".prj"]))
+            stated = stated or next(projections, None)
+            return transform[:6], horizontal_crs(stated) if stated else None
     except (OSError, ValueError, RuntimeError) as error:
         raise EcpnError(f"{path}: its place on the map cannot be read: {str(error)[:200]}") from None
+    require(not world_files, f"{path}: its world file cannot be read; it must be six plain lines of numbers")
+    return None
 
 
 def _squared(shape: tuple[int, int], steps: np.ndarray) -> tuple[tuple[int, int], View]:

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from ecpn_jax.io.affine import IDENTITY, Affine, composed
-
-# For each EXIF orientation: whether the file swaps x and y, and then reverses x and y.
-_TURNS = {2: (0, 1, 0), 3: (0, 1, 1), 4: (0, 0, 1), 5: (1, 0, 0), 6: (1, 0, 1), 7: (1, 1, 1), 8: (1, 1, 0)}
+from ecpn_jax.io.pixels import steps_to_upright
 
 
 class View(NamedTuple):
@@ -63,11 +61,12 @@ class Grid:
     @property
     def stored(self) -> View:
         """As ImageJ, QuPath and QGIS show the file: they pass over its orientation."""
-        swaps, reverses_x, reverses_y = _TURNS.get(self.orientation, (0, 0, 0))
-        height, width = self.upright.shape[::-1] if swaps else self.upright.shape
-        swap = (0, 1, 0, 1, 0, 0) if swaps else IDENTITY
-        reversal = (1 - 2 * reverses_x, 0, reverses_x * width, 0, 1 - 2 * reverses_y, reverses_y * height)
-        return View((height, width), composed(composed(reversal, swap), self.upright.transform))
+        swaps, down, across = steps_to_upright(self.orientation)
+        (height, width), to_upright = self.upright
+        flipped = composed((across, 0, width * (across < 0), 0, down, height * (down < 0)), to_upright)
+        if swaps:
+            return View((width, height), composed((0, 1, 0, 1, 0, 0), flipped))
+        return View((height, width), flipped)
 
     def views_of(self, shape: tuple[int, ...] | None) -> list[View]:
         """Those on which something of this shape may have been drawn, the likeliest first.

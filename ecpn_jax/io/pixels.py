@@ -13,7 +13,7 @@ from ecpn_jax.strips import strips
 
 ColourModel = Literal["RGB", "CMYK", "YCbCr", "inverted"]
 
-# EXIF and TIFF orientation -> swap the axes, then step through rows and columns.
+# By EXIF and TIFF orientation.
 _ORIENTATIONS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
 _ORIENTATIONS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
 
@@ -36,14 +36,19 @@ class BlankImageError(EcpnError):
     """No pixel is both opaque and data."""
 
 
+def steps_to_upright(orientation: int) -> tuple[bool, int, int]:
+    """Whether to swap the stored axes, and then which way to step through rows and columns."""
+    return _ORIENTATIONS.get(orientation, (False, 1, 1))
+
+
 def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
     """(H, W, ...) as a viewer shows it."""
-    swap, row_step, column_step = _ORIENTATIONS.get(orientation, (False, 1, 1))
+    swap, row_step, column_step = steps_to_upright(orientation)
     return (stored.swapaxes(0, 1) if swap else stored)[::row_step, ::column_step]
 
 
 def upright_shape(stored: tuple[int, int], orientation: int) -> tuple[int, int]:
-    return stored[::-1] if _ORIENTATIONS.get(orientation, (False,))[0] else stored
+    return stored[::-1] if steps_to_upright(orientation)[0] else stored
 
 
 def to_picture(
@@ -60,14 +65,14 @@ def to_picture(
     stored = np.atleast_3d(stored)
     count = 4 if model == "CMYK" else 3 if stored.shape[2] >= 3 else 1
     colours = stored[..., :count]
-    mask = _both(valid, _opaque(stored[..., count]) if stored.shape[2] > count else None)
+    mask = in_both(valid, _opaque(stored[..., count]) if stored.shape[2] > count else None)
     bits = bits or {"bool": 1, "uint8": 8}.get(stored.dtype.name)
     if bits:
         picture = Picture(_to_rgb(colours, (0, 2**bits - 1), model), mask, None)
     else:
         levels = judge_levels(colours, mask)
         rgb = _to_rgb(colours, levels.shown, model)
-        picture = Picture(rgb, _both(mask, mend(rgb, colours, levels)), levels)
+        picture = Picture(rgb, in_both(mask, mend(rgb, colours, levels)), levels)
     if picture.mask is not None and not picture.mask.any():
         raise BlankImageError("every pixel is transparent or no-data; save it without its alpha or mask")
     return picture
@@ -85,12 +90,13 @@ def level_exposures(pictures: Sequence[Picture]) -> list[np.ndarray]:
     return [picture.rgb for picture in pictures]
 
 
+def in_both(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
+    """Of two masks, where None stands for everywhere."""
+    return first if second is None else second if first is None else first & second
+
+
 def _opaque(alpha: np.ndarray) -> np.ndarray | None:
     return without_specks(alpha > np.fmax.reduce(alpha, axis=None) / 2, LARGEST_STRAY_PX)
-
-
-def _both(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
-    return first if second is None else second if first is None else first & second
 
 
 def _to_rgb(colours: np.ndarray, shown: Range, model: ColourModel) -> np.ndarray:

@@ -33,7 +33,7 @@ def read_workbook(path: Path) -> dict[str, list[list[str]]]:
         raise EcpnError(f"{path}: cannot be read as a workbook: {error}") from None
 
 
-def as_number(name: str) -> str:
+def as_spreadsheet_number(name: str) -> str:
     """What a spreadsheet makes of a name that looks like a number: 1 of 001. Other names stay as they are."""
     return _as_text(float(name)) if re.fullmatch(r"\d+(\.\d+)?", name) else name
 

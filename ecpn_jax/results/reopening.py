@@ -9,7 +9,6 @@ import numpy as np
 
 from ecpn_jax.drawing.pictures import find_previews
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.files import checksum
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.masks import read_truth
 from ecpn_jax.layout import EXPORTS
@@ -31,7 +30,7 @@ def sample_of(record: Record) -> Sample:
         raise EcpnError(f"{record.folder}: these labels were measured without an image file")
     files = tuple(dict.fromkeys(frame.path for frame in record.frames))
     for path in files:
-        if not path.is_file() or checksum(path) != record.sources[path]:
+        if not record.is_unchanged(path):
             raise EcpnError(
                 f"{path}: has moved or changed since {record.folder} was written; "
                 "if it has a new name or place, run `ecpn segment` on it again"

@@ -15,7 +15,8 @@ from ecpn_jax.samples.walking import identity, images_in
 
 
 def sample_of_group(location: Path, group: Group) -> Sample:
-    files = tuple(dict.fromkeys(path for shot in group.roles for path in linked_files(shot.path)))
+    opened = dict.fromkeys(shot.path for shot in group.roles)
+    files = tuple(linked for path in opened for linked in linked_files(path))
     try:
         if group.problem:
             raise EcpnError(group.problem)

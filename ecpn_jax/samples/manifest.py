@@ -9,7 +9,7 @@ from pathlib import Path
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.paths import comparable
 from ecpn_jax.io.sheets import SUFFIXES, TOO_MANY_CELLS, Row, Sheet, read_sheets
-from ecpn_jax.io.workbooks import Number, as_number
+from ecpn_jax.io.workbooks import Number, as_spreadsheet_number
 from ecpn_jax.roles import Role, parse_role
 
 MANIFEST_NAME = "frames.csv"
@@ -65,7 +65,7 @@ class _Images:
         for image in images:
             self._by_name[comparable(image.name)].append(image)
             self._by_name[comparable(image.stem)].append(image)
-            self._by_number[as_number(image.stem)].append(image)
+            self._by_number[as_spreadsheet_number(image.stem)].append(image)
 
     def named(self, cell: str) -> list[Path]:
         return self._by_number[cell] if isinstance(cell, Number) else self._by_name[comparable(cell)]

@@ -9,7 +9,7 @@ import numpy as np
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_mask, size_text
-from ecpn_jax.io.pixels import upright
+from ecpn_jax.io.pixels import in_both, upright
 from ecpn_jax.samples.sample import Mask
 from ecpn_jax.samples.surround import find_field
 from ecpn_jax.stack import Stack
@@ -28,19 +28,21 @@ def frame_masks(
         is_stamp = np.count_nonzero(keep) > (1 - _LARGEST_STAMP_SHARE) * keep.size
         for index in range(len(frames) if is_stamp else 1):
             if frames[index].shape[:2] == keep.shape:
-                masks[index] = _both(keep, masks[index])
+                masks[index] = in_both(keep, masks[index])
     if (field := _field(frames, masks[0])) is None:
         return masks
     # The surround stays put, too.
-    return [_both(field, m) if f.shape[:2] == field.shape else m for f, m in zip(frames, masks, strict=True)]
+    return [
+        in_both(field, m) if f.shape[:2] == field.shape else m for f, m in zip(frames, masks, strict=True)
+    ]
 
 
 def masked(stack: Stack, mask: Mask | None) -> Stack:
     """The stack without its surround, and without what a mask image or array leaves out."""
     keep = None if mask is None else kept_by(mask, Grid(shape=stack.shape))
-    kept = stack.mask if keep is None else _both(keep, stack.mask)
+    kept = in_both(keep, stack.mask)
     field = _field(stack.frames, kept)
-    return dataclasses.replace(stack, mask=kept if field is None else _both(field, kept))
+    return dataclasses.replace(stack, mask=in_both(field, kept))
 
 
 def kept_by(mask: Mask, grid: Grid) -> np.ndarray:
@@ -67,7 +69,3 @@ def _field(frames: Sequence[np.ndarray], known: np.ndarray | None) -> np.ndarray
         return field
     is_news = np.count_nonzero(known > field) > _LEAST_NEW_SURROUND * np.count_nonzero(~field)
     return field if is_news else None
-
-
-def _both(keep: np.ndarray, other: np.ndarray | None) -> np.ndarray:
-    return keep if other is None else keep & other

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from ecpn_jax.io.files import checksum
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.lengths import Scale
 from ecpn_jax.samples.sample import Frame
@@ -55,6 +56,10 @@ class Origin(Grid):
     def mark_of(self, frame: Frame) -> str:
         path, part, _ = frame
         return f"{self.sources[path]}{part.series, part.pages, part.channels}"
+
+    def is_unchanged(self, source: Path) -> bool:
+        """Whether that file is still there, with the content that it had."""
+        return source.is_file() and checksum(source) == self.sources[source]
 
     def has_picture_of(self, other: "Origin") -> bool:
         return not self.picture_marks.isdisjoint(other.picture_marks)

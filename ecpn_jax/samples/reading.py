@@ -12,7 +12,7 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.calibration import read_scale
-from ecpn_jax.io.files import stamp_of
+from ecpn_jax.io.files import version_of
 from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_parts, require_within_limits
@@ -80,7 +80,7 @@ def origin_from_headers(sample: Sample) -> Origin:
 def pixels_checksum(path: Path, part: Part) -> str | None:
     """As an `Origin` has it, or None if the frame cannot be read. This decodes the frame, but only once."""
     try:
-        return _pixels_checksum_as_of(path.resolve(), part, stamp_of(path), path.stat().st_ctime_ns)
+        return _pixels_checksum_as_of(path.resolve(), part, version_of(path))
     except (EcpnError, OSError):
         return None
 
@@ -140,7 +140,7 @@ def _array_origin(stack: Stack) -> Origin:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _pixels_checksum_as_of(path: Path, part: Part, *_: object) -> str:
+def _pixels_checksum_as_of(path: Path, part: Part, _: object) -> str:
     (picture,) = read_parts(path, [part])
     return _checksum_of(picture.rgb)
 

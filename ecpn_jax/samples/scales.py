@@ -10,7 +10,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import sheets
 from ecpn_jax.io.lengths import Scale, parse_length_mm
 from ecpn_jax.io.paths import comparable
-from ecpn_jax.io.workbooks import Date, Number, as_number
+from ecpn_jax.io.workbooks import Date, Number, as_spreadsheet_number
 from ecpn_jax.samples.scale_table import Entry, is_file_name, read_entries
 
 
@@ -90,7 +90,7 @@ class PixelSizes:
         return _Index(entry.files for entry in self.entries)
 
     def _why_absent(self, name: str) -> str:
-        return self._near_misses.get(as_number(name)) or self._near_misses.get("", "")
+        return self._near_misses.get(as_spreadsheet_number(name)) or self._near_misses.get("", "")
 
     @functools.cached_property
     def _near_misses(self) -> dict[str, str]:
@@ -99,9 +99,13 @@ class PixelSizes:
         for entry in reversed(self.entries):
             for heading, cell in entry.counters.items():
                 named = ", ".join(entry.all_names.values())
-                causes[as_number(cell)] = f"; {entry.place} has {cell} under '{heading}', but is for {named}"
+                causes[as_spreadsheet_number(cell)] = (
+                    f"; {entry.place} has {cell} under '{heading}', but is for {named}"
+                )
             for cell in entry.all_names.values():
-                causes[as_number(cell)] = f"; {entry.place} has '{cell}', so format the names as text"
+                causes[as_spreadsheet_number(cell)] = (
+                    f"; {entry.place} has '{cell}', so format the names as text"
+                )
                 if isinstance(cell, Date):
                     causes[""] = f"; {entry.place} has the date {cell}, so format the names as text"
                 if "\ufffd" in cell:
@@ -145,4 +149,4 @@ def _key(name: str) -> str:
 
 def _number_key(name: str) -> str:
     """A workbook's number 1 fits the samples 1 and 001; its text "1" fits only the first."""
-    return f"={as_number(name)}"
+    return f"={as_spreadsheet_number(name)}"

@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.files import stamp_of
+from ecpn_jax.io.files import version_of
 from ecpn_jax.io.outlines import coco, labelme
 from ecpn_jax.io.outlines.polygons import Drawing
 from ecpn_jax.io.paths import comparable
@@ -50,7 +50,7 @@ def read_annotation(path: Path, image: str | None) -> Drawing:
 
 def _load(path: Path) -> tuple[dict[str, Any] | None, dict[str, coco.Entry] | None]:
     """labelme's document, or COCO's entries, or neither."""
-    return _load_as_of(path.absolute(), stamp_of(path))
+    return _load_as_of(path.absolute(), version_of(path))
 
 
 @functools.lru_cache(maxsize=2)  # a COCO file is asked for each of its images
