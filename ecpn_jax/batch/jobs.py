@@ -46,9 +46,11 @@ class Job:
         shared = [path for path in (self.method.weights_file(), sample.mask) if isinstance(path, Path)]
         shared += sidecars(sample.frames[0].path)
         files = dict.fromkeys(frame.path.resolve() for frame in sample.frames)
+        # The frames of a linked OME-TIFF all name its first file.
+        others = sorted(digest for path, digest in sample.checksums.items() if path not in files)
         inputs = [
             __version__,
-            [*(sample.checksums[path] for path in files), *map(remembered_checksum, shared)],
+            [*(sample.checksums[path] for path in files), *others, *map(remembered_checksum, shared)],
             [(frame.part, frame.role) for frame in sample.frames],
             [pixel_size_mm, sample.align],
             self.method.describe(pixel_size_mm),

@@ -10,6 +10,7 @@ from PIL import Image
 from skimage import data
 
 from ecpn_jax import EcpnError
+from ecpn_jax.batch import segment_all
 from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.images import linked_files, list_parts, read_image, read_parts, read_preview
 from ecpn_jax.samples.finding import find_samples
@@ -116,6 +117,18 @@ def test_one_image_in_linked_files(tmp_path, metadata_in):
     assert linked_files(paths[1]) == tuple(paths)
     with pytest.raises(EcpnError, match=r"linked to b\.ome\.tif"):
         list_parts(paths[0])
+
+
+def test_a_change_in_any_linked_file_is_segmented_again(tmp_path, stand_in):
+    (scans := tmp_path / "scans").mkdir()
+    last = write_linked(scans, "all")[2]
+
+    def statuses():
+        return [outcome.status for outcome in segment_all([scans], tmp_path / "out")]
+
+    assert (statuses(), statuses()) == (["written"], ["up to date"])
+    tifffile.imwrite(last, FRAMES[1], description=tifffile.tiffcomment(last), metadata=None)
+    assert statuses() == ["written"]
 
 
 def test_an_ordinary_or_unreadable_file_is_linked_to_itself(path):
