@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ecpn_jax.config import require
-from ecpn_jax.grains.runs import run_batches
+from ecpn_jax.grains.runs import Runs, run_batches
 from ecpn_jax.grains.table import Table
 
 # SplitMix64's finaliser (Steele, Lea and Flood 2014): shift right, then multiply.
@@ -46,12 +46,13 @@ class Facts:
 
 def grain_ids(labels: np.ndarray) -> np.ndarray:
     """(N,) uint64 in order of label: a hash of exactly which pixels each grain covers."""
-    ids = [np.zeros(0, np.uint64)]
-    for runs in run_batches(labels):
-        hashes = np.ones(len(runs.row), np.uint64)
-        for part in (runs.row, runs.start, runs.stop):
-            hashes += part.astype(np.uint64)
-            for shift, factor in _MIXING_ROUNDS:
-                hashes = (hashes ^ hashes >> shift) * np.uint64(factor)
-        ids.append(runs.total(hashes))
-    return np.concatenate(ids)
+    return np.concatenate([np.zeros(0, np.uint64), *map(ids_of_runs, run_batches(labels))])
+
+
+def ids_of_runs(runs: Runs) -> np.ndarray:
+    hashes = np.ones(len(runs.row), np.uint64)
+    for part in (runs.row, runs.start, runs.stop):
+        hashes += part.astype(np.uint64)
+        for shift, factor in _MIXING_ROUNDS:
+            hashes = (hashes ^ hashes >> shift) * np.uint64(factor)
+    return runs.total(hashes)

@@ -31,6 +31,10 @@ class Runs(NamedTuple):
         """Sum (R,) values over each grain."""
         return np.add.reduceat(values, self.first)
 
+    def shifted(self, down: int, across: int) -> "Runs":
+        """From a window to the image in which it lies."""
+        return self._replace(row=self.row + down, start=self.start + across, stop=self.stop + across)
+
     def raster_position(self, row: np.ndarray, column: np.ndarray) -> np.ndarray:
         """One integer for (grain, row, column) that sorts as the runs do, with a margin round each grain."""
         return (self.grain * (self.row.max() + 3) + row) * (self.stop.max() + 3) + column

@@ -3,12 +3,65 @@
 `label` is always the (N,) ascending labels of the image's grains.
 """
 
+import functools
+from dataclasses import dataclass
+
 import numpy as np
 
 from ecpn_jax.strips import adjacent, strips
 
 GRID_NODES = 400
 _COARSE_MASK_PIXELS = 250_000
+
+
+@dataclass(frozen=True, eq=False)
+class Border:
+    """What cuts grains: the frame of an image of this shape, and the rim of its mask."""
+
+    shape: tuple[int, ...]
+    mask: np.ndarray | None = None
+
+    def cuts(self, labels: np.ndarray, label: np.ndarray) -> np.ndarray:
+        """Whether each grain touches the frame, or a pixel outside the mask."""
+        touching = [labels[0], labels[-1], labels[:, 0], labels[:, -1], labels[self._rim]]
+        return _tally(np.concatenate(touching), label) > 0
+
+    def edge_weights(self, width: np.ndarray, height: np.ndarray) -> np.ndarray:
+        """One over the chance that a grain with this bounding box, dropped at random, lies wholly inside.
+
+        Exact for a rectangular frame (Miles 1974; Lantuejoul 1980). In a mask, the grain is taken as a disc.
+        """
+        if self._room is None:
+            places = np.maximum(self.shape[1] - width - 1, 1) * np.maximum(self.shape[0] - height - 1, 1)
+            return self.shape[0] * self.shape[1] / places
+        step, depths, deeper = self._room
+        room = np.interp(((width + height) / 4 + 0.5) / step, depths, deeper)
+        return max(deeper[0], 1) / np.maximum(room, 1)
+
+    @functools.cached_property
+    def _rim(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns of the pixels on either side of the mask's outline."""
+        found = [np.zeros((2, 0), int)]
+        if (mask := self.mask) is not None:
+            for rows in strips(self.shape):
+                for (one, other), step in zip(adjacent(mask, rows), ([[0], [1]], [[1], [0]]), strict=True):
+                    near = np.array(np.unravel_index(np.flatnonzero(one != other), one.shape))
+                    near[0] += rows.start
+                    found += [near, near + step]
+        row, column = np.concatenate(found, axis=1)
+        return row, column
+
+    @functools.cached_property
+    def _room(self) -> tuple[int, np.ndarray, np.ndarray] | None:
+        """The spacing of a coarse grid, depths within the mask on it, and how many nodes lie deeper."""
+        if (mask := self.mask) is None or mask.all() or not mask.any():
+            return None
+        from scipy import ndimage
+
+        step = int(np.ceil(np.sqrt(mask.size / _COARSE_MASK_PIXELS)))
+        coarse = np.pad(mask[step // 2 :: step, step // 2 :: step], 1)
+        depths, count = np.unique(ndimage.distance_transform_edt(coarse), return_counts=True)
+        return step, depths, coarse.size - np.cumsum(count)
 
 
 def count_neighbours(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
@@ -24,17 +77,6 @@ def count_neighbours(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
     return _tally(np.concatenate([pair >> 32, pair & 0xFFFFFFFF]), label)
 
 
-def is_cut(labels: np.ndarray, label: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-    """Whether each grain touches the image's border, or a pixel outside the mask."""
-    touching = [labels[0], labels[-1], labels[:, 0], labels[:, -1]]
-    if mask is not None:
-        for rows in strips(labels.shape):
-            for sides, (one, other) in zip(adjacent(labels, rows), adjacent(mask, rows), strict=True):
-                crossing = one != other
-                touching += [side[crossing] for side in sides]
-    return _tally(np.concatenate(touching), label) > 0
-
-
 def lies_flat_on_frame(
     labels: np.ndarray, label: np.ndarray, width: np.ndarray, height: np.ndarray
 ) -> np.ndarray:
@@ -47,26 +89,6 @@ def lies_flat_on_frame(
         for line in (*lines[1:3], *lines[-3:-1]):
             flat |= _tally(line, label) > 3.5 * np.sqrt(extent)
     return flat
-
-
-def edge_weights(
-    width: np.ndarray, height: np.ndarray, shape: tuple[int, ...], mask: np.ndarray | None
-) -> np.ndarray:
-    """One over the chance that a grain with this bounding box, dropped on the frame, lies wholly inside it.
-
-    Exact for a rectangular frame (Miles 1974; Lantuejoul 1980). In a mask, the grain is taken as a disc.
-    """
-    if mask is None or mask.all() or not mask.any():
-        places = np.maximum(shape[1] - width - 1, 1) * np.maximum(shape[0] - height - 1, 1)
-        return shape[0] * shape[1] / places
-    from scipy import ndimage
-
-    step = int(np.ceil(np.sqrt(mask.size / _COARSE_MASK_PIXELS)))
-    coarse = np.pad(mask[step // 2 :: step, step // 2 :: step], 1)
-    depths, count = np.unique(ndimage.distance_transform_edt(coarse), return_counts=True)
-    deeper = coarse.size - np.cumsum(count)
-    room = np.interp(((width + height) / 4 + 0.5) / step, depths, deeper)
-    return max(deeper[0], 1) / np.maximum(room, 1)
 
 
 def count_grid_nodes(labels: np.ndarray, label: np.ndarray) -> np.ndarray:

@@ -45,19 +45,13 @@ def measure_grains(
     label, area = shapes["label"], shapes["area"]
     if confidence is not None and len(confidence) != len(label):
         raise EcpnError(f"{len(confidence)} confidences for {len(label)} grains")
-    unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
-    cut = surroundings.is_cut(labels, label, mask)
-    box = shapes["width"], shapes["height"]
-    cut |= surroundings.lies_flat_on_frame(labels, label, *box)
-    weight = surroundings.edge_weights(*box, labels.shape, mask)
     aspect_ratio = np.full(len(label), np.nan)
     np.divide(shapes["a_axis"], shapes["b_axis"], out=aspect_ratio, where=shapes["b_axis"] > 0)
     return {
         "label": label,
         "x_px": shapes["x"],
         "y_px": shapes["y"],
-        f"area_{unit}2": area * scale**2,
-        **{f"{name}_{unit}": shapes[name] * scale for name in _LENGTHS},
+        **size_columns(shapes, pixel_size_mm),
         "circularity": np.minimum(4 * np.pi * area / shapes["perimeter"] ** 2, 1),
         "solidity": shapes["solidity"],
         "aspect_ratio": aspect_ratio,
@@ -65,10 +59,45 @@ def measure_grains(
         "roundness": shapes["roundness"],
         "neighbours": surroundings.count_neighbours(labels, label),
         "pieces": shapes["pieces"],
-        "cut_by_frame": cut,
-        "edge_weight": np.where(cut, 0, weight),
-        "grid_nodes": surroundings.count_grid_nodes(labels, label),
+        **sampling_columns(shapes, labels, surroundings.Border(labels.shape, mask)),
         "confidence": np.full(len(label), np.nan) if confidence is None else np.asarray(confidence, float),
+    }
+
+
+def measure_extents(runs: Runs) -> Table:
+    """The quickest of the measures that a grain's own pixels decide: its area, box and ellipse, in pixels."""
+    area, left, top = (
+        runs.total(runs.stop - runs.start),
+        np.minimum.reduceat(runs.start, runs.first),
+        runs.row[runs.first],
+    )
+    return {
+        "label": runs.label,
+        "area": area,
+        "left": left,
+        "top": top,
+        "width": np.maximum.reduceat(runs.stop, runs.first) - left,
+        "height": np.maximum.reduceat(runs.row, runs.first) + 1 - top,
+        "equivalent_diameter": np.sqrt(4 * area / np.pi),
+        **fit_ellipses(runs, area),
+    }
+
+
+def size_columns(shapes: Table, pixel_size_mm: float | None) -> Table:
+    """The area, and those lengths that were measured, under names that end in their unit."""
+    unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
+    lengths = {f"{name}_{unit}": shapes[name] * scale for name in _LENGTHS if name in shapes}
+    return {f"area_{unit}2": shapes["area"] * scale**2, **lengths}
+
+
+def sampling_columns(shapes: Table, labels: np.ndarray, border: surroundings.Border) -> Table:
+    """What a grain's weights depend on besides its size. `shapes` is of all the grains in `labels`."""
+    label, box = shapes["label"], (shapes["width"], shapes["height"])
+    cut = border.cuts(labels, label) | surroundings.lies_flat_on_frame(labels, label, *box)
+    return {
+        "cut_by_frame": cut,
+        "edge_weight": np.where(cut, 0, border.edge_weights(*box)),
+        "grid_nodes": surroundings.count_grid_nodes(labels, label),
     }
 
 
@@ -81,18 +110,13 @@ def _measure_shapes(labels: np.ndarray) -> Table:
 
 
 def _measure_batch(runs: Runs) -> Table:
-    area = runs.total(runs.stop - runs.start)
-    hulls, rings = measure_hulls(runs), trace_rings(runs)
+    extents, hulls, rings = measure_extents(runs), measure_hulls(runs), trace_rings(runs)
+    area = extents["area"]
     largest_ring = np.lexsort((-rings.area, rings.grain))[groups(rings.grain)[0]]
     is_piece = rings.area >= _LEAST_PIECE_SHARE * rings.area[largest_ring][rings.grain]
     follows_hull = np.interp(area / hulls.area, _SOLIDITY_OF_RAGGED_AND_CONVEX, (0, 1))
     return {
-        "label": runs.label,
-        "area": area,
-        "width": np.maximum.reduceat(runs.stop, runs.first) - np.minimum.reduceat(runs.start, runs.first),
-        "height": np.maximum.reduceat(runs.row, runs.first) + 1 - runs.row[runs.first],
-        "equivalent_diameter": np.sqrt(4 * area / np.pi),
-        **fit_ellipses(runs, area),
+        **extents,
         "feret_max": hulls.feret_max,
         "feret_min": hulls.feret_min,
         "perimeter": _crofton_perimeter(runs, area) + follows_hull * hulls.perimeter_shortfall,
