@@ -2,12 +2,13 @@
 
 FORMAT_VERSION = 3
 
-MARKER, FAILURES, LOCK, RETIRED = "ecpn-results.json", ".failures", ".lock", "retired-results"
+MARKER, FAILURES, RETIRED = "ecpn-results.json", ".failures", "retired-results"
+LOCKS, LOCK = ".locks", ".lock"
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
-BESIDE_SAMPLES = (MARKER, FAILURES, LOCK, RETIRED, SUMMARY, REPORT, CURVES)
+BESIDE_SAMPLES = (MARKER, FAILURES, LOCKS, LOCK, RETIRED, SUMMARY, REPORT, CURVES)
 
 # In each sample's folder.
-RECORD, FACTS = "result.json", "facts.json"
+RECORD, FACTS, REVIEW = "result.json", "facts.json", "review.json"
 LABELS, GEOJSON, MAP_GEOJSON, ROIS = "labels.tif", "grains.geojson", "grains_map.geojson", "rois.zip"
 EXPORTS = (LABELS, GEOJSON, MAP_GEOJSON, ROIS)
 GRAINS, PERCENTILES = "grains.csv", "percentiles.csv"

@@ -1,12 +1,16 @@
 """The one analysis: from labels to their table, statistics and flags. It reads and writes nothing."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ecpn_jax.config import require
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
+from ecpn_jax.grains.quadrats import Quadrat
+from ecpn_jax.grains.runs import run_batches
 from ecpn_jax.grains.summary import summarise
 from ecpn_jax.grains.table import Table, measure_grains
 
@@ -40,13 +44,26 @@ def analyse(
     pixel_size_mm: float | None = None,
     mask: np.ndarray | None = None,
     facts: Facts | None = None,
+    quadrat: Quadrat | None = None,
+    classes: Mapping[int, str] | None = None,
     alignment_residual_px: float | None = None,
     corrected: bool = False,
 ) -> Analysis:
-    """Measure (H, W) labels within an (H, W) bool mask. The last two arguments only bear on the flags."""
-    table = measure_grains(labels, pixel_size_mm=pixel_size_mm, mask=mask)
-    table |= facts.columns_for(labels) if facts else {}
-    area_px = labels.size if mask is None else int(np.count_nonzero(mask))
+    """Measure (H, W) labels within an (H, W) bool mask. The last two arguments only bear on the flags.
+
+    Args:
+      quadrat: only what lies in it is measured, on its plane and by its scale.
+      classes: the user's names, by label.
+    """
+    known = facts.columns_for(labels) if facts else {}
+    if quadrat:
+        pixel_size_mm = quadrat.pixel_size_mm
+        table, area_px = _measure_in_quadrat(labels, mask, known, quadrat)
+    else:
+        table = measure_grains(labels, pixel_size_mm=pixel_size_mm, mask=mask) | known
+        area_px = _area_px(labels, mask)
+    if classes and any(names := [classes.get(label, "") for label in table["label"].tolist()]):
+        table["class"] = np.array(names)
     summary, percentiles, plots, weight_by = summarise(
         table, area_px=area_px, pixel_size_mm=pixel_size_mm, conventions=conventions
     )
@@ -59,3 +76,23 @@ def analyse(
     )
     table |= {f"weight_by_{weighting}": weight for weighting, weight in weight_by.items()}
     return Analysis(table, summary, percentiles, plots, flags, conventions)
+
+
+def _measure_in_quadrat(
+    labels: np.ndarray, mask: np.ndarray | None, known: Table, quadrat: Quadrat
+) -> tuple[Table, int]:
+    """The table, with places on the photo, and the area. `known` has a row for each of the photo's grains."""
+    plane, shown = quadrat.rectified(labels), quadrat.mask_on_plane(mask, labels.shape)
+    require(shown is None or bool(shown.any()), "the mask leaves nothing of the quadrat")
+    table = measure_grains(plane, pixel_size_mm=quadrat.pixel_size_mm, mask=shown)
+    centres = np.column_stack([table["x_px"], table["y_px"]]) + 0.5  # the table counts from a pixel's centre
+    table["x_px"], table["y_px"] = quadrat.to_photo(centres).T - 0.5
+    if known:
+        on_photo = np.concatenate([table["label"][:0], *(runs.label for runs in run_batches(labels))])
+        rows = np.searchsorted(on_photo, table["label"])
+        table |= {name: column[rows] for name, column in known.items()}
+    return table, _area_px(plane, shown)
+
+
+def _area_px(labels: np.ndarray, mask: np.ndarray | None) -> int:
+    return labels.size if mask is None else int(np.count_nonzero(mask))

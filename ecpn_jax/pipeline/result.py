@@ -19,6 +19,7 @@ from ecpn_jax.pipeline.saving import place_to_save
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
 from ecpn_jax.results.corrections import State, state_of
+from ecpn_jax.results.decisions import classes_by_label
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.output import sample_folder
 from ecpn_jax.results.own_masks import within_own_mask
@@ -142,6 +143,8 @@ def measure(findings: Findings, conventions: Conventions) -> Result:
         pixel_size_mm=origin.pixel_size_mm,
         mask=findings.mask,
         facts=findings.facts,
+        quadrat=origin.quadrat,
+        classes=classes_by_label(findings.labels, origin.classes),
         alignment_residual_px=origin.alignment_residual_px,
         corrected=origin.corrected,
     )

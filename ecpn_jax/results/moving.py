@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import stamp_of
@@ -16,9 +15,7 @@ from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import failure_note
 from ecpn_jax.results.places import Place, find_places, records_in
 from ecpn_jax.results.records import Record, amend_record
-from ecpn_jax.samples.origin import Origin
-
-AnyOrigin = TypeVar("AnyOrigin", bound=Origin)
+from ecpn_jax.samples.origin import AnyOrigin
 
 
 def settle_folders(claims: Sequence[Claim], out: Path) -> list[str]:

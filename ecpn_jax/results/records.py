@@ -1,13 +1,16 @@
 """`result.json`: a sample's origin and statistics, and the state in which its folder was left."""
 
 import os
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.io.files import Stamp, checksum_with_siblings, write_whole
 from ecpn_jax.io.grids import Grid
+from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.paths import natural_order
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
@@ -20,6 +23,10 @@ Checksums = dict[str, list[str]]
 """By file name. A file has two while it is being replaced."""
 
 _NOT_STORED = ("folder", "name", "has_travelled", "stamps")
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "quadrat": lambda entry: Quadrat(**entry),
+    "replaced_scale": Scale._make,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +97,7 @@ def write_record(record: Record) -> None:
     entries = {name: value for name, value in vars(record).items() if name not in _NOT_STORED}
     entries["frames"] = _frame_entries(record)
     entries["sources"] = _source_entries(record)
+    entries["quadrat"] = record.quadrat and asdict(record.quadrat)
     write_whole(record.folder / RECORD, encode_versioned(entries.pop("format"), entries))
 
 
@@ -122,6 +130,8 @@ def read_record(folder: Path) -> Record | None:
             for frame in entries["frames"]
         )
         entries |= {"sources": sources, "frames": frames, **vars(Grid.parse(entries))}
+        entries |= {name: parse(entries[name]) for name, parse in _PARSERS.items() if entries.get(name)}
+        entries["classes"] = tuple(map(tuple, entries.get("classes", ())))
         entries.pop("epsg", None)  # formats 1 and 2 have it in place of `crs`
         return Record(folder=folder.resolve(), name=folder.resolve().name, format=version, **entries)
     except (LookupError, TypeError) as error:

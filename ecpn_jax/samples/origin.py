@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.io.files import checksum
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.lengths import Scale
@@ -27,6 +28,8 @@ class Origin(Grid):
       alignment_residual_px: the worst frame's median miss; None with nothing to align.
       settings, details: what the method was told, and what was chosen without asking.
       corrected: a person's labels have replaced the first ones.
+      checked, quadrat, classes: a person's decisions; see `results.decisions`.
+      replaced_scale: the one that comes back when a person's is removed; None if they have set none.
     """
 
     name: str
@@ -42,6 +45,10 @@ class Origin(Grid):
     settings: dict[str, Any] = field(default_factory=dict)
     details: dict[str, float | str] = field(default_factory=dict)
     corrected: bool = False
+    checked: bool = False
+    quadrat: Quadrat | None = None
+    classes: tuple[tuple[int, int, str], ...] = ()
+    replaced_scale: Scale | None = None
 
     @property
     def scale(self) -> Scale | None:
@@ -72,3 +79,6 @@ class Origin(Grid):
     def with_scale(self, scale: Scale | None) -> Self:
         """None changes nothing."""
         return replace(self, pixel_size_mm=scale.pixel_size_mm, scale_source=scale.source) if scale else self
+
+
+AnyOrigin = TypeVar("AnyOrigin", bound=Origin)

@@ -1,0 +1,143 @@
+"""`review.json`: what a person has decided about a sample, besides its labels and its mask."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecpn_jax.config import require
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.quadrats import Quadrat
+from ecpn_jax.io.files import write_whole
+from ecpn_jax.io.lengths import Scale
+from ecpn_jax.io.versioned import encode_versioned, read_versioned
+from ecpn_jax.layout import REVIEW
+from ecpn_jax.samples.origin import AnyOrigin, Origin
+
+FORMAT_VERSION = 1
+
+_SMALLEST_PIXEL_MM, _LARGEST_PIXEL_MM = 1e-9, 1e9
+_MOST_OVERHANG = 0.5
+"""How far a quadrat's corner may lie outside the picture, as a share of its longer side."""
+
+
+class NamedPoint(NamedTuple):
+    """A pixel of the labels' grid, and the user's class for whichever grain lies there."""
+
+    x: int
+    y: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The defaults decide nothing.
+
+    Attributes:
+      checked: a person vouches for the labels.
+      pixel_size_mm, quadrat: the scale. A quadrat overrules a pixel size.
+      classes: the latest last.
+    """
+
+    checked: bool = False
+    pixel_size_mm: float | None = None
+    quadrat: Quadrat | None = None
+    classes: tuple[NamedPoint, ...] = ()
+
+    def __post_init__(self) -> None:
+        size_mm = self.pixel_size_mm
+        require(isinstance(self.checked, bool), "checked must be true or false")
+        require(
+            size_mm is None
+            or (not isinstance(size_mm, bool) and _SMALLEST_PIXEL_MM <= size_mm <= _LARGEST_PIXEL_MM),
+            f"a pixel cannot be {size_mm} mm wide",
+        )
+
+    @property
+    def scale(self) -> Scale | None:
+        if self.quadrat:
+            return Scale(self.quadrat.pixel_size_mm, "quadrat in review")
+        return Scale(float(self.pixel_size_mm), "two points in review") if self.pixel_size_mm else None
+
+    def as_json(self) -> dict[str, Any]:
+        quadrat = self.quadrat and dataclasses.asdict(self.quadrat)
+        return {
+            "checked": self.checked,
+            "pixel_size_mm": self.pixel_size_mm,
+            "quadrat": quadrat and quadrat | {"corners": list(map(list, quadrat["corners"]))},
+            "classes": [{"x": int(x), "y": int(y), "name": name} for x, y, name in self.classes],
+        }
+
+    @classmethod
+    def from_json(cls, entries: Mapping[str, Any]) -> "Decisions":
+        """A key that is left out has its default."""
+        try:
+            quadrat = None if entries.get("quadrat") is None else Quadrat(**entries["quadrat"])
+            classes = tuple(NamedPoint(**point) for point in entries.get("classes", ()))
+            require(
+                all(tuple(map(type, point)) == (int, int, str) for point in classes),
+                "a class needs whole numbers for x and y, and a name",
+            )
+            return cls(**{**entries, "quadrat": quadrat, "classes": classes})
+        except (TypeError, AttributeError):
+            raise EcpnError("a decision is unknown, or has the wrong kind of value") from None
+
+
+def read_decisions(folder: Path) -> Decisions:
+    try:
+        _, entries = read_versioned(folder / REVIEW, FORMAT_VERSION)
+    except FileNotFoundError:
+        return Decisions()
+    try:
+        return Decisions.from_json(entries)
+    except EcpnError as error:
+        raise EcpnError(f"{folder / REVIEW}: is damaged ({error})") from None
+
+
+def write_decisions(folder: Path, decisions: Decisions) -> None:
+    if decisions == Decisions():
+        (folder / REVIEW).unlink(missing_ok=True)
+    else:
+        write_whole(folder / REVIEW, encode_versioned(FORMAT_VERSION, decisions.as_json()))
+
+
+def decided(origin: AnyOrigin, decisions: Decisions) -> AnyOrigin:
+    """As it is under these decisions, whichever it was under before."""
+    if decisions.quadrat:
+        _require_fitting(decisions.quadrat, origin)
+    beneath = origin.replaced_scale or Scale(origin.pixel_size_mm, origin.scale_source)
+    scale = decisions.scale or beneath
+    return replace(
+        origin,
+        pixel_size_mm=scale.pixel_size_mm,
+        scale_source=scale.source,
+        replaced_scale=beneath if decisions.scale else None,
+        quadrat=decisions.quadrat,
+        checked=decisions.checked,
+        classes=tuple(decisions.classes),
+    )
+
+
+def undecided(origin: AnyOrigin) -> AnyOrigin:
+    return decided(origin, Decisions())
+
+
+def classes_by_label(labels: np.ndarray, points: Iterable[tuple[int, int, str]]) -> dict[int, str]:
+    """The named grains. Each has the name of the latest point on it, and "" takes a name away."""
+    height, width = labels.shape
+    names = {int(labels[y, x]): name for x, y, name in points if 0 <= x < width and 0 <= y < height}
+    return {label: name for label, name in names.items() if label > 0 and name}
+
+
+def _require_fitting(quadrat: Quadrat, origin: Origin) -> None:
+    require(origin.world_transform is None, f"{origin.name}: is a map already, so it takes no quadrat")
+    corners, size = np.array(quadrat.corners), origin.shape[::-1]
+    overhang_px = np.abs(corners - corners.clip(0, size)).max()
+    centre = corners.mean(axis=0)
+    require(
+        overhang_px <= _MOST_OVERHANG * max(size) and np.array_equal(centre, centre.clip(0, size)),
+        f"{origin.name}: too much of the quadrat lies outside the picture",
+    )
