@@ -43,6 +43,12 @@ def box_round_boxes(boxes: Iterable[Box]) -> Box:
     return box_of(*limits[:, :2].min(axis=0), *limits[:, 2:].max(axis=0))
 
 
+def shared_box(boxes: Iterable[Box]) -> Box:
+    """It is empty if they share no pixel."""
+    limits = np.array(list(map(limits_of, boxes)))
+    return box_of(*limits[:, :2].max(axis=0), *limits[:, 2:].min(axis=0))
+
+
 def relative(box: Box, outer: Box) -> Box:
     """Where it lies in the window `outer`."""
     return box_of(*np.subtract(limits_of(box), 2 * limits_of(outer)[:2]))

@@ -100,10 +100,10 @@ def _brightest(frames: Sequence[np.ndarray], least_width: int) -> Image.Image:
 
 def _outlines(labels: np.ndarray, counted: np.ndarray) -> Image.Image:
     """Lines inside each grain's border: wide enough to see in the whole picture, but not to hide it."""
-    border = _border(labels, 1, shared=max(labels.shape) <= _THIN_LINES_UP_TO_PX)
+    border = border_pixels(labels, 1, shared=max(labels.shape) <= _THIN_LINES_UP_TO_PX)
     room = _MOST_LINE_SHARE * border.size / max(int(np.count_nonzero(border)), 1)
     for depth in range(2, int(min(max(labels.shape) / _SIDE_PER_LINE_PX, room, _WIDEST_LINE_PX)) + 1):
-        border |= _border(labels, depth, shared=False)
+        border |= border_pixels(labels, depth, shared=False)
     colours = border.view(np.uint8).copy()
     colours[border] = np.where(np.isin(labels[border], counted), 1, 2)
     image = Image.fromarray(colours)
@@ -111,7 +111,7 @@ def _outlines(labels: np.ndarray, counted: np.ndarray) -> Image.Image:
     return image
 
 
-def _border(labels: np.ndarray, depth: int, *, shared: bool) -> np.ndarray:
+def border_pixels(labels: np.ndarray, depth: int, *, shared: bool) -> np.ndarray:
     """Pixels of a grain that are `depth` from another label. If `shared`, touching grains get one line."""
     border = np.zeros(labels.shape, bool)
     for marks, values in ((border, labels), (border.T, labels.T)):

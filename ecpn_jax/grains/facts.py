@@ -4,6 +4,8 @@ A fact belongs to the grain for which it was found. It follows that grain throug
 number an editor gives it, and lapses when the grain's own pixels change.
 """
 
+import functools
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -34,14 +36,19 @@ class Facts:
 
     def columns_for(self, labels: np.ndarray) -> Table:
         """In order of label. A grain that is new or was edited has NaN, or no text."""
-        if not self.columns:
-            return {}
-        row_of = {grain: row for row, grain in enumerate(self.grain_ids.tolist())}
-        rows = [row_of.get(grain, -1) for grain in grain_ids(labels).tolist()]
+        return self.columns_of(grain_ids(labels)) if self.columns else {}
+
+    def columns_of(self, ids: np.ndarray) -> Table:
+        """For grains of these identities."""
+        rows = np.fromiter(map(self._row_of.get, ids.tolist(), itertools.repeat(-1)), int, len(ids))
         return {
             name: np.append(column, "" if column.dtype.kind == "U" else np.nan)[rows]
             for name, column in self.columns.items()
         }
+
+    @functools.cached_property
+    def _row_of(self) -> dict[int, int]:
+        return {grain: row for row, grain in enumerate(self.grain_ids.tolist())}
 
 
 def grain_ids(labels: np.ndarray) -> np.ndarray:

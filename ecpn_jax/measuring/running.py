@@ -37,6 +37,11 @@ def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> It
     join_results(out)
 
 
+def measure_in_place(folder: Path) -> Outcome:
+    """One sample's results, if a person has changed them. The summary and report stay as they are."""
+    return _measure(LabelFile(folder.name, folder), folder, Request(), alone=True)
+
+
 def _measure(file: LabelFile, folder: Path, request: Request, *, alone: bool) -> Outcome:
     if around := results_around(file.path, folder):
         return _measure_again(file, around, folder, request, alone=alone)

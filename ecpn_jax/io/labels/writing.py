@@ -56,8 +56,8 @@ class LabelStrips:
                 1,
             )
             if layout == ours and page.software == SOFTWARE:
-                for strip, index in file.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-                    self._strips[index] = strip or b""
+                content, places = path.read_bytes(), zip(page.dataoffsets, page.databytecounts, strict=True)
+                self._strips = [content[start : start + length] for start, length in places]
 
     def write(self, path: Path) -> None:
         tifffile.imwrite(

@@ -1,0 +1,148 @@
+"""What the page can ask to have done to a sample. Each action gives a line that says what it did."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ecpn_jax.boxes import box_round_points
+from ecpn_jax.config import require
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.quadrats import Quadrat
+from ecpn_jax.io.lengths import parse_length_mm, without_thousands
+from ecpn_jax.results.decisions import Decisions, NamedPoint, read_decisions
+from ecpn_jax.review import edits
+from ecpn_jax.review.draft import Draft, Patch
+from ecpn_jax.review.editor import Editor
+
+_LONGEST_NAME, _SHORTEST_RULER_PX = 80, 5
+
+
+@dataclass(frozen=True)
+class Order:
+    """One request from the page.
+
+    Attributes:
+      revision: the one that the page showed.
+      points: (N, 2) x and y of the gesture.
+      texts: what the user typed: a class, a length, or a quadrat's sides.
+      others: the folders of further samples that a scale is for.
+    """
+
+    revision: int
+    points: np.ndarray
+    texts: Sequence[str] = ()
+    others: Sequence[Path] = ()
+
+
+def perform(editor: Editor, action: str, order: Order) -> str:
+    require(action in _ACTIONS, f"There is no action '{action}'.")
+    act, points, texts = _ACTIONS[action]
+    require(len(order.points) in points and len(order.texts) == texts, f"That is not what '{action}' takes.")
+    with editor.changing():
+        is_gesture = points is _STROKE
+        editor.require_shown(
+            order.revision, box_round_points(order.points, editor.record.shape) if is_gesture else None
+        )
+        return act(editor, order)
+
+
+def class_name(typed: str) -> str:
+    name = " ".join(typed.encode(errors="replace").decode().split())
+    require(len(name) <= _LONGEST_NAME, f"A class's name may have {_LONGEST_NAME} letters at most.")
+    return name
+
+
+def _edit(title: str, gesture: Callable[[Draft, np.ndarray], Patch], editor: Editor, order: Order) -> str:
+    return _commit_patch(editor, order, title, gesture(editor.draft, order.points))
+
+
+def _add(editor: Editor, order: Order) -> str:
+    x, y = np.floor(order.points[0]).astype(int).tolist()
+    require(editor.draft.is_on_sample(x, y), "Click on the part of the picture that is measured.")
+    if (proposal := editor.suggestions.proposal(x, y)) is None:
+        raise EcpnError("The model sees no other grain there. Drag round it to draw it.")
+    return _commit_patch(editor, order, "Add a grain", edits.add(editor.draft, *proposal))
+
+
+def _commit_patch(editor: Editor, order: Order, title: str, patch: Patch) -> str:
+    editor.require_shown(order.revision, patch.box)
+    editor.commit(title, patch)
+    return title
+
+
+def _name(editor: Editor, order: Order) -> str:
+    draft, name, earlier = editor.draft, class_name(order.texts[0]), editor.decisions.classes
+    require(bool(chosen := edits.grains_along(draft, order.points)), "There is no grain there to name.")
+    labels = draft.labels_at(np.array([point[:2] for point in earlier], int).reshape(-1, 2))
+    kept = [point for point, label in zip(earlier, labels, strict=True) if label not in chosen]
+    added = [NamedPoint(*edits.heart_of(draft, label), name) for label in chosen if name]
+    return _choose(editor, f"Name as {name}" if name else "Take the name off", classes=(*kept, *added))
+
+
+def _set_scale(editor: Editor, order: Order) -> str:
+    length_px = math.dist(*order.points)
+    require(length_px >= _SHORTEST_RULER_PX, "Those points are too close together to give a scale.")
+    pixel_size_mm = float(f"{_length_mm(order.texts[0]) / length_px:.7g}")
+    others = {
+        folder.name: _differences(read_decisions(folder), pixel_size_mm=pixel_size_mm)
+        for folder in order.others
+    }
+    title = f"Set the scale of {len(others) + 1} samples" if others else "Set the scale"
+    own = _differences(editor.decisions, pixel_size_mm=pixel_size_mm, quadrat=None)
+    editor.commit(title, choices={"": own, **others})
+    return title
+
+
+def _set_quadrat(editor: Editor, order: Order) -> str:
+    corners = tuple(map(tuple, order.points.round(2).tolist()))
+    return _choose(editor, "Set the quadrat", quadrat=Quadrat(corners, *map(_length_mm, order.texts)))
+
+
+def _travel(editor: Editor, _: Order, *, back: bool) -> str:
+    return f"{'Undone' if back else 'Redone'}: {editor.travel(back=back)}"
+
+
+def _choose(editor: Editor, title: str, **fields: Any) -> str:
+    require(bool(differences := _differences(editor.decisions, **fields)), "That changes nothing.")
+    editor.commit(title, choices={"": differences})
+    return title
+
+
+def _differences(decisions: Decisions, **fields: Any) -> dict[str, list[Any]]:
+    before, after = decisions.as_json(), replace(decisions, **fields).as_json()
+    return {name: [before[name], after[name]] for name in fields if before[name] != after[name]}
+
+
+def _length_mm(text: str) -> float:
+    """A ruler may well be 1,000 mm long, so that is not taken for one millimetre."""
+    return parse_length_mm(without_thousands(text.strip(), {"."}), what="The length")
+
+
+_STROKE, _NONE = range(1, 100_000), range(1)
+# With the number of points that each takes, and of texts.
+_ACTIONS: dict[str, tuple[Callable[[Editor, Order], str], range, int]] = {
+    "delete": (partial(_edit, "Delete", edits.delete), _STROKE, 0),
+    "merge": (partial(_edit, "Merge", edits.merge), _STROKE, 0),
+    "split": (partial(_edit, "Split", edits.split), _STROKE, 0),
+    "draw": (partial(_edit, "Draw a grain", edits.draw), _STROKE, 0),
+    "leave-out": (partial(_edit, "Leave out an area", edits.leave_out), _STROKE, 0),
+    "take-in": (partial(_edit, "Take an area back in", edits.take_in), _STROKE, 0),
+    "add": (_add, _STROKE, 0),
+    "name": (_name, _STROKE, 1),
+    "scale": (_set_scale, range(2, 3), 1),
+    "quadrat": (_set_quadrat, range(4, 5), 2),
+    "unscale": (
+        lambda editor, _: _choose(editor, "Remove your scale", pixel_size_mm=None, quadrat=None),
+        _NONE,
+        0,
+    ),
+    "check": (lambda editor, _: _choose(editor, "Mark as checked", checked=True), _NONE, 0),
+    "uncheck": (lambda editor, _: _choose(editor, "Mark as not checked", checked=False), _NONE, 0),
+    "undo": (partial(_travel, back=True), _NONE, 0),
+    "redo": (partial(_travel, back=False), _NONE, 0),
+}

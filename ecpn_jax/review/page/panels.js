@@ -1,0 +1,100 @@
+// All that the page says around the picture.
+
+import { drawCurves } from "./curve.js";
+import { byId, counted, element, percent, settings, show, swatch, threeDigits } from "./dom.js";
+
+const MESSAGE_MS = 1500, REFUSAL_MS = 6000;
+let messageTimer;
+
+export function showLegend() {
+  const keys = settings.kindColours.map(([name, colour]) => element("span", {}, swatch(colour), name));
+  byId("legend").replaceChildren(...keys);
+}
+
+export function showMessage(text, { isRefusal = false } = {}) {
+  show(byId("message"), text);
+  byId("message").classList.toggle("refusal", isRefusal);
+  clearTimeout(messageTimer);
+  messageTimer = setTimeout(() => show(byId("message"), ""), isRefusal ? REFUSAL_MS : MESSAGE_MS);
+}
+
+export function showOpening(name) {
+  byId("name").textContent = name;
+  byId("view").textContent = "opening…";
+  for (const id of ["saved", "grains", "scale", "left", "curve"]) byId(id).replaceChildren();
+  document.querySelectorAll("#percentiles dd").forEach((cell) => cell.replaceChildren());
+}
+
+export function showSample(sample) {
+  byId("saved").textContent = sample.is_behind ? "Saved; updating the tables…" : "Saved";
+  byId("checked").ariaPressed = sample.checked;
+  for (const id of ["undo", "redo"]) Object.assign(byId(id), { disabled: !sample[id], title: sample[id] ?? "" });
+  byId("flip").disabled = sample.views.length < 2;
+  show(byId("problem"), sample.problems.join(" "));
+  byId("measure").textContent = `${sample.axis} in ${sample.unit}, by ${sample.weighting}`;
+  for (const cell of document.querySelectorAll("[data-percent]")) {
+    const size = sample.curve[cell.dataset.percent], change = size / sample.first_curve[cell.dataset.percent] - 1;
+    cell.textContent = size ? threeDigits(size) : "–";
+    cell.dataset.value = size ?? "";
+    cell.nextElementSibling.textContent =
+      Math.abs(change) >= 0.0005 ? `${change > 0 ? "+" : "−"}${percent(Math.abs(change))}` : "";
+  }
+  drawCurves(byId("curve"), sample.curve, sample.first_curve);
+  byId("grains").textContent = counted(sample.grains, "grain");
+  byId("scale").textContent = sample.pixel_size_mm
+    ? `${Number(sample.pixel_size_mm.toPrecision(4))} mm a pixel, from ${sample.scale_source}`
+    : "no scale yet";
+  byId("unscale").hidden = !sample.has_own_scale;
+  byId("left").textContent = sample.stops
+    ? `${counted(sample.stops, "place")} not yet seen, with ${percent(sample.stake)} of the weight in doubt`
+    : "You have seen every place.";
+}
+
+export function showView(sample, view) {
+  const { views } = sample, index = view % views.length;
+  const which = views.length > 1 ? `${views[index]} (${index + 1} of ${views.length})` : views[0].replace("plane light", "");
+  byId("view").textContent = sample.is_loading ? "preview; reading the images…" : which;
+}
+
+export function showSelection(selected) {
+  const doubt = selected?.doubt === undefined ? "" : `${percent(selected.doubt)} doubt, `;
+  const text = selected?.label
+    ? `Grain ${selected.label}: ${doubt}${percent(selected.share ?? 0)} of the weight. Delete removes it; Space goes on.`
+    : "A grain may be missing here. Enter adds it; Space goes on.";
+  show(byId("selection"), selected ? text : "");
+}
+
+export function showClasses(classes, chosen, choose) {
+  const chip = (name, ...children) =>
+    element("button", { type: "button", ariaPressed: name === chosen, onclick: () => choose(name) }, ...children);
+  const chips = classes.map(([name, count], index) =>
+    chip(
+      name,
+      swatch(settings.classColours[index % settings.classColours.length]),
+      name,
+      element("span", { className: "note" }, `${count}`),
+      index < 9 ? element("kbd", {}, `${index + 1}`) : "",
+    ),
+  );
+  replaceIfChanged(byId("classes"), [classes, chosen], chips.length ? [...chips, chip("", "no class")] : []);
+}
+
+export function showSamples(samples, current, open) {
+  byId("tally").textContent = `${samples.filter((sample) => sample.checked).length} of ${samples.length} checked`;
+  const rows = samples.map(({ name, checked, doubt }) => {
+    const state = element("span", { className: checked ? "note done" : "note" }, checked ? "✓ checked" : `${percent(doubt)} doubt`);
+    const properties = { type: "button", title: name, ariaCurrent: name === current, onclick: () => open(name) };
+    return element("li", {}, element("button", properties, element("span", {}, name), state));
+  });
+  if (replaceIfChanged(byId("samples"), [samples, current], rows)) {
+    byId("samples").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }
+}
+
+/** A button that is replaced under the pointer would lose its click. */
+function replaceIfChanged(parent, content, children) {
+  if (parent.shown === JSON.stringify(content)) return false;
+  parent.shown = JSON.stringify(content);
+  parent.replaceChildren(...children);
+  return true;
+}

@@ -1,0 +1,59 @@
+"""From the points of a gesture to pixels. Points are (N, 2) x and y, with the picture's corner at (0, 0)."""
+
+import numpy as np
+from scipy import ndimage
+
+from ecpn_jax.boxes import Box, limits_of
+from ecpn_jax.io.outlines.polygons import paint
+
+_STEP_PX = 0.5
+
+
+def pixels_along(points: np.ndarray) -> np.ndarray:
+    """(M, 2) whole x and y in order, with no gap through which a piece could leak."""
+    travelled = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    marks = np.linspace(0, travelled[-1], int(travelled[-1] / _STEP_PX) + 2)
+    return np.floor([np.interp(marks, travelled, coordinate) for coordinate in points.T]).T.astype(int)
+
+
+def line_in(box: Box, points: np.ndarray) -> np.ndarray:
+    """Bool, of the box."""
+    top, left, bottom, right = limits_of(box)
+    line = np.zeros((bottom - top, right - left), bool)
+    pixels = pixels_along(points) - (left, top)
+    x, y = pixels[(pixels >= 0).all(axis=1) & (pixels < line.shape[::-1]).all(axis=1)].T
+    line[y, x] = True
+    return line
+
+
+def area_in(box: Box, points: np.ndarray) -> np.ndarray:
+    """Bool, of the box: inside the polygon."""
+    top, left, bottom, right = limits_of(box)
+    return paint([(1, [[points - (left, top)]])], (bottom - top, right - left)) > 0
+
+
+def prolonged(points: np.ndarray, length_px: float) -> np.ndarray:
+    """With both ends carried straight on, each in the direction of its last quarter."""
+    centres = pixels_along(points) + 0.5
+    quarter = len(centres) // 4
+    ends, directions = points[[0, -1]], points[[0, -1]] - centres[[quarter, -1 - quarter]]
+    first, last = ends + directions * length_px / np.hypot(*directions.T).clip(_STEP_PX)[:, None]
+    return np.vstack([first, points, last])
+
+
+def without_holes(pixels: np.ndarray) -> np.ndarray:
+    gaps = ndimage.label(np.pad(~pixels, 1, constant_values=True))[0]
+    return gaps[1:-1, 1:-1] != gaps[0, 0]
+
+
+def pieces_by_size(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The connected pieces, numbered from 1 for the largest, and their areas."""
+    pieces = ndimage.label(pixels)[0]
+    areas = np.bincount(pieces.ravel())[1:]
+    order = np.argsort(-areas, kind="stable")
+    return np.append(0, np.argsort(order) + 1).astype(np.int32)[pieces], areas[order]
+
+
+def depths_in(pixels: np.ndarray) -> np.ndarray:
+    """How many steps each pixel is from the outside."""
+    return ndimage.distance_transform_cdt(np.pad(pixels, 1), "taxicab")[1:-1, 1:-1]
