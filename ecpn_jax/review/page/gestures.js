@@ -72,7 +72,7 @@ export class Gestures {
       this.viewer.pan(last[0] - at[0], last[1] - at[1]);
     } else if (press?.hasMoved) {
       press.points.push(this.viewer.toSample(at));
-      this.marks.set({ stroke: press.points, isLoop: LOOPS.includes(this.tool) });
+      this.marks.set({ stroke: [...press.points], isLoop: LOOPS.includes(this.tool) });
     } else if (this.#clicks.length) {
       this.marks.set({ stroke: [...this.#clicks, this.viewer.toSample(at)], isLoop: false });
     }

@@ -92,7 +92,6 @@ function showState() {
   viewer.show(sample);
   tour.follow(sample);
   marks.set({ quadrat: sample?.quadrat });
-  pointing.update();
   if (!sample) {
     show(byId("problem"), "");
     panels.showOpening(review.name);
@@ -181,8 +180,8 @@ listenToKeys(Object.fromEntries(
 review.addEventListener("state", showState);
 review.addEventListener("samples", showSamples);
 review.addEventListener("problem", showProblem);
-viewer.addEventListener("drawn", noteCamera);
-viewer.addEventListener("drawn", () => viewer.isComplete && pointing.update());
+viewer.addEventListener("moved", noteCamera);
+viewer.addEventListener("progress", () => viewer.isComplete && pointing.update());
 for (const part of [review, viewer]) {
   part.addEventListener("progress", () => {
     document.body.ariaBusy = review.name === null || review.isBusy || !viewer.isComplete;

@@ -10,12 +10,13 @@ export class Marks {
 
   constructor(viewer) {
     this.viewer = viewer;
-    viewer.addEventListener("drawn", () => this.#draw());
+    viewer.addEventListener("moved", () => this.#draw());
   }
 
   set(changes) {
+    const isNews = Object.entries(changes).some(([name, value]) => value !== this.#shown[name]);
     Object.assign(this.#shown, changes);
-    this.#draw();
+    if (isNews) this.#draw();
   }
 
   #draw() {

@@ -3,11 +3,12 @@
 import { settings } from "./dom.js";
 import { getBitmap } from "./requests.js";
 
-// A browser opens six connections, and an edit must find one free.
-const MOST_REQUESTS = 3, MOST_KEPT = 200, RETRY_MS = 2000;
+const MOST_REQUESTS = 4, MOST_KEPT = 200, RETRY_MS = 2000;
 
 export const overlap = (one, other) =>
   one[0] < other[2] && other[0] < one[2] && one[1] < other[3] && other[1] < one[3];
+
+export const isUpToDate = (tile) => tile.held === tile.wanted;
 
 export class TileLayer {
   #tiles = new Map();
@@ -48,7 +49,7 @@ export class TileLayer {
     return tiles;
   }
 
-  /** `place` turns a box into the canvas's x, y, width and height. Returns whether all is up to date. */
+  /** `place` turns a box into the canvas's x, y, width and height. */
   draw(context, tiles, place) {
     for (const tile of tiles) {
       context.save();
@@ -61,14 +62,13 @@ export class TileLayer {
       }
       context.restore();
     }
-    return tiles.every((tile) => tile.held === tile.wanted);
   }
 
   /** From the worst to the best. Of a layer that is seen through, only those of the best zoom. */
   #standIns(missing) {
     const distance = (tile) => Math.abs(tile.level - missing.level - 0.1) + 0.5 * (tile.variant !== missing.variant);
     const found = [...this.#tiles.values()]
-      .filter((tile) => tile.bitmap && tile.held === tile.wanted && overlap(tile.box, missing.box))
+      .filter((tile) => isUpToDate(tile) && overlap(tile.box, missing.box))
       .sort((one, other) => distance(other) - distance(one));
     return this.opaque ? found : found.filter((tile) => distance(tile) === distance(found.at(-1)));
   }
@@ -87,6 +87,6 @@ export class TileLayer {
     }
     tile.isLoading = false;
     this.#requests -= 1;
-    this.onLoad();
+    this.onLoad(tile.box);
   }
 }

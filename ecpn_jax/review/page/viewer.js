@@ -1,9 +1,11 @@
 // The picture with its outlines, and the camera that moves over it.
 
 import { byId, settings } from "./dom.js";
-import { TileLayer } from "./tiles.js";
+import { isUpToDate, overlap, TileLayer } from "./tiles.js";
 
+const EVERYWHERE = [-1e7, -1e7, 1e7, 1e7];
 const GREATEST_ZOOM = 32, GREATEST_GLIDE_ZOOM = 3, GLIDE_MS = 180, SHARE_OF_VIEW = 0.3;
+const THIN_LINES_PX = 16, THICK_LINES_PX = 70; // how wide grains are on the screen when their lines change
 
 export class Viewer extends EventTarget {
   /** The sample's point at the middle of the stage, and how many of the page's pixels one of its own takes. */
@@ -15,6 +17,8 @@ export class Viewer extends EventTarget {
   #canvas = byId("picture");
   #sample = null;
   #isScheduled = false;
+  #dirty = [];
+  #typicalPx = 0;
   #isFitted = true;
   #glide = null;
 
@@ -29,13 +33,15 @@ export class Viewer extends EventTarget {
     this.#sample = sample;
     if (!sample) return this.redraw();
     if (sample.name !== earlier?.name || `${sample.shape}` !== `${earlier.shape}`) {
-      this.pictures = new TileLayer("picture", sample.shape, () => this.redraw(), { opaque: true });
-      this.outlines = new TileLayer("outlines", sample.shape, () => this.redraw(), { opaque: false });
+      this.pictures = new TileLayer("picture", sample.shape, (box) => this.redraw([box]), { opaque: true });
+      this.outlines = new TileLayer("outlines", sample.shape, (box) => this.redraw([box]), { opaque: false });
       this.view = 0;
+      this.#typicalPx = sample.typical_px;
       this.fit();
     }
     sample.changed.forEach((box) => this.outlines.invalidate(box));
-    if (sample.changed.length || sample.picture_version !== earlier?.picture_version) this.redraw();
+    if (sample.picture_version !== earlier?.picture_version) this.redraw();
+    else if (sample.changed.length) this.redraw([]);
   }
 
   toSample([x, y]) {
@@ -86,9 +92,12 @@ export class Viewer extends EventTarget {
     this.camera = from;
   }
 
-  redraw() {
+  /** These boxes of the sample, in the next frame. Tiles are asked for at once. */
+  redraw(boxes = [EVERYWHERE]) {
+    this.#dirty.push(...boxes);
     this.isComplete = false;
     this.dispatchEvent(new Event("progress"));
+    if (this.#sample && !this.#glide) this.#tilesInView();
     if (this.#isScheduled) return;
     this.#isScheduled = true;
     requestAnimationFrame(() => {
@@ -98,41 +107,57 @@ export class Viewer extends EventTarget {
   }
 
   #draw() {
-    const context = clearedContext(this.#canvas);
     if (this.#glide) this.#advanceGlide();
-    const isComplete = !this.#sample || this.#drawLayers(context);
+    const dirty = this.#dirty.splice(0), hasMoved = dirty.includes(EVERYWHERE);
+    const context = hasMoved ? clearedContext(this.#canvas) : this.#canvas.getContext("2d");
+    const isComplete = !this.#sample || this.#drawLayers(context, dirty);
     this.isComplete = isComplete && !this.#glide;
-    this.dispatchEvent(new Event("drawn"));
+    if (hasMoved) this.dispatchEvent(new Event("moved"));
     this.dispatchEvent(new Event("progress"));
     if (this.#glide) this.redraw();
   }
 
-  #drawLayers(context) {
-    const { name: sample, shape, views, picture_version: version, typical_px: typical } = this.#sample;
-    const [left, top] = this.toSample([0, 0]);
-    const [right, bottom] = this.toSample([this.#stage.clientWidth, this.#stage.clientHeight]);
-    const inView = [top, left, bottom, right], { zoom } = this.camera;
-    const octaves = -Math.log2(zoom * devicePixelRatio);
-    const coarsest = Math.max(Math.ceil(Math.log2(Math.max(...shape) / settings.tilePx)), 0);
+  /** Returns whether all that is in view is up to date. */
+  #drawLayers(context, dirty) {
+    const { pictures, outlines } = this.#tilesInView(), isDirty = (tile) => dirty.some((box) => overlap(box, tile.box));
     const place = ([top, left, bottom, right]) => {
       const corners = [...this.toStage([left, top]), ...this.toStage([right, bottom])];
       const [x, y, lastX, lastY] = corners.map((value) => Math.round(value * devicePixelRatio));
       return [x, y, lastX - x, lastY - y];
     };
-    const pictures = (level, view) => this.pictures.covering(inView, level, { sample, version, view: view % views.length });
-
-    const level = clamp(Math.floor(octaves + 0.3), 0, coarsest);
-    pictures(coarsest, this.view);
-    let isComplete = this.pictures.draw(context, pictures(level, this.view), place);
-    if (this.showsOutlines) {
-      const across = typical * zoom, line = across < 16 ? 0 : Math.round(devicePixelRatio * (across < 70 ? 1 : 1.6));
-      const outlineLevel = clamp(Math.round(octaves), settings.finestLevel, coarsest);
-      context.globalAlpha = clamp(across / 16, 0.35, 1); // from afar, lines would hide the picture
-      isComplete &= this.outlines.draw(context, this.outlines.covering(inView, outlineLevel, { sample, line }), place);
-      context.globalAlpha = 1;
+    context.save();
+    if (!dirty.includes(EVERYWHERE)) {
+      context.beginPath();
+      dirty.forEach((box) => context.rect(...place(box)));
+      context.clip();
     }
-    if (isComplete && views.length > 1) pictures(level, this.view + 1);
-    return Boolean(isComplete);
+    this.pictures.draw(context, pictures.filter(isDirty), place);
+    context.globalAlpha = clamp(this.#grainWidth() / THIN_LINES_PX, 0.35, 1); // from afar, lines would hide the picture
+    this.outlines.draw(context, outlines.filter(isDirty), place);
+    context.restore();
+    return [...pictures, ...outlines].every(isUpToDate);
+  }
+
+  #tilesInView() {
+    const { name: sample, shape, views, picture_version: version } = this.#sample;
+    const [left, top] = this.toSample([0, 0]);
+    const [right, bottom] = this.toSample([this.#stage.clientWidth, this.#stage.clientHeight]);
+    const inView = [top, left, bottom, right], octaves = -Math.log2(this.camera.zoom * devicePixelRatio);
+    const coarsest = Math.max(Math.ceil(Math.log2(Math.max(...shape) / settings.tilePx)), 0);
+    const picturesOf = (level, view) => this.pictures.covering(inView, level, { sample, version, view: view % views.length });
+
+    const level = clamp(Math.floor(octaves + 0.3), 0, coarsest), pictures = picturesOf(level, this.view);
+    picturesOf(coarsest, this.view);
+    if (views.length > 1 && pictures.every(isUpToDate)) picturesOf(level, this.view + 1);
+    if (!this.showsOutlines) return { pictures, outlines: [] };
+    const width = this.#grainWidth(), outlineLevel = clamp(Math.round(octaves), settings.finestLevel, coarsest);
+    const line = width < THIN_LINES_PX ? 0 : Math.round(devicePixelRatio * (width < THICK_LINES_PX ? 1 : 1.6));
+    return { pictures, outlines: this.outlines.covering(inView, outlineLevel, { sample, line }) };
+  }
+
+  /** Of a typical grain on the screen. It is taken when the sample is opened, so that no edit changes the lines. */
+  #grainWidth() {
+    return this.#typicalPx * this.camera.zoom;
   }
 
   #advanceGlide() {
