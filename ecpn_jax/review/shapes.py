@@ -11,9 +11,7 @@ _STEP_PX = 0.5
 
 def pixels_along(points: np.ndarray) -> np.ndarray:
     """(M, 2) whole x and y in order, with no gap through which a piece could leak."""
-    travelled = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
-    marks = np.linspace(0, travelled[-1], int(travelled[-1] / _STEP_PX) + 2)
-    return np.floor([np.interp(marks, travelled, coordinate) for coordinate in points.T]).T.astype(int)
+    return np.floor(_evenly_spaced(points)).astype(int)
 
 
 def line_in(box: Box, points: np.ndarray) -> np.ndarray:
@@ -34,9 +32,9 @@ def area_in(box: Box, points: np.ndarray) -> np.ndarray:
 
 def prolonged(points: np.ndarray, length_px: float) -> np.ndarray:
     """With both ends carried straight on, each in the direction of its last quarter."""
-    centres = pixels_along(points) + 0.5
-    quarter = len(centres) // 4
-    ends, directions = points[[0, -1]], points[[0, -1]] - centres[[quarter, -1 - quarter]]
+    even = _evenly_spaced(points)
+    ends, quarter = points[[0, -1]], max(len(even) // 4, 1)
+    directions = ends - even[[quarter, -1 - quarter]]
     first, last = ends + directions * length_px / np.hypot(*directions.T).clip(_STEP_PX)[:, None]
     return np.vstack([first, points, last])
 
@@ -57,3 +55,9 @@ def pieces_by_size(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def depths_in(pixels: np.ndarray) -> np.ndarray:
     """How many steps each pixel is from the outside."""
     return ndimage.distance_transform_cdt(np.pad(pixels, 1), "taxicab")[1:-1, 1:-1]
+
+
+def _evenly_spaced(points: np.ndarray) -> np.ndarray:
+    travelled = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    marks = np.linspace(0, travelled[-1], int(travelled[-1] / _STEP_PX) + 2)
+    return np.column_stack([np.interp(marks, travelled, coordinate) for coordinate in points.T])
