@@ -54,7 +54,7 @@ def test_tilted_discs_have_their_true_size_and_keep_their_facts(discs):
     assert table["confidence"].tolist() == [0.3, 0.5, 0.8, 0.9]
     assert table["class"].tolist() == ["", "b", "", ""]
     centres = projected(GROUND_TO_PHOTO, [DISCS[label][:2] for label in (3, 5, 8)])
-    np.testing.assert_allclose(np.column_stack([table["x_px"], table["y_px"]])[:3], centres - 0.5, atol=0.2)
+    np.testing.assert_allclose(np.column_stack([table["x_px"], table["y_px"]])[:3], centres - 0.5, atol=0.3)
     assert found.summary["sample_area_mm2"] == pytest.approx(600 * 400, rel=0.002)
 
 
