@@ -13,7 +13,7 @@ from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_mask
 from ecpn_jax.io.outlines.annotations import as_path, images_listed, is_annotation
 from ecpn_jax.io.paths import absolute_path, comparable
-from ecpn_jax.results.corrections import State, latest_labels, state_of
+from ecpn_jax.results.corrections import has_own_labels, latest_labels
 from ecpn_jax.results.records import Record, read_record, result_folders
 from ecpn_jax.results.reopening import sample_of
 from ecpn_jax.samples.finding import find_samples, survey
@@ -102,9 +102,9 @@ def truth_of(
 
 
 def _pair_results(records: list[Record]) -> tuple[list[LabelledSample], list[str]]:
-    """Of an output folder, the samples that a person corrected; all of them if there are none."""
+    """Of an output folder, the samples that a person corrected or checked; all of them if there are none."""
     pairs, problems = [], []
-    for record in [record for record in records if state_of(record) is not State.UNTOUCHED] or records:
+    for record in list(filter(has_own_labels, records)) or records:
         try:
             pairs.append(LabelledSample(record.name, "", sample_of(record), Labels(latest_labels(record))))
         except EcpnError as error:

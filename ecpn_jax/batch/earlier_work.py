@@ -5,14 +5,22 @@ from dataclasses import replace
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.lengths import Scale
-from ecpn_jax.pipeline.result import measure
-from ecpn_jax.results.corrections import correction_in, holds_work, latest_labels
+from ecpn_jax.pipeline.storing import measure_into
+from ecpn_jax.results.corrections import holds_work, latest_labels, own_labels_file
+from ecpn_jax.results.decisions import undecided
+from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.moving import with_source
 from ecpn_jax.results.notes import note
-from ecpn_jax.results.own_masks import explain_wider_mask, mask_has_changed, own_mask_file
+from ecpn_jax.results.own_masks import (
+    explain_wider_mask,
+    folder_mask,
+    mask_has_changed,
+    own_mask_file,
+    within_folder_mask,
+)
 from ecpn_jax.results.records import Record, amend_record, read_record
 from ecpn_jax.results.reopening import reopened
-from ecpn_jax.results.writing import write_folder
 from ecpn_jax.samples.reading import origin_from_headers, pixels_checksum, scale_in_metadata
 from ecpn_jax.samples.sample import Sample
 
@@ -38,29 +46,40 @@ def follow_picture(sample: Sample, record: Record) -> Record:
 
 def sample_to_read(job: Job) -> Sample:
     """With the mask that a person has drawn for it, if there is one."""
-    sample, record = job.sample, read_record(job.folder)
-    if record and (mask := own_mask_file(record)) and record.fits(origin_from_headers(sample)):
-        return replace(sample, mask=mask, mask_is_final=True)
+    with sample_lock(job.folder):
+        sample, record = job.sample, read_record(job.folder)
+        if record and own_mask_file(record) and record.fits(origin_from_headers(sample)):
+            return replace(sample, mask=folder_mask(record), mask_is_final=True)
     return sample
+
+
+def within_latest_mask(found: Findings, job: Job, *, had_own_mask: bool) -> Findings:
+    """The very same findings, unless a person has changed the mask while they were being found."""
+    record = read_record(job.folder)
+    if record and record.fits(found.origin) and (had_own_mask or own_mask_file(record)):
+        return within_folder_mask(found, record)
+    return found
 
 
 def is_corrected_on_another_grid(sample: Sample, record: Record) -> bool:
     """As when a plane-light frame was added. Labels of an altogether different image do not count."""
     is_same_field = any(record.sources[frame.path] in sample.checksums.values() for frame in record.frames)
     return (
-        is_same_field and not record.fits(origin_from_headers(sample)) and correction_in(record) is not None
+        is_same_field and not record.fits(origin_from_headers(sample)) and own_labels_file(record) is not None
     )
 
 
 def measure_on_its_own_grid(job: Job, record: Record) -> Record:
     """The labels stay with the frames and mask that they were drawn with."""
-    scale = _given_scale(job.sample, record)
+    scale = _given_scale(job.sample, undecided(record))
     first, *others = record.frames
     remaining = [frame for frame in others if record.is_unchanged(frame.path)]
     record, has_new_mask = replace(record, frames=(first, *remaining)), mask_has_changed(record)
-    findings = reopened(record.with_scale(scale), labels := latest_labels(record), "auto")
-    analysis = measure(findings, job.conventions).analysis
-    written = write_folder(job.folder, findings, analysis, fingerprint=job.fingerprint, drawn_in=labels)
+    findings = reopened(undecided(record).with_scale(scale), labels := latest_labels(record), "auto")
+    findings = replace(findings, is_scale_given=scale is not None)
+    written = measure_into(
+        job.folder, findings, job.conventions, fingerprint=job.fingerprint, drawn_in=labels
+    )
     if has_new_mask:
         explain_wider_mask(findings.mask, record)
     lost = "" if record.is_unchanged(first.path) else "; training needs that file back as it was"

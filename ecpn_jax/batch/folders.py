@@ -1,11 +1,8 @@
 """A batch's samples, each in its own folder."""
 
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from ecpn_jax.layout import LOCK
 from ecpn_jax.results.claims import Claim, Piece
 from ecpn_jax.results.moving import settle_folders
 from ecpn_jax.results.places import Place, find_places
@@ -20,16 +17,9 @@ def places_in_output(samples: Sequence[Sample], out: Path) -> list[Place]:
     return find_places(list(map(_claim, samples)), out).of_claims
 
 
-def settled_in_output(samples: Sequence[Sample], out: Path, *, among_shards: bool) -> list[str]:
+def settled_in_output(samples: Sequence[Sample], out: Path) -> list[str]:
     """Their names, once earlier results are in them. The first shard to start moves them for all."""
-    with _taking_turns(out) if among_shards else contextlib.nullcontext():
-        return settle_folders(list(map(_claim, samples)), out)
-
-
-def _taking_turns(out: Path) -> contextlib.AbstractContextManager[Any]:
-    from filelock import FileLock
-
-    return FileLock(out / LOCK)
+    return settle_folders(list(map(_claim, samples)), out)
 
 
 def _claim(sample: Sample) -> Claim:

@@ -11,9 +11,11 @@ from ecpn_jax import __version__
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.io.files import remembered_checksum
 from ecpn_jax.io.georeference import sidecars
+from ecpn_jax.io.lengths import Scale
 from ecpn_jax.results.moving import point_at
 from ecpn_jax.results.output import sample_folder
 from ecpn_jax.results.records import Record, read_record
+from ecpn_jax.results.starts import answers
 from ecpn_jax.results.writing import is_complete
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.segmenters.method import Method
@@ -26,6 +28,7 @@ class Job:
     Attributes:
       sample: under the name of its folder.
       sample_name: its own, if that is another.
+      given_scale: the sample's, if it was typed or tabled.
     """
 
     out: Path
@@ -33,6 +36,7 @@ class Job:
     method: Method
     conventions: Conventions
     sample_name: str | None = None
+    given_scale: Scale | None = None
 
     @property
     def folder(self) -> Path:
@@ -64,4 +68,4 @@ class Job:
     def is_up_to_date(self) -> bool:
         """Whether the folder is complete, made from this input and these settings, and not edited since."""
         record = read_record(self.folder)
-        return record is not None and record.fingerprint == self.fingerprint and is_complete(record)
+        return record is not None and answers(record, self.fingerprint) and is_complete(record)

@@ -15,6 +15,8 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
 from ecpn_jax.io.lengths import Scale
+from ecpn_jax.results.decisions import read_decisions
+from ecpn_jax.results.places import Place
 from ecpn_jax.roles import Angles
 from ecpn_jax.samples.finding import survey
 from ecpn_jax.samples.reading import scale_in_metadata
@@ -82,23 +84,26 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     row_uses = Counter(sizes.row_of(sample.name, sample.files) for sample in samples if sizes.table)
     options.method.weights_file()  # refuses weights that are not there
 
-    def job_of(sample: Sample, name: str) -> Job:
+    def job_of(sample: Sample, place: Place) -> Job:
+        name = place.name
         try:
             scale = _scale_of(sample, sizes, row_uses)
+            reviewed = place.record and read_decisions(place.record.folder).scale
             # These refuse millimetres without a scale.
-            options.conventions.cutoff(scale.pixel_size_mm)
+            options.conventions.cutoff((reviewed or scale).pixel_size_mm)
             options.method.describe(scale.pixel_size_mm)
             sample = dataclasses.replace(sample, name=name, scale=scale, align=options.align)
         except EcpnError as error:
             sample = dataclasses.replace(sample, name=name, problem=str(error))
-        return Job(out, sample, options.method, options.conventions)
+        given = sample.scale if options.pixel_size is not None else None
+        return Job(out, sample, options.method, options.conventions, given_scale=given)
 
     places = places_in_output(samples, out)
     masked = with_masks(samples, [place.record for place in places], options.mask, masks)
     used = {sample.mask for sample in masked if isinstance(sample.mask, Path)}
     passed_over |= {path: "this mask fits no sample's name" for path in masks if path not in used}
     index, count = options.shard
-    entries = zip(masked, (place.name for place in places), strict=True)
+    entries = zip(masked, places, strict=True)
     jobs = [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
     return Plan(out, options, jobs, passed_over, samples)
 

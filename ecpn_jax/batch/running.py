@@ -6,33 +6,41 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ecpn_jax.batch.earlier_work import (
     follow_picture,
     is_corrected_on_another_grid,
     measure_on_its_own_grid,
     sample_to_read,
+    within_latest_mask,
 )
 from ecpn_jax.batch.folders import settled_in_output
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.batch.planning import Options, Plan, plan_batch
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.layout import MAX_IMAGE
-from ecpn_jax.pipeline.result import measure
 from ecpn_jax.pipeline.segmenting import find_grains
+from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
 from ecpn_jax.results.extinction_images import encode_extinction_images
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.moving import retire_doubles
 from ecpn_jax.results.output import Outcome, forget_failures, note_failure
 from ecpn_jax.results.records import read_record
 from ecpn_jax.results.reopening import keep_correction
-from ecpn_jax.results.writing import write_folder
+from ecpn_jax.results.rulings import explain_overruling
 from ecpn_jax.samples.reading import Reading, read_sample
 
 # Over all its frames. A larger sample has the memory to itself.
 _MOST_OVERLAPPED_PIXELS = 150_000_000
+
+
+class _Read(NamedTuple):
+    reading: Reading
+    has_own_mask: bool
 
 
 def segment_all(
@@ -69,7 +77,7 @@ def run_batch(plan: Plan) -> Iterator[Outcome]:
 def _in_their_folders(plan: Plan) -> list[Job]:
     """The folders are decided anew, as another shard may have been moving some during the planning."""
     index, count = plan.options.shard
-    names = settled_in_output(plan.samples, plan.out, among_shards=count > 1)
+    names = settled_in_output(plan.samples, plan.out)
     share = list(zip(plan.samples, names, strict=True))[index - 1 :: count]
     return [
         replace(job, sample=replace(job.sample, name=name), sample_name=found.name)
@@ -82,15 +90,20 @@ def _without_segmenting(job: Job, options: Options) -> Outcome | None:
     sample = job.sample
     if sample.problem:
         raise EcpnError(sample.problem)
-    if (record := read_record(job.folder)) is None:
+    if read_record(job.folder) is None:
         return None
-    record = job.point_at_files(follow_picture(sample, record))
-    wants_extinction = options.maps and sample.frames[-1].role.light == "crossed"
-    if (not wants_extinction or (job.folder / MAX_IMAGE).exists()) and job.is_up_to_date():
-        return Outcome(sample.name, "up to date")
-    if not is_corrected_on_another_grid(sample, record):
-        return None
-    return Outcome(sample.name, "written", measure_on_its_own_grid(job, record))
+    _ = job.fingerprint  # which takes long, so not under the lock
+    with sample_lock(job.folder):
+        if (record := read_record(job.folder)) is None:
+            return None
+        record = job.point_at_files(follow_picture(sample, record))
+        wants_extinction = options.maps and sample.frames[-1].role.light == "crossed"
+        if (not wants_extinction or (job.folder / MAX_IMAGE).exists()) and job.is_up_to_date():
+            explain_overruling(record, job.given_scale)
+            return Outcome(sample.name, "up to date")
+        if not is_corrected_on_another_grid(sample, record):
+            return None
+        return Outcome(sample.name, "written", measure_on_its_own_grid(job, record))
 
 
 def _runs_that_fit_together(jobs: Sequence[Job]) -> list[list[Job]]:
@@ -110,9 +123,11 @@ def _overlapped(jobs: Sequence[Job], options: Options) -> Iterator[Outcome]:
         for index, job in enumerate(jobs):
             reads.extend(reader.submit(_read, ahead) for ahead in jobs[index + 1 : index + 2])
             try:
-                reading = reads.popleft().result()
-                writes.append(writer.submit(_write, job, reading, find_grains(reading, job.method), options))
-                del reading
+                read = reads.popleft().result()
+                writes.append(
+                    writer.submit(_write, job, read, find_grains(read.reading, job.method), options)
+                )
+                del read
             except Exception as error:  # whatever one sample does, the rest must finish
                 writes.append(writer.submit(_failure, job, error))
             while len(writes) > 1:
@@ -120,24 +135,26 @@ def _overlapped(jobs: Sequence[Job], options: Options) -> Iterator[Outcome]:
         yield writes.popleft().result()
 
 
-def _read(job: Job) -> Reading:
+def _read(job: Job) -> _Read:
     _ = job.fingerprint  # before decoding, so that a file that changes meanwhile is redone next time
-    return read_sample(sample_to_read(job))
+    sample = sample_to_read(job)
+    return _Read(read_sample(sample), has_own_mask=sample.mask_is_final)
 
 
-def _write(job: Job, reading: Reading, found: Findings, options: Options) -> Outcome:
+def _write(job: Job, read: _Read, found: Findings, options: Options) -> Outcome:
     try:
-        findings, correction = keep_correction(found, job.folder)
-        analysis = measure(findings, job.conventions).analysis
-        record = write_folder(
-            job.folder,
-            findings,
-            analysis,
-            fingerprint=job.fingerprint,
-            drawn_in=correction,
-            extinction_images=encode_extinction_images(reading.stack) if options.maps else (),
-        )
-        record = job.point_at_files(record)
+        with sample_lock(job.folder):
+            masked = within_latest_mask(found, job, had_own_mask=read.has_own_mask)
+            findings, correction = keep_correction(masked, job.folder)
+            record = measure_into(
+                job.folder,
+                replace(findings, is_scale_given=job.given_scale is not None),
+                job.conventions,
+                fingerprint=job.fingerprint if masked is found else None,
+                drawn_in=correction,
+                extinction_images=encode_extinction_images(read.reading.stack) if options.maps else (),
+            )
+            record = job.point_at_files(record)
     except Exception as error:
         return _failure(job, error)
     return Outcome(job.sample.name, "written", record)

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ecpn_jax.extinction import max_image
+from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.resizing import resized_labels, zoomed_shape
 from ecpn_jax.strips import strips
 
@@ -18,7 +19,8 @@ PREVIEWS = "previews"
 _LONGEST_SIDES_PX = (6000, 2048, 1024, 512, 256)
 _THIN_LINES_UP_TO_PX = 600
 _SIDE_PER_LINE_PX, _WIDEST_LINE_PX, _MOST_LINE_SHARE = 400, 5, 0.13
-_PALETTE = (0, 0, 0, 255, 214, 10, 255, 70, 200)  # clear, counted, left out
+_PALETTE = (0, 0, 0, 255, 214, 10, 255, 70, 200, 0, 220, 255)  # clear, counted, left out, quadrat
+_QUADRAT_COLOUR = 3
 _GROUND, _DARKEST_FILL, _FILL_SHADES = 40, 95, 67
 
 
@@ -34,6 +36,8 @@ def draw_views(
     counted: np.ndarray,
     frames: Sequence[np.ndarray],
     sides_px: Sequence[int] = _LONGEST_SIDES_PX,
+    *,
+    quadrat: Quadrat | None = None,
 ) -> list[View]:
     """From the largest to the smallest. Without frames, the picture is of the labels in shades of grey.
 
@@ -56,15 +60,17 @@ def draw_views(
             )
             picture = Image.fromarray(shades.astype(np.uint8)).convert("RGB")
         views.append(View(picture, _outlines(sampled, counted)))
+        if quadrat:
+            _draw_quadrat(views[-1].outlines, quadrat, scale)
     return views
 
 
-def flattened(view: View, full_width_px: int, pixel_size_mm: float | None) -> Image.Image:
-    """The outlines on the picture, with a scale bar."""
+def flattened(view: View, width_mm: float | None) -> Image.Image:
+    """The outlines on the picture, with a scale bar if its width is known."""
     overlay = view.picture.copy()
     overlay.paste(view.outlines.convert("RGB"), mask=Image.fromarray(np.asarray(view.outlines) > 0))
-    if pixel_size_mm:
-        _draw_scale_bar(overlay, full_width_px * pixel_size_mm)
+    if width_mm:
+        _draw_scale_bar(overlay, width_mm)
     return overlay
 
 
@@ -119,6 +125,12 @@ def border_pixels(labels: np.ndarray, depth: int, *, shared: bool) -> np.ndarray
         marks[:-depth] |= differs
         marks[depth:] |= differs & (values[:-depth] == 0) if shared else differs
     return border & (labels > 0)
+
+
+def _draw_quadrat(outlines: Image.Image, quadrat: Quadrat, scale: float) -> None:
+    corners = [(x * scale, y * scale) for x, y in quadrat.corners]
+    width = max(max(outlines.size) // _SIDE_PER_LINE_PX, 2)
+    ImageDraw.Draw(outlines).line([*corners, *corners[:2]], _QUADRAT_COLOUR, width, joint="curve")
 
 
 def _draw_scale_bar(image: Image.Image, width_mm: float) -> None:

@@ -61,7 +61,7 @@ def revised_findings(
     )
     history = ("settings", "details", "corrected", "array_checksum", "labels_checksum")
     origin = replace(pictured.origin, **{name: getattr(findings.origin, name) for name in history})
-    return replace(pictured, origin=origin, facts=findings.facts)
+    return replace(pictured, origin=origin, facts=findings.facts, drawn_checksum=findings.drawn_checksum)
 
 
 def _stated_by(path: Path, *, wants_scale: bool) -> tuple[Grid | None, Scale]:

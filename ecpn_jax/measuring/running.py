@@ -1,6 +1,7 @@
 """Label files measured one after another into an output folder."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ecpn_jax.config import updated
@@ -10,16 +11,20 @@ from ecpn_jax.measuring.files import LabelFile
 from ecpn_jax.measuring.loading import new_findings, revised_findings
 from ecpn_jax.measuring.relations import Earlier, Relation, claim_of, follow_file, relation_of, results_around
 from ecpn_jax.measuring.request import Request
-from ecpn_jax.pipeline.result import measure
+from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
-from ecpn_jax.results.corrections import correction_in
+from ecpn_jax.results.corrections import own_labels_file
+from ecpn_jax.results.decisions import undecided
+from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.moving import point_at, settle_folders
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import Outcome, folder_name_for, forget_failures, note_failure, sample_folder
 from ecpn_jax.results.own_masks import explain_wider_mask, mask_has_changed, within_own_mask
 from ecpn_jax.results.records import read_record
-from ecpn_jax.results.writing import is_complete, write_folder
+from ecpn_jax.results.rulings import explain_overruling
+from ecpn_jax.results.staging import remove_leftovers
+from ecpn_jax.results.writing import is_complete
 
 
 def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> Iterator[Outcome]:
@@ -29,7 +34,9 @@ def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> It
     names = settle_folders([claim_of(file, request) for file in files], out)
     for file, name in zip(files, names, strict=True):
         try:
-            yield _measure(file, sample_folder(out, name), request, alone=len(files) == 1)
+            with sample_lock(folder := sample_folder(out, name)):
+                outcome = _measure(file, folder, request, alone=len(files) == 1)
+            yield outcome
         except (EcpnError, OSError, MemoryError) as error:
             message = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
             yield note_failure(out, name, message)
@@ -59,18 +66,18 @@ def _measure(file: LabelFile, folder: Path, request: Request, *, alone: bool) ->
         return outcome
     if relation is Relation.REPEATED:
         record = follow_file(file, record)
-        if correction := correction_in(record):
+        if correction := own_labels_file(record):
             return _measure_again(file, Earlier(record, correction), folder, request, alone=alone)
     return _measure_new(file, folder, request, alone=alone)
 
 
 def _measure_new(file: LabelFile, folder: Path, request: Request, *, alone: bool) -> Outcome:
     image = request.image_of(file, alone=alone)
-    findings = new_findings(file, image, request.scale_of(file, image.files if image else ()), request.kind)
+    scale = request.scale_of(file, image.files if image else ())
+    findings = replace(new_findings(file, image, scale, request.kind), is_scale_given=scale is not None)
     if earlier := read_record(folder):
         findings = within_own_mask(findings, earlier)
-    analysis = measure(findings, updated(Conventions(), request.conventions)).analysis
-    written = write_folder(folder, findings, analysis, drawn_in=file.path)
+    written = measure_into(folder, findings, updated(Conventions(), request.conventions), drawn_in=file.path)
     return Outcome(folder.name, "written", point_at(written, written.sources, file.name))
 
 
@@ -83,21 +90,29 @@ def _measure_again(
     scale = request.scale_of(file, aliases)
     has_new_mask = mask_has_changed(record)
     conventions = updated(Conventions(**record.conventions), request.conventions)
+    is_in_place, plain = folder.resolve() == record.folder, undecided(record)
+    revises = is_in_place and image is None
     on_same_terms = (
-        record.finished
-        and folder.resolve() == record.folder
-        and image is None
-        and not has_new_mask
-        and record.with_scale(scale).pixel_size_mm == record.pixel_size_mm
+        revises
+        and plain.with_scale(scale).pixel_size_mm == plain.pixel_size_mm
         and conventions == Conventions(**record.conventions)
     )
     if on_same_terms and record.accounts_for(earlier.labels) and is_complete(record):
+        remove_leftovers(folder)
+        explain_overruling(record, scale)
         return Outcome(folder.name, "up to date", record)
-    findings = revised_findings(earlier, image, scale, request.kind)
-    # A batch keeps corrections, so on its own terms these results still answer it.
-    fingerprint = record.fingerprint if on_same_terms else None
-    analysis = measure(findings, conventions).analysis
-    written = write_folder(folder, findings, analysis, fingerprint=fingerprint, drawn_in=earlier.labels)
+    findings = revised_findings(Earlier(plain, earlier.labels), image, scale, request.kind)
+    # A batch keeps a person's work, so on its own terms these results may still answer it.
+    may_answer = on_same_terms and (record.start is not None or (record.finished and not has_new_mask))
+    written = measure_into(
+        folder,
+        replace(findings, is_scale_given=scale is not None),
+        conventions,
+        fingerprint=record.fingerprint if may_answer else None,
+        drawn_in=earlier.labels,
+        revises=revises,
+        copy_of=None if is_in_place else record,
+    )
     if has_new_mask:
         explain_wider_mask(findings.mask, record)
     return Outcome(folder.name, "written", written)

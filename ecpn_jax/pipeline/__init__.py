@@ -1,4 +1,5 @@
 """The one way down, which Python callers and every command take.
 
-Sample --read_sample--> Reading --find_grains--> Findings --measure--> Result --write_folder--> Record
+Sample --read_sample--> Reading --find_grains--> Findings --measure--> Result
+                                             Findings --measure_into--> Record
 """

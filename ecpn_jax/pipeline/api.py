@@ -60,7 +60,7 @@ def segment(
     chosen, conventions = Method(method, weights, grain_size, settings or {}), conventions or Conventions()
     reading = _read(source, pixel_size, angles, mask, align)
     conventions.cutoff(reading.origin.pixel_size_mm)  # refuses millimetres without a scale
-    found = find_grains(reading, chosen)
+    found = replace(find_grains(reading, chosen), is_scale_given=pixel_size is not None)
     # One picture of its own, since the caller may keep many results, and use its arrays again.
     return measure(replace(found, backdrop=[max_image(found.backdrop)]), conventions)
 

@@ -11,21 +11,22 @@ from PIL import Image
 
 from ecpn_jax.config import require
 from ecpn_jax.drawing import pictures
-from ecpn_jax.grains.analysis import Analysis, analyse
+from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import grain_ids
 from ecpn_jax.grains.table import Table
+from ecpn_jax.pipeline.analysing import analyse_findings
 from ecpn_jax.pipeline.saving import place_to_save
+from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
-from ecpn_jax.results.corrections import State, state_of
-from ecpn_jax.results.decisions import classes_by_label
+from ecpn_jax.results.corrections import has_own_labels
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.output import sample_folder
 from ecpn_jax.results.own_masks import within_own_mask
 from ecpn_jax.results.records import amend_record, read_record
 from ecpn_jax.results.summaries import describe, summary_row
-from ecpn_jax.results.writing import write_folder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,17 +77,15 @@ class Result:
 
     def overlay(self, longest_side_px: int = 1024) -> Image.Image:
         """The outlines on the picture, as in overlay.jpg."""
-        counted, backdrop = self.analysis.counted, self.findings.backdrop
-        (view,) = pictures.draw_views(self.labels, counted, backdrop, [longest_side_px])
-        return pictures.flattened(view, self.labels.shape[1], self.pixel_size_mm)
+        counted, backdrop, origin = self.analysis.counted, self.findings.backdrop, self.findings.origin
+        (view,) = pictures.draw_views(
+            self.labels, counted, backdrop, [longest_side_px], quadrat=origin.quadrat
+        )
+        return pictures.flattened(view, origin.width_mm)
 
     def measured_again(self) -> "Result":
         """The result of `labels` as they are now. If you changed them in place, it counts as corrected."""
-        found = self.findings
-        labels = found.labels.clip(0) * self.mask
-        is_edited = not np.array_equal(grain_ids(labels), found.facts.grain_ids)
-        origin = replace(found.origin, corrected=is_edited)
-        return measure(replace(found, origin=origin, labels=labels), self.analysis.conventions)
+        return measure(self._present_findings(), self.analysis.conventions)
 
     def save(self, folder: Path | str, *, name: str | None = None) -> Path:
         """Write what `ecpn segment -o FOLDER` would, of `labels` as they are now.
@@ -98,25 +97,30 @@ class Result:
         Returns:
           The sample's own folder.
         """
-        out, result = Path(folder).expanduser(), self.measured_again()
+        out, findings = Path(folder).expanduser(), self._present_findings()
         given = None if name is None else sample_folder(out, str(name))
         open_results(out)
-        own, origin = place_to_save(result.findings.origin, out, given)
-        findings = replace(result.findings, origin=origin)
-        if earlier := read_record(own):
-            is_later_correction = origin.corrected and origin.has_picture_of(earlier)
-            require(
-                is_later_correction or state_of(earlier) is State.UNTOUCHED,
-                f"{own}: holds corrections; give another name, or delete that folder",
-            )
-            findings = within_own_mask(findings, earlier)
-        is_masked_anew = findings.mask is not result.findings.mask
-        analysis = (measure(findings, self.analysis.conventions) if is_masked_anew else result).analysis
-        record = write_folder(own, findings, analysis)
-        if given and not earlier:
-            amend_record(replace(record, sample_name=given.name, folder_name=""))
+        own, origin = place_to_save(findings.origin, out, given)
+        findings = replace(findings, origin=origin)
+        with sample_lock(own):
+            if earlier := read_record(own):
+                is_later_correction = origin.corrected and origin.has_picture_of(earlier)
+                require(
+                    is_later_correction or not has_own_labels(earlier),
+                    f"{own}: holds corrections or checked labels; give another name, or delete that folder",
+                )
+                findings = within_own_mask(findings, earlier)
+            record = measure_into(own, findings, self.analysis.conventions)
+            if given and not earlier:
+                amend_record(replace(record, sample_name=given.name, folder_name=""))
         join_results(out)
         return own
+
+    def _present_findings(self) -> Findings:
+        found = self.findings
+        labels = found.labels.clip(0) * self.mask
+        is_edited = not np.array_equal(grain_ids(labels), found.facts.grain_ids)
+        return replace(found, origin=replace(found.origin, corrected=is_edited), labels=labels)
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.labels, self.edges, self.table))
@@ -136,16 +140,4 @@ class Result:
 
 
 def measure(findings: Findings, conventions: Conventions) -> Result:
-    origin = findings.origin
-    analysis = analyse(
-        findings.labels,
-        conventions=conventions,
-        pixel_size_mm=origin.pixel_size_mm,
-        mask=findings.mask,
-        facts=findings.facts,
-        quadrat=origin.quadrat,
-        classes=classes_by_label(findings.labels, origin.classes),
-        alignment_residual_px=origin.alignment_residual_px,
-        corrected=origin.corrected,
-    )
-    return Result(findings, analysis)
+    return Result(findings, analyse_findings(findings, conventions))

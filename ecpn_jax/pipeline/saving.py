@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ecpn_jax.results.claims import Claim, Piece, any_namesake
+from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.moving import point_at, settle_folders, with_paths
 from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import read_record
@@ -23,8 +24,10 @@ def place_to_save(origin: Origin, out: Path, given: Path | None) -> tuple[Path, 
     pieces = [Piece(path, part) for path, part, _ in origin.frames]
     claim = Claim(origin.name, (), pieces, list(origin.sources), origin.sources, joins=any_namesake)
     (name,) = settle_folders([claim], out)
-    if (earlier := read_record(out / name)) and set(earlier.sources.values()) & set(origin.sources.values()):
-        point_at(earlier, origin.sources, origin.name, stamped=False)
+    with sample_lock(out / name):
+        earlier = read_record(out / name)
+        if earlier and set(earlier.sources.values()) & set(origin.sources.values()):
+            point_at(earlier, origin.sources, origin.name, stamped=False)
     return out / name, origin
 
 

@@ -16,7 +16,9 @@ from ecpn_jax.report.summary_table import PASSING_FLAGS, Additions, Listing, mar
 from ecpn_jax.results.added_files import name_unread_files
 from ecpn_jax.results.corrections import awaits_measuring
 from ecpn_jax.results.keeping import keep_copy, refuse_locked
+from ecpn_jax.results.locking import output_lock, sample_lock
 from ecpn_jax.results.records import Record, read_record, result_folders
+from ecpn_jax.results.staging import remove_leftovers
 from ecpn_jax.results.summaries import record_row
 
 Records = Callable[[], Iterator[Record]]
@@ -31,19 +33,24 @@ def join_results(out: Path) -> int:
     require_local(out)
     if not (out / MARKER).is_file():
         raise EcpnError(f"{out}: is not an output folder of `ecpn segment` or `ecpn measure`")
-    ledger = open_results(out)
-    notes = sorted((out / FAILURES).glob("[!.]*"))
-    failures = {note.name: note.read_text(encoding="utf-8") for note in notes}
+    with output_lock(out):
+        remove_leftovers(out)
+        return _join(out)
+
+
+def _join(out: Path) -> int:
+    ledger, failures = open_results(out), _failures_in(out)
     columns = dict.fromkeys(("sample", "grains", "grains_counted", "flags"))
     flags: dict[Path, list[str]] = {}
     marks = {}
     for folder in result_folders(out):
         try:
-            if record := read_record(folder):
-                columns |= dict.fromkeys(record_row(record))
-                flags[folder] = _current_flags(record, failed=record.name in failures)
-                marks[record.name] = marks_of(record)
-                name_unread_files(record)
+            with sample_lock(folder):
+                if record := read_record(folder):
+                    columns |= dict.fromkeys(record_row(record))
+                    flags[folder] = _current_flags(record, failed=record.name in failures)
+                    marks[record.name] = marks_of(record)
+                    name_unread_files(record)
         except EcpnError as error:
             failures.setdefault(folder.name, str(error))
 
@@ -67,6 +74,14 @@ def join_results(out: Path) -> int:
             (out / CURVES).unlink(missing_ok=True)
     refuse_locked(locked)
     return len(flags)
+
+
+def _failures_in(out: Path) -> dict[str, str]:
+    failures = {}
+    for note in sorted((out / FAILURES).glob("[!.]*")):
+        with contextlib.suppress(FileNotFoundError):  # another run may just have written that sample
+            failures[note.name] = note.read_text(encoding="utf-8")
+    return failures
 
 
 def _current_flags(record: Record, *, failed: bool) -> list[str]:

@@ -12,6 +12,7 @@ from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import CURVES, FORMAT_VERSION, MARKER, REPORT, SUMMARY
 from ecpn_jax.report.page import compare_samples
 from ecpn_jax.report.summary_table import Listing, cells_digest, marks_of, read_headings
+from ecpn_jax.results.locking import output_lock
 from ecpn_jax.results.output import open_output
 from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import Checksums
@@ -35,6 +36,11 @@ class Ledger:
 def open_results(out: Path) -> Ledger:
     """Make or check an output folder. Call this before any of its samples is written."""
     open_output(out)
+    with output_lock(out):
+        return _read_ledger(out)
+
+
+def _read_ledger(out: Path) -> Ledger:
     _, entries = read_versioned(out / MARKER, FORMAT_VERSION)
     if "written" in entries:
         try:
@@ -58,7 +64,7 @@ def _expected_listing(out: Path) -> Listing:
     marks, known = {}, {"sample", "grains", "grains_counted", "flags"}
     for record in records_in(out):
         marks[record.name] = marks_of(record)
-        known |= record_row(record).keys()
+        known |= record_row(record).keys() - ({"checked"} if record.start is None else set())
     columns = list(dict.fromkeys(heading for heading in read_headings(out / SUMMARY) if heading in known))
     with tempfile.TemporaryDirectory() as scratch:
         table = Path(scratch, SUMMARY)

@@ -35,7 +35,10 @@ def describe_methods(record: Record) -> str:
     sentences = [
         f"{found}{' and then corrected' * record.corrected}." if method else "",
         "" if method else f"Existing grain outlines were measured in {program}.",
-        f"Size is the {size}, as it appears in the image.",
+        "The outlines were checked by eye." * record.checked,
+        "Perspective was corrected from the four corners of a quadrat of known size, and only what lay "
+        "within it was measured; its sides are the frame." * (record.quadrat is not None),
+        f"Size is the {size}, as it appears in the {'corrected ' * (record.quadrat is not None)}image.",
         "" if record.pixel_size_mm else "There was no scale, so sizes are in pixels.",
         f"Grains with a b-axis under {cutoff} were left out." if cutoff else "",
         _EDGE_RULES[conventions.edge_rule],

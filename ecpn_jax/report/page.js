@@ -41,6 +41,7 @@ function setUpViewer(viewer) {
     [x, y] = [x, y].map((offset) => Math.min(0, Math.max(1 - zoom, offset)));
     stage.style.transform = `translate(${100 * x}%, ${100 * y}%) scale(${zoom})`;
     viewer.classList.toggle("zoomed", zoom > 1);
+    if (!viewer.dataset.width) return; // a tilted photo has no one scale
     const seen = viewer.dataset.width / zoom;
     const decade = 10 ** Math.floor(Math.log10(seen / 3.5));
     const length = decade * ([5, 2].find((step) => step * decade <= seen / 3.5) ?? 1);

@@ -30,6 +30,7 @@ class _Row(NamedTuple):
     number: int
     name: str
     flags: list[str]
+    checked: bool
     conventions: tuple[str, str, str]
     values: dict[str, Any]
     curve: list[float]
@@ -114,7 +115,9 @@ def _row(number: int, record: Record) -> _Row:
         "no_grain": summary["no_grain_percent"],
     }
     curve = record.plots.get("curves", {}).get(weighting) or []
-    return _Row(number, record.name, summary["flags"], (axis, weighting, unit), values, curve[::2])
+    return _Row(
+        number, record.name, summary["flags"], record.checked, (axis, weighting, unit), values, curve[::2]
+    )
 
 
 def _section(record: Record, allowance: int) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum_with_siblings
-from ecpn_jax.layout import EXPORTS, LABELS
+from ecpn_jax.layout import EXPORTS, LABELS, REVIEW
 from ecpn_jax.results.added_files import added_files, to_insist
+from ecpn_jax.results.decisions import decisions_have_changed, read_decisions
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.own_masks import mask_has_changed, own_mask_file
 from ecpn_jax.results.records import Record
@@ -47,13 +48,21 @@ def state_of(record: Record) -> State:
 
 
 def holds_work(record: Record) -> bool:
-    """Whether a person has corrected its labels or its mask."""
-    return state_of(record) is not State.UNTOUCHED or own_mask_file(record) is not None
+    """Whether a person has corrected its labels or its mask, or decided anything about it."""
+    is_reviewed = (record.folder / REVIEW).exists()
+    return is_reviewed or state_of(record) is not State.UNTOUCHED or own_mask_file(record) is not None
+
+
+def has_own_labels(record: Record) -> bool:
+    """Whether a person has corrected or checked them."""
+    return state_of(record) is not State.UNTOUCHED or read_decisions(record.folder).checked
 
 
 def awaits_measuring(record: Record) -> bool:
-    """Whether the labels or the mask have changed since the tables were written."""
-    return bool(_new_edits(record)) or mask_has_changed(record)
+    """Whether the labels, the mask or the decisions have changed since the tables were written."""
+    return (
+        decisions_have_changed(record, record.folder) or bool(_new_edits(record)) or mask_has_changed(record)
+    )
 
 
 def correction_in(record: Record) -> Path | None:
@@ -78,13 +87,22 @@ def latest_labels(record: Record) -> Path:
     return correction_in(record) or record.folder / LABELS
 
 
-def plan_handover(folder: Path, earlier: Record | None, drawn_in: Path | None) -> Handover:
+def own_labels_file(record: Record) -> Path | None:
+    """The file of the labels that a person has corrected or checked, which no method may replace."""
+    path = latest_labels(record)
+    return path if has_own_labels(record) and path.exists() else None
+
+
+def plan_handover(
+    folder: Path, earlier: Record | None, drawn_in: Path | None, *, corrected: bool
+) -> Handover:
     """`drawn_in` is the file that the new labels were read from, wherever it lies."""
     source = drawn_in.name if drawn_in and drawn_in.resolve().parent == folder.resolve() else None
     if earlier is None:
         return Handover(source, source if source in EXPORTS else None, [], {}, [])
     edited = {_measured_correction(earlier), *_edited_exports(earlier)}
-    is_correction = source in edited or source not in earlier.checksums
+    is_undone = source == LABELS and not corrected and earlier.folder / LABELS not in earlier.sources
+    is_correction = not is_undone and (source in edited or source not in earlier.checksums)
     added = added_files(earlier)
     others = {*edited, *added.edits, *added.copies, *added.outdated} - {source}
     present = sorted(name for name in others if name and (folder / name).exists())

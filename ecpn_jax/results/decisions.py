@@ -115,6 +115,7 @@ def decided(origin: AnyOrigin, decisions: Decisions) -> AnyOrigin:
         pixel_size_mm=scale.pixel_size_mm,
         scale_source=scale.source,
         replaced_scale=beneath if decisions.scale else None,
+        overruled_mm=origin.overruled_mm if decisions.scale else None,
         quadrat=decisions.quadrat,
         checked=decisions.checked,
         classes=tuple(decisions.classes),
@@ -123,6 +124,14 @@ def decided(origin: AnyOrigin, decisions: Decisions) -> AnyOrigin:
 
 def undecided(origin: AnyOrigin) -> AnyOrigin:
     return decided(origin, Decisions())
+
+
+def decisions_have_changed(origin: Origin, folder: Path) -> bool:
+    """Whether the folder's are not those that it is under. Measuring says what is wrong with faulty ones."""
+    try:
+        return decided(origin, read_decisions(folder)) != origin
+    except EcpnError:
+        return True
 
 
 def classes_by_label(labels: np.ndarray, points: Iterable[tuple[int, int, str]]) -> dict[int, str]:

@@ -18,6 +18,8 @@ class Findings:
       mask: (H, W) bool, True on the sample; None when that is everywhere.
       edges: (H, W) uint8 edge strength, if a method has just found them.
       backdrop: frames of which the brightest is drawn under the outlines. They may be smaller.
+      is_scale_given: the origin's scale was typed or tabled for this run.
+      drawn_checksum: of the file of a sample's labels, from just before they were read.
     """
 
     origin: Origin
@@ -26,3 +28,5 @@ class Findings:
     facts: Facts = field(default_factory=Facts)
     edges: np.ndarray | None = None
     backdrop: Sequence[np.ndarray] = ()
+    is_scale_given: bool = False
+    drawn_checksum: str | None = None

@@ -11,28 +11,29 @@ from ecpn_jax.layout import RETIRED
 from ecpn_jax.results.claims import MOVING, Claim, is_named_by_user
 from ecpn_jax.results.contents import has_lost_its_file
 from ecpn_jax.results.corrections import holds_work
+from ecpn_jax.results.locking import output_lock, sample_lock
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import failure_note
 from ecpn_jax.results.places import Place, find_places, records_in
-from ecpn_jax.results.records import Record, amend_record
+from ecpn_jax.results.records import Record, amend_record, read_record
 from ecpn_jax.samples.origin import AnyOrigin
 
 
 def settle_folders(claims: Sequence[Claim], out: Path) -> list[str]:
     """Give each claim its folder, with the results that it has. Returns the folders' names."""
-    places, superseded = find_places(claims, out)
-    for record in superseded:
-        _retire(record)
-    here = out.resolve()
-    moves = [
-        (place, place.record) for place in places if place.record and place.record.folder != here / place.name
-    ]
-    # In two steps, as names may have been swapped.
-    ways = [_move(record.folder, _free(out, record.name, MOVING)) for _, record in moves]
-    for (place, record), way in zip(moves, ways, strict=True):
-        _arrive(place, replace(record, folder=way.resolve()), out)
-        why = "its sample has a new name" if record.folder.parent == here else "its picture is a sample again"
-        note(record.folder, f"is now {out / place.name}, as {why}")
+    with output_lock(out):
+        places, superseded = find_places(claims, out)
+        for record in superseded:
+            _retire(record)
+        here = out.resolve()
+        moves = [(p, p.record) for p in places if p.record and p.record.folder != here / p.name]
+        # In two steps, as names may have been swapped.
+        on_the_way = [_move(record, _free(out, record.name, MOVING)) for _, record in moves]
+        for (place, record), moving in zip(moves, on_the_way, strict=True):
+            _arrive(place, moving, out)
+            is_back = record.folder.parent != here
+            why = "its picture is a sample again" if is_back else "its sample has a new name"
+            note(record.folder, f"is now {out / place.name}, as {why}")
     return [place.name for place in places]
 
 
@@ -42,10 +43,12 @@ def retire_doubles(out: Path, pictures: Collection[str]) -> None:
     Args:
       pictures: the checksums of the pixels that have just been segmented.
     """
-    for record in records_in(out) if pictures else ():
-        is_double = record.pixels_checksum in pictures and has_lost_its_file(record)
-        if is_double and not (is_named_by_user(record) or holds_work(record)):
-            _retire(record)
+    with output_lock(out):
+        for record in records_in(out) if pictures else ():
+            if record.pixels_checksum in pictures and has_lost_its_file(record):
+                with sample_lock(record.folder):
+                    if not (is_named_by_user(record) or holds_work(record)):
+                        _retire(record)
 
 
 def point_at(
@@ -97,17 +100,16 @@ def with_paths(origin: AnyOrigin, checksums: Mapping[Path, str]) -> AnyOrigin:
 
 def _arrive(place: Place, record: Record, out: Path) -> None:
     amend_record(replace(record.renamed(place.claim.name), folder_name=place.name))
-    _move(record.folder, out / place.name)
+    _move(record, out / place.name)
 
 
 def _retire(record: Record) -> None:
     (retired := record.folder.parent / RETIRED).mkdir(exist_ok=True)
     how = "whole, with your corrections," if holds_work(record) else "whole"
-    kept = _move(record.folder, _free(retired, record.name))
-    amend_record(replace(record, folder=kept))
+    amend_record(kept := _move(record, _free(retired, record.name)))
     note(
         record.folder,
-        f"its images are gone, or now another row's; it is kept {how} as {RETIRED}/{kept.name}",
+        f"its images are gone, or now another row's; it is kept {how} as {RETIRED}/{kept.folder.name}",
     )
 
 
@@ -116,12 +118,17 @@ def _free(parent: Path, name: str, ending: str = "") -> Path:
     return next(path for each in names if not (path := parent / f"{each}{ending}").exists())
 
 
-def _move(folder: Path, target: Path) -> Path:
-    try:
-        folder.rename(target)
-    except PermissionError:
-        raise EcpnError(
-            f"{folder}: cannot be moved to {target.name}; close its files in other programs, and run again"
-        ) from None
+def _move(record: Record, target: Path) -> Record:
+    """Returns the record as it is by now, in its new place. Only the output lock's holder takes two locks."""
+    folder = record.folder
+    with sample_lock(folder), sample_lock(target):
+        latest = read_record(folder)
+        try:
+            folder.rename(target)
+        except PermissionError:
+            raise EcpnError(
+                f"{folder}: cannot be moved to {target.name}; "
+                "close its files in other programs, and run again"
+            ) from None
     failure_note(folder.parent, folder.name).unlink(missing_ok=True)
-    return target
+    return replace(latest or record, folder=target.resolve())

@@ -21,7 +21,10 @@ def mask_file(record: Record) -> Path | None:
 
 
 def own_mask_file(record: Record) -> Path | None:
-    return mask_file(record) if record.has_own_mask or mask_has_changed(record) else None
+    if not (record.has_own_mask or mask_has_changed(record)):
+        return None
+    is_ours_again = record.start and not record.start.has_own_mask and _is_as_at_start(record)
+    return None if is_ours_again else mask_file(record)
 
 
 def mask_has_changed(record: Record) -> bool:
@@ -47,7 +50,16 @@ def within_own_mask(findings: Findings, record: Record) -> Findings:
     """With the person's mask, if the record's folder has one for this picture."""
     if not (record.fits(findings.origin) and own_mask_file(record)):
         return findings
+    return within_folder_mask(findings, record)
+
+
+def within_folder_mask(findings: Findings, record: Record) -> Findings:
+    """The very same findings, if they have that mask already."""
     mask = folder_mask(record)
+    if mask is None:
+        return findings if findings.mask is None else replace(findings, mask=None)
+    if findings.mask is not None and np.array_equal(mask, findings.mask):
+        return findings
     return replace(findings, labels=findings.labels * mask, mask=mask)
 
 
@@ -58,6 +70,8 @@ def is_own_mask(mask: np.ndarray | None, record: Record) -> bool:
 
 def explain_wider_mask(mask: np.ndarray | None, record: Record) -> None:
     """Measuring finds no grains, so a part that was left out stays empty."""
+    if _is_as_at_start(record):
+        return
     if mask is None:
         message = "was deleted, so the whole frame is measured; `ecpn segment` makes its own mask again"
         note(record.folder / MASK, message)
@@ -65,8 +79,17 @@ def explain_wider_mask(mask: np.ndarray | None, record: Record) -> None:
         note(record.folder / MASK, "takes in more than before; `ecpn segment` finds the grains there")
 
 
+def _is_as_at_start(record: Record) -> bool:
+    path = mask_file(record)
+    return record.start is not None and record.start.mask == (checksum(path) if path else None)
+
+
 def _area_px(mask: np.ndarray | None, record: Record) -> int:
-    return math.prod(record.shape) if mask is None else int(np.count_nonzero(mask))
+    """In the pixels that were measured."""
+    shape = record.shape
+    if quadrat := record.quadrat:
+        mask, shape = quadrat.mask_on_plane(mask, shape), quadrat.shape
+    return math.prod(shape) if mask is None else int(np.count_nonzero(mask))
 
 
 def _measured_area_px(record: Record) -> int:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.quadrats import Quadrat
@@ -15,6 +15,7 @@ from ecpn_jax.io.parts import Part
 from ecpn_jax.io.paths import natural_order
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import FORMAT_VERSION, MARKER, RECORD
+from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.roles import Role
 from ecpn_jax.samples.origin import Origin
 from ecpn_jax.samples.sample import Frame
@@ -22,10 +23,29 @@ from ecpn_jax.samples.sample import Frame
 Checksums = dict[str, list[str]]
 """By file name. A file has two while it is being replaced."""
 
+
+class Start(NamedTuple):
+    """What a person's edits began from.
+
+    Attributes:
+      labels: the checksum of labels.tif as it was first written, if that is known.
+      read_as: the kind that another tool's labels were taken for.
+      fingerprint: of the batch's job that finds those labels within this mask, if there is one.
+      mask, has_own_mask: the checksum of mask.png, or None for none; and whether that was a person's.
+    """
+
+    labels: str | None
+    read_as: float | str | None
+    fingerprint: str | None
+    mask: str | None
+    has_own_mask: bool
+
+
 _NOT_STORED = ("folder", "name", "has_travelled", "stamps")
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "quadrat": lambda entry: Quadrat(**entry),
     "replaced_scale": Scale._make,
+    "start": lambda entry: Start(**entry),
 }
 
 
@@ -44,6 +64,7 @@ class Record(Origin):
       has_travelled: the folder was copied or moved since it was written, with or without its sources.
       corrected_in: the file in the folder that a person edited, if any.
       has_own_mask: mask.png is a person's.
+      start: None in formats 1 and 2.
       checksums: of the files of labels that the tables already account for.
       written: the checksums of our other files, and of the mask. None in formats 1 and 2.
       passed_over: the checksums of a person's backups and earlier corrections, which are no new edits.
@@ -62,6 +83,7 @@ class Record(Origin):
     has_travelled: bool = False
     corrected_in: str | None
     has_own_mask: bool = False
+    start: Start | None = None
     checksums: Checksums
     written: Checksums | None = None
     passed_over: list[str] = field(default_factory=list)
@@ -98,17 +120,22 @@ def write_record(record: Record) -> None:
     entries["frames"] = _frame_entries(record)
     entries["sources"] = _source_entries(record)
     entries["quadrat"] = record.quadrat and asdict(record.quadrat)
+    entries["start"] = record.start and record.start._asdict()
     write_whole(record.folder / RECORD, encode_versioned(entries.pop("format"), entries))
 
 
 def amend_record(record: Record) -> None:
-    """Store its names and where its sources are, and leave all else in the format that it has."""
-    version, entries = read_versioned(record.folder / RECORD, FORMAT_VERSION)
-    entries |= {name: getattr(record, name) for name in ("sample_name", "former_names", "folder_name")}
-    if record.pixels_checksum:  # by which alone a frame is followed to another part of a file
-        entries["frames"] = _frame_entries(record)
-    entries["sources"] = _source_entries(record)
-    write_whole(record.folder / RECORD, encode_versioned(version, entries))
+    """Store its names and where its sources are, and leave all else in the format that it has.
+
+    The caller must have held the sample's lock since the record was read.
+    """
+    with sample_lock(record.folder):
+        version, entries = read_versioned(record.folder / RECORD, FORMAT_VERSION)
+        entries |= {name: getattr(record, name) for name in ("sample_name", "former_names", "folder_name")}
+        if record.pixels_checksum:  # by which alone a frame is followed to another part of a file
+            entries["frames"] = _frame_entries(record)
+        entries["sources"] = _source_entries(record)
+        write_whole(record.folder / RECORD, encode_versioned(version, entries))
 
 
 def read_record(folder: Path) -> Record | None:

@@ -9,14 +9,16 @@ import numpy as np
 
 from ecpn_jax.drawing.pictures import find_previews
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.files import checksum_with_siblings
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.masks import read_truth
 from ecpn_jax.layout import EXPORTS
-from ecpn_jax.results.corrections import correction_in
+from ecpn_jax.results.corrections import correction_in, own_labels_file
 from ecpn_jax.results.facts import read_facts
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.own_masks import folder_mask, mask_file
 from ecpn_jax.results.records import Record, read_record
+from ecpn_jax.results.starts import back_at_start
 from ecpn_jax.samples.origin import READ_AS, Origin
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.truth import StatedKind, Truth
@@ -70,28 +72,37 @@ def redrawn(
     record: Record, path: Path, kind: StatedKind, mask: np.ndarray | None, backdrop: Sequence[np.ndarray]
 ) -> Findings:
     """The labels in `path`, in place of the record's. Grains that are unchanged keep their facts."""
-    if kind == "auto" and record.accounts_for(path) and path.name not in EXPORTS:
+    checksum = checksum_with_siblings(path)
+    is_measured = record.accounts_for(path)
+    if kind == "auto" and is_measured and path.name not in EXPORTS:
         kind = _STATED_KINDS.get(record.details.get(READ_AS), kind)  # the user may have had to say
     drawn = read_truth(path, kind, record, next(iter(backdrop), None), image=record.own_name)
     findings = drawn_findings(replace(record, corrected=True), drawn, mask)
-    origin = record if record.accounts_for(path) else findings.origin
-    return replace(findings, origin=origin, facts=read_facts(record), backdrop=backdrop)
+    origin = back_at_start(record, path, checksum) or (record if is_measured else findings.origin)
+    return replace(
+        findings, origin=origin, facts=read_facts(record), backdrop=backdrop, drawn_checksum=checksum
+    )
 
 
 def keep_correction(found: Findings, folder: Path) -> tuple[Findings, Path | None]:
-    """A method's findings, with the labels that a person has corrected in `folder` in place of its own.
+    """A method's findings, with the labels that a person has corrected or checked in place of its own.
 
-    Returns them with the file that holds the correction, or as they were with None.
+    Returns them with the file that holds those, or as they were with None.
     """
     earlier = read_record(folder)
-    if not earlier or not (correction := correction_in(earlier)):
+    if not earlier or not (correction := own_labels_file(earlier)):
         return found, None
     if not earlier.fits(found.origin):
-        raise EcpnError(
-            f"{folder}: holds corrections made on another image; move it away to segment this one"
-        )
+        work = "corrections made" if correction_in(earlier) else "labels that you checked"
+        raise EcpnError(f"{folder}: holds {work} on another image; move it away to segment this one")
     drawn = redrawn(earlier, correction, "auto", found.mask, found.backdrop)
-    origin = replace(found.origin, corrected=True, settings=earlier.settings, details=drawn.origin.details)
+    origin = replace(
+        found.origin,
+        corrected=drawn.origin.corrected,
+        settings=earlier.settings,
+        details=drawn.origin.details,
+    )
     # The correction is read by the orientation that it was drawn in.
     origin = replace(origin, orientation=earlier.orientation, labels_checksum=earlier.labels_checksum)
-    return replace(found, origin=origin, labels=drawn.labels, facts=drawn.facts), correction
+    kept = replace(found, origin=origin, labels=drawn.labels, facts=drawn.facts)
+    return replace(kept, drawn_checksum=drawn.drawn_checksum), correction

@@ -4,8 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ecpn_jax.io.files import checksum, partial_beside
+from ecpn_jax.io.files import PARTIAL_FILES, checksum, partial_beside
 from ecpn_jax.results.keeping import set_aside
+
+
+def remove_leftovers(folder: Path) -> None:
+    """The hidden files of a run that was killed. The folder's lock must be held."""
+    for leftover in folder.glob(PARTIAL_FILES):
+        leftover.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ def summary_row(origin: Origin, summary: dict[str, Any], flags: list[str]) -> di
         "alignment_residual_px": origin.alignment_residual_px,
         "method": origin.settings.get("method"),
         "corrected": origin.corrected,
+        "checked": origin.checked,
     }
 
 
@@ -27,6 +28,8 @@ def record_row(record: Record) -> dict[str, Any]:
 def describe(origin: Origin, summary: dict[str, Any], flags: list[str]) -> str:
     count, unit, weighting = (summary[key] for key in ("grains", "unit", "weighting"))
     parts = [f"{count} grain{'s' * (count != 1)}{', as you corrected them' * origin.corrected}"]
+    if origin.checked:
+        parts.append("checked")
     if READ_AS in origin.details:
         parts.append(f"read as {origin.details[READ_AS]}")
     if d50 := summary[f"d50_{weighting}_{unit}"]:

@@ -14,7 +14,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.outlines import trace_outlines
 from ecpn_jax.grains.table import Table
-from ecpn_jax.io.files import PARTIAL_FILES, checksum, checksum_with_siblings
+from ecpn_jax.io.files import checksum, checksum_with_siblings, write_whole
 from ecpn_jax.io.images import encode_grey_png
 from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.outlines.geojson import write_geojson, write_map_geojson
@@ -29,7 +29,8 @@ from ecpn_jax.results.output import failure_note
 from ecpn_jax.results.own_masks import is_own_mask
 from ecpn_jax.results.recognising import written_by_us
 from ecpn_jax.results.records import Checksums, Record, read_record, write_record
-from ecpn_jax.results.staging import Stage
+from ecpn_jax.results.staging import Stage, remove_leftovers
+from ecpn_jax.results.starts import next_start, start_in
 from ecpn_jax.results.tables import write_tables
 from ecpn_jax.samples.origin import Origin
 
@@ -45,37 +46,51 @@ def write_folder(
     fingerprint: str | None = None,
     drawn_in: Path | None = None,
     extinction_images: Pictures | None = None,
+    revises: bool = False,
 ) -> Record:
-    """Write everything. Different samples may be written at the same time.
+    """Write everything, under the sample's lock. Different samples may be written at the same time.
 
     Args:
       fingerprint: of the batch's job that these results answer.
       drawn_in: the file that the labels were read from. It is never written.
       extinction_images: to take the place of all that the folder has. None leaves those as they are.
+      revises: the findings are the folder's own, read back with what a person has changed.
     """
     earlier = read_record(folder)
-    _require_ours(folder, findings.origin, earlier, drawn_in)
-    handover = plan_handover(folder, earlier, drawn_in)
+    require_ours(folder, findings.origin, earlier, drawn_in)
+    handover = plan_handover(folder, earlier, drawn_in, corrected=findings.origin.corrected)
     if earlier and earlier.written is None:  # its outdated files are passed over from now on
         name_unread_files(earlier)
+    if earlier and earlier.format == 1 and findings.facts.columns:  # they must outlast a run that is killed
+        write_whole(folder / layout.FACTS, encode_facts(findings.facts))
     record = _new_record(folder, findings, analysis, earlier, handover, fingerprint)
     exports_before, others_before = (earlier.checksums, written_by_us(earlier)) if earlier else ({}, {})
+    start = (earlier.start or start_in(earlier, exports_before | others_before)) if earlier else None
     if earlier and earlier.has_own_mask and not record.has_own_mask:  # it gives way, but is not ours
         others_before = {name: known for name, known in others_before.items() if name != layout.MASK}
+    if start and start.mask and not start.has_own_mask:  # a person may have put it back
+        others_before = _both(others_before, {layout.MASK: [start.mask]})
     stage = Stage(folder, exports_before | others_before)
     folder.mkdir(parents=True, exist_ok=True)
-    for leftover in folder.glob(PARTIAL_FILES):
-        leftover.unlink()
+    remove_leftovers(folder)
 
     def put_in_place(exports: Checksums, others: Checksums) -> None:
         """A run that is killed meanwhile must take neither version of a file for a person's edit."""
         checksums, written = _both(exports_before, exports), _both(others_before, others)
-        write_record(dataclasses.replace(record, finished=False, checksums=checksums, written=written))
+        # The source is not being replaced, so to go back to its earlier version is an edit.
+        checksums |= {name: known for name, known in exports.items() if name == handover.source}
+        unfinished = dataclasses.replace(record, finished=False, checksums=checksums, written=written)
+        write_record(unfinished if revises else dataclasses.replace(unfinished, fingerprint=None))
         stage.put_in_place()
 
     try:
         exports = _stage_exports(stage, findings, analysis.table, handover)
         others = _stage_tables(stage, findings, analysis, has_own_mask=record.has_own_mask)
+        has_new_labels = not (record.corrected or handover.source)
+        now = start_in(record, exports | others)
+        record = dataclasses.replace(
+            record, start=next_start(start, now, has_new_labels=has_new_labels, revises=revises)
+        )
         for name in handover.superseded:
             set_aside(folder / name)
         put_in_place(exports, others)
@@ -112,7 +127,7 @@ def is_complete(record: Record) -> bool:
     )
 
 
-def _require_ours(folder: Path, origin: Origin, earlier: Record | None, drawn_in: Path | None) -> None:
+def require_ours(folder: Path, origin: Origin, earlier: Record | None, drawn_in: Path | None) -> None:
     """Refuse to write among a user's own files, or over the results of another sample of the same name."""
     if earlier is None:
         present = {path.resolve() for path in folder.glob("[!.]*")}
@@ -178,7 +193,9 @@ def _stage_exports(stage: Stage, findings: Findings, table: Table, handover: Han
             write(stage.path_for(name))
     spared = [handover.source] if handover.source in writers or handover.correction else []
     return stage.checksums() | {
-        name: [checksum_with_siblings(stage.folder / name)] for name in spared if name
+        name: [findings.drawn_checksum or checksum_with_siblings(stage.folder / name)]
+        for name in spared
+        if name
     }
 
 
@@ -196,9 +213,9 @@ def _stage_tables(stage: Stage, findings: Findings, analysis: Analysis, *, has_o
 def _pictures(findings: Findings, analysis: Analysis) -> Iterator[tuple[str, bytes]]:
     if findings.edges is not None:
         yield layout.EDGES, encode_grey_png(findings.edges)
-    views = pictures.draw_views(findings.labels, analysis.counted, findings.backdrop)
-    width_px, pixel_size_mm = findings.origin.shape[1], findings.origin.pixel_size_mm
-    yield layout.OVERLAY, pictures.encode_overlay(pictures.flattened(views[0], width_px, pixel_size_mm))
+    origin = findings.origin
+    views = pictures.draw_views(findings.labels, analysis.counted, findings.backdrop, quadrat=origin.quadrat)
+    yield layout.OVERLAY, pictures.encode_overlay(pictures.flattened(views[0], origin.width_mm))
     for name, content in pictures.encode_previews(views):
         yield f"{pictures.PREVIEWS}/{name}", content
     for name, svg in figures.sample_figures(analysis.summary, analysis.plots).items():

@@ -30,6 +30,7 @@ class Origin(Grid):
       corrected: a person's labels have replaced the first ones.
       checked, quadrat, classes: a person's decisions; see `results.decisions`.
       replaced_scale: the one that comes back when a person's is removed; None if they have set none.
+      overruled_mm: the last pixel size that a person's overruled. To give it again says nothing new.
     """
 
     name: str
@@ -49,10 +50,16 @@ class Origin(Grid):
     quadrat: Quadrat | None = None
     classes: tuple[tuple[int, int, str], ...] = ()
     replaced_scale: Scale | None = None
+    overruled_mm: float | None = None
 
     @property
     def scale(self) -> Scale | None:
         return Scale(self.pixel_size_mm, self.scale_source) if self.pixel_size_mm else None
+
+    @property
+    def width_mm(self) -> float | None:
+        """None without a scale, and with a quadrat, whose picture has another scale in every part."""
+        return self.shape[1] * self.pixel_size_mm if self.pixel_size_mm and not self.quadrat else None
 
     @property
     def picture_marks(self) -> set[str]:

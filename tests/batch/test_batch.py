@@ -209,7 +209,7 @@ def test_reading_and_writing_overlap_with_segmenting(run, monkeypatch):
 
         return wrapped
 
-    monkeypatch.setattr(running, "write_folder", meeting(running.write_folder, 1))
+    monkeypatch.setattr(running, "measure_into", meeting(running.measure_into, 1))
     monkeypatch.setattr(running, "find_grains", meeting(running.find_grains, 2))
     monkeypatch.setattr(running, "read_sample", meeting(running.read_sample, 3))
     assert run() == ["a", "b", "c"]

@@ -55,7 +55,7 @@ def test_python_and_the_command_give_the_same_numbers_and_files(tmp_path):
     assert (result.flags, result.pixel_size_mm, result.scale_source) == (["few grains"], 2, "--pixel-size")
     np.testing.assert_array_equal(result.mask, KEEP)
     assert result.save(tmp_path / "saved") == tmp_path / "saved/a"
-    for path in (tmp_path / "out").rglob("*.*"):
+    for path in (tmp_path / "out").rglob("[!.]*.*"):
         if path.name not in ("result.json", "report.html", "ecpn-results.json"):
             assert path.read_bytes() == (tmp_path / "saved" / path.relative_to(tmp_path / "out")).read_bytes()
 

@@ -12,11 +12,13 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+import tifffile
 from typer.testing import CliRunner
 
 from ecpn_jax.cli import app
 from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.models import ECPN
+from ecpn_jax.results.decisions import Decisions, write_decisions
 from ecpn_jax.training.loop import train
 from ecpn_jax.training.settings import load_config
 from ecpn_jax.weights import load_weights
@@ -52,7 +54,7 @@ def test_the_same_labels_give_the_same_tables(name):
     ecpn(f"measure out/{name} -o again")
     for path in (f"{name}/grains.csv", f"{name}/percentiles.csv"):
         assert Path("again", path).read_bytes() == Path("out", path).read_bytes()
-    assert table("again/summary.csv")[name] == table("out/summary.csv")[name]
+    assert table("again/summary.csv")[name] == table("out/summary.csv")[name] | {"checked": "0"}
 
 
 def test_corrections_are_kept_with_the_confidence_of_the_other_grains(stand_in):
@@ -68,6 +70,35 @@ def test_corrections_are_kept_with_the_confidence_of_the_other_grains(stand_in):
         assert Path("out/corrected/grains.geojson").read_bytes() == correction
         confidence = {label: row["confidence"] for label, row in table("out/edited/grains.csv").items()}
         assert confidence == {"1": ""} | {label: before[label]["confidence"] for label in list(before)[2:]}
+
+
+def test_old_results_take_decisions_and_undoing():
+    folder, before = Path("out/untouched"), table("out/summary.csv")["untouched"]
+    first = {name: (folder / name).read_bytes() for name in ("labels.tif", "grains.csv")}
+    labels = tifffile.imread(folder / "labels.tif")
+    tifffile.imwrite(folder / "labels.tif", labels * (labels != 1))
+    write_decisions(folder, Decisions(checked=True, pixel_size_mm=0.5))
+    ecpn("measure out/untouched")
+    row = table("out/summary.csv")["untouched"]
+    assert (row["corrected"], row["checked"], row["pixel_size_mm"]) == ("1", "1", "0.5")
+    (folder / "labels.tif").write_bytes(first["labels.tif"])
+    write_decisions(folder, Decisions())
+    ecpn("measure out/untouched")
+    assert table("out/summary.csv")["untouched"] == before | {"checked": "0"}
+    assert (folder / "grains.csv").read_bytes() == first["grains.csv"]
+    assert not list(Path("out").rglob("*.earlier-*"))
+
+
+def test_a_users_column_called_checked_stays_beside_ours():
+    headings, *lines = Path("out/summary.csv").read_text("utf-8").splitlines()
+    Path("out/summary.csv").write_text(
+        "\n".join([f"{headings},checked", *(f"{x},by Ann" for x in lines)]), "utf-8"
+    )
+    for _ in range(2):
+        ecpn("report out")
+        rows = table("out/summary.csv").values()
+        assert {(row["checked"], row["checked (yours)"]) for row in rows} == {("0", "by Ann")}
+    assert not list(Path("out").glob("*.earlier-*"))
 
 
 def test_corrections_can_be_trained_on():

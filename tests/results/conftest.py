@@ -3,10 +3,13 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from ecpn_jax.cli import main
+from ecpn_jax.io.labels.writing import write_labels
 
 
 @pytest.fixture
@@ -61,5 +64,26 @@ def correct():
     def save(folder, name="grains.geojson"):
         features = json.loads(Path(folder, "grains.geojson").read_text())["features"]
         Path(folder, name).write_text(json.dumps({"type": "FeatureCollection", "features": features[:-1]}))
+
+    return save
+
+
+@pytest.fixture
+def erase():
+    """Saves a sample's label image without some grains, as the editor would."""
+
+    def save(folder, *grains):
+        labels = tifffile.imread(path := Path(folder, "labels.tif"))
+        write_labels(path, np.where(np.isin(labels, grains), 0, labels))
+
+    return save
+
+
+@pytest.fixture
+def hide():
+    """Saves a mask that leaves out a photo of pebbles from this column on."""
+
+    def save(folder, left):
+        Image.fromarray(np.broadcast_to(np.arange(120) < left, (90, 120))).save(Path(folder, "mask.png"))
 
     return save

@@ -226,7 +226,7 @@ def test_a_correction_outlasts_a_change_of_frames(
 def test_a_given_scale_reaches_a_correction_that_stays_on_its_frame(frames, segment, correct, column):
     frames("xpl0", "xpl30")
     segment("--pixel-size 1mm")
-    correct(*Path("out").glob("*/"))
+    correct(*Path("out").glob("[!.]*/"))
     frames("ppl")
     assert "your labels stay on" in segment("--pixel-size 2um")
     assert list(column("pixel_size_mm").values()) == ["0.002"]
@@ -307,7 +307,7 @@ def test_saving_from_python_spares_the_row_of_a_namesake_that_has_gone(photo, co
 def test_a_correction_outlasts_the_frame_that_it_was_drawn_on(frames, segment, correct, column):
     frames("ppl", "xpl0", "xpl30")
     segment()
-    correct(*Path("out").glob("*/"))
+    correct(*Path("out").glob("[!.]*/"))
     Path("photos/s1_ppl.png").unlink()
     assert "training needs that file" in segment()
     assert list(column("corrected").values()) == ["1"]

@@ -142,7 +142,7 @@ def test_a_run_killed_at_any_moment_is_redone_and_not_taken_for_a_correction(job
 
 
 def test_tables_outlive_a_crash_while_drawing(job_for, out, monkeypatch):
-    monkeypatch.setattr(pictures, "draw_views", lambda *_: 1 / 0)
+    monkeypatch.setattr(pictures, "draw_views", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         write(job_for())
     join_results(out)
