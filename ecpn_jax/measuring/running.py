@@ -46,7 +46,8 @@ def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> It
 
 def measure_in_place(folder: Path) -> Outcome:
     """One sample's results, if a person has changed them. The summary and report stay as they are."""
-    return _measure(LabelFile(folder.name, folder), folder, Request(), alone=True)
+    with sample_lock(folder):
+        return _measure(LabelFile(folder.name, folder), folder, Request(), alone=True)
 
 
 def _measure(file: LabelFile, folder: Path, request: Request, *, alone: bool) -> Outcome:

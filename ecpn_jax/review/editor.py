@@ -51,8 +51,8 @@ class Editor:
         self.history, self._store, self._refresher = History(folder), Store(folder), refresher
         self._changes: list[tuple[int, Box]] = []
         with holding(folder, refresher.make_way):
-            self._open(self._store.settled_record())
-            if awaits_measuring(self.record):
+            self._open(record := self._store.settled_record())
+            if not record.finished or awaits_measuring(record):
                 refresher.request(folder)
 
     @property
