@@ -1,4 +1,4 @@
-"""`ecpn review` in Chromium: from the command to the picture, and from a gesture's end to its new outlines."""
+"""`ecpn review` in Chromium: from the command to the picture, and from a gesture to its new outlines."""
 
 import tempfile
 import time
@@ -23,9 +23,10 @@ from ecpn_jax.samples.reading import read_sample
 from scripts.benchmarks.timing import Row, data_folder
 from scripts.driving import Tab, chromium, serving
 
-_ROUNDS = 12
+_ROUNDS, _BETWEEN_GESTURES_S = 12, 0.3
 _STOPWATCH = """() => {
-  for (const name of ["pointerup", "keydown"]) addEventListener(name, () => (window.begun = performance.now()), true);
+  const start = (event) => (window.begun = event.timeStamp);
+  for (const name of ["pointerup", "keydown"]) addEventListener(name, start, true);
   const stop = () => document.body.ariaBusy === "false" && window.begun &&
     ((window.took = performance.now() - window.begun), (window.begun = 0));
   new MutationObserver(stop).observe(document.body, { attributeFilter: ["aria-busy"] });
@@ -43,7 +44,7 @@ def run_slow() -> Iterator[Row]:
 
 
 def tiled_results(image: Path, shape: tuple[int, int]) -> tuple[Path, str, np.ndarray]:
-    """A gravel photo and its grains side by side many times: the output folder, a title, and grains' centres."""
+    """A gravel photo and its grains, many times over: the output folder, a title, and grains' centres."""
     photo = read_image(data_folder() / "gravel/val/images/seg_2346.jpg")[0]
     found = ecpn_jax.segment(photo)
     (down, y), (across, x) = (
@@ -108,6 +109,7 @@ def _edit_times(tab: Tab, centres: np.ndarray) -> dict[str, list[float]]:
             ("x", "Leave out", centre + 150 * square),
         ):
             tab.press(key)
+            time.sleep(_BETWEEN_GESTURES_S)
             tab.drag(*points)
             note(name.lower(), name)
         tab.press("z")

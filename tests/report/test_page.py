@@ -17,9 +17,9 @@ from ecpn_jax.measuring.running import measure_files
 from ecpn_jax.report import page
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.samples.scales import PixelSizes
+from scripts.driving import CHROMIUM
 
 MARKUP = "<b id=odd>&'\"{{x}} #岩"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 USE_THE_PAGE = """
 <script>
 const all = (selector) => [...document.querySelectorAll(selector)];

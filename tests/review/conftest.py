@@ -16,7 +16,7 @@ from ecpn_jax.stack import Segmentation
 
 
 def stones(shift=0):
-    """400 x 600. A disc at each (50 + 100 i, 50 + 100 j), of radius 20 + 2 i + 4 j. That at (250, 150) is dull."""
+    """A disc at each (50 + 100 i, 50 + 100 j), of radius 20 + 2 i + 4 j. That at (250, 150) is dull."""
     y, x = np.mgrid[:400, :600] + 0.5
     inside = np.hypot(x % 100 - 50, y % 100 - 50) < 20 + 2 * (x // 100) + 4 * (y // 100)
     level = np.where((x // 100 == 2) & (y // 100 == 1), 110, 220)

@@ -14,6 +14,7 @@ from ecpn_jax.io.masks import read_labels
 from ecpn_jax.labelled import find_labelled
 from ecpn_jax.measuring.running import measure_in_place
 from ecpn_jax.results.locking import sample_lock
+from ecpn_jax.review.edits import heart_of
 from ecpn_jax.review.session import Session
 
 SQUARE = [(0, 0), (200, 0), (200, 100), (0, 100)]
@@ -249,13 +250,10 @@ def test_a_folder_without_results_is_refused(tmp_path):
 
 
 def test_results_of_the_first_release_are_edited(tmp_path, open_session, do):
-    stored = shutil.copytree(Path(__file__).parents[1] / "released", tmp_path / "released")
-    for marker in stored.rglob("ecpn-results.json"):
-        session = open_session(marker.parent)
-        for row in session.samples():
-            editor = session.editor(row["name"])
-            count = editor.statistics.summary()["grains"]
-            y, x = np.argwhere((editor.draft.labels > 0) & editor.draft.mask_in(np.s_[:, :]))[0]
-            do(editor, "delete", (x + 0.5, y + 0.5))
-            assert measure_in_place(editor.folder).record.summary["grains"] == count - 1
-    assert session
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/stored.zip", tmp_path)
+    session = open_session(tmp_path / "out")
+    for name in ("untouched", "edited", "corrected"):
+        editor = session.editor(name)
+        count = editor.statistics.summary()["grains"]
+        do(editor, "delete", heart_of(editor.draft, editor.statistics.table["label"][0]))
+        assert measure_in_place(editor.folder).record.summary["grains"] == count - 1
