@@ -35,7 +35,7 @@ def predict_levels(
         fuse(coarse, maps, weights.edge_threshold, stack.mask)
         return maps
 
-    zoom = min(_BEST_DIAMETER_PX / grain_size_px, _GREATEST_ZOOM) if grain_size_px else weights.zoom
+    zoom = zoom_for(grain_size_px) if grain_size_px else weights.zoom
     if zoom is not None:
         maps = predict(_zoomed(stack, zoom))
     else:
@@ -45,6 +45,11 @@ def predict_levels(
         doubled = _zoomed(stack, _GREATEST_ZOOM)
         fuse(coarse, maps := predict(doubled), weights.edge_threshold, doubled.mask)
     return np.stack([on_grid(maps, channel, stack.shape) for channel in range(len(maps))])
+
+
+def zoom_for(grain_size_px: float) -> float:
+    """The zoom at which the model sees grains of this diameter best."""
+    return min(_BEST_DIAMETER_PX / grain_size_px, _GREATEST_ZOOM)
 
 
 def _is_worth_doubling(maps: np.ndarray) -> bool:

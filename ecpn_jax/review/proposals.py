@@ -24,10 +24,9 @@ _FAINT_EDGE = 20
 # The level that the frame and the mask's border count for.
 _BORDER_EDGE = 100
 # What a ray pays for each step in another grain or off the sample, and for ending too soon.
-_INVASION_COST, _OUTSIDE_COST, _SPECK_COST = 0.36, 3.0, 5.0
+_INVASION_COST, _OUTSIDE_COST, _SPECK_COST = 0.1, 3.0, 5.0
 # Without it, a speck within a grain would win over the grain.
 _SIZE_REWARD = 0.3
-_CROSSING_COST = 1.0
 # From one ray to the next, the path pays for the square of its jump in steps.
 _JUMP_COST, _LONGEST_JUMP = 0.02, 6
 
@@ -38,11 +37,7 @@ _BLUR_POINTS = 1.2
 
 # The mean level along an outline below which there is nothing to see.
 _LEAST_RIM_EDGE = 10
-# A neighbour keeps its pixels, unless the overlap is this share of it or of the proposal.
-_TAKEN_SHARE = 0.2
 _SAME_GRAIN_IOU = 0.8
-# Overlaps are counted on a grid with about so many points a side.
-_COUNTED_SIDE = 128
 
 
 class Proposal(NamedTuple):
@@ -53,7 +48,7 @@ class Proposal(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """The uint8 edges, the labels and the mask, of a whole image or at some points."""
+    """An image's (H, W) uint8 edges, its labels, and its mask if it has one."""
 
     edges: np.ndarray
     labels: np.ndarray
@@ -61,9 +56,8 @@ class Scene(NamedTuple):
 
     def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The three at the pixels nearest to (..., 2) x and y. Off the sample, they are all 0."""
-        x, y = (np.rint(points[..., axis]).astype(np.intp) for axis in (0, 1))
-        rows, columns = y.clip(0, self.edges.shape[0] - 1), x.clip(0, self.edges.shape[1] - 1)
-        on_sample = (rows == y) & (columns == x)
+        rows, columns = nearest_pixels(points, self.edges.shape)
+        on_sample = (rows == np.rint(points[..., 1])) & (columns == np.rint(points[..., 0]))
         if self.mask is not None:
             on_sample &= self.mask[rows, columns]
         return self.edges[rows, columns] * on_sample, self.labels[rows, columns] * on_sample, on_sample
@@ -74,7 +68,8 @@ def propose_grain(
 ) -> Proposal | None:
     """The grain that holds a pixel; None if no outline shows, or if it is the grain that is there already.
 
-    It may cover the grain that was clicked, and others that it overlaps by much. `edges` is (H, W) uint8.
+    Of other grains it covers only the one that was clicked, and any that it encloses.
+    `edges` is (H, W) uint8.
     """
     scene, click = Scene(edges, labels, mask), np.array([[x, y]])
     if not scene.at(click)[2].all():
@@ -83,20 +78,14 @@ def propose_grain(
     outline = _snapped(scene, ring, click)
     if not is_visible(scene, outline):
         return None
-    box = box_round_points(np.vstack([outline, click]), labels.shape)
-    box = widened(box, np.ptp(outline, axis=0).max() / 8, labels.shape)  # to see how large the neighbours are
+    box = box_round_points(np.vstack([outline + 0.5, click]), labels.shape)
     corner = np.array([box[1].start, box[0].start])
-    pixels = paint([(1, [[outline - corner + 0.5]])], labels[box].shape) > 0
-    stride = 1 + max(pixels.shape) // _COUNTED_SIDE
-    seen, covered = labels[box][::stride, ::stride], pixels[::stride, ::stride]
-    if labels[y, x] and _iou(seen == labels[y, x], covered) > _SAME_GRAIN_IOU:
+    pixels = paint([(1, [[outline + 0.5 - corner]])], labels[box].shape) > 0
+    pixels &= (labels[box] == 0) | (labels[box] == labels[y, x])
+    proposal = _piece_at(x, y, Proposal(box, pixels), mask)
+    if proposal and labels[y, x] and _iou_with(labels[y, x], labels, proposal) > _SAME_GRAIN_IOU:
         return None
-    if not pixels[y - corner[1], x - corner[0]]:
-        return None
-    tight = box_round_pixels(pixels, box)
-    pixels = pixels[relative(tight, box)].copy()
-    pixels[pixels] = np.isin(labels[tight][pixels], [0, labels[y, x], *_taken(seen, covered)], kind="sort")
-    return _piece_at(x, y, Proposal(tight, pixels), mask)
+    return proposal
 
 
 def trace_rings(scene: Scene, clicks: np.ndarray, reach_px: int) -> np.ndarray:
@@ -113,9 +102,7 @@ def trace_rings(scene: Scene, clicks: np.ndarray, reach_px: int) -> np.ndarray:
     crossed = -np.diff(strength, axis=1, prepend=strength[:, :1]).clip(
         max=0
     )  # an edge is behind once it falls
-    on_the_way = (_CROSSING_COST * crossed + _INVASION_COST * invades + _OUTSIDE_COST * outside).cumsum(
-        axis=1
-    )
+    on_the_way = (crossed + _INVASION_COST * invades + _OUTSIDE_COST * outside).cumsum(axis=1)
     edges[:, :-1] = np.maximum(edges[:, :-1], _BORDER_EDGE * (outside[:, 1:] > outside[:, :-1]))
     by_size = _SPECK_COST * (radii_px < _SMALLEST_RADIUS_PX) - _SIZE_REWARD * log_radii
     steps = _cheapest_loops(on_the_way + by_size[:, None] - edge_evidence(edges))
@@ -127,6 +114,12 @@ def ring_points(centres: np.ndarray, radii_px: np.ndarray) -> np.ndarray:
     angles = np.linspace(0, 2 * np.pi, RAYS, endpoint=False)
     origins = np.expand_dims(centres, tuple(range(1, radii_px.ndim)))
     return origins + radii_px[..., None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def nearest_pixels(points: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns, within an image of this shape, for (..., 2) x and y."""
+    columns, rows = (np.rint(points[..., axis]).astype(np.intp) for axis in (0, 1))
+    return rows.clip(0, shape[0] - 1), columns.clip(0, shape[1] - 1)
 
 
 def edge_evidence(edges: np.ndarray) -> np.ndarray:
@@ -180,21 +173,21 @@ def _blurred(outline: np.ndarray, points: float) -> np.ndarray:
     return ndimage.gaussian_filter1d(outline, points, axis=0, mode="wrap")
 
 
-def _iou(one: np.ndarray, other: np.ndarray) -> float:
-    return float((one & other).sum() / max((one | other).sum(), 1))
-
-
-def _taken(labels: np.ndarray, covered: np.ndarray) -> np.ndarray:
-    """The labels that lose their covered pixels: fragments of the new grain, and neighbours that spill into it."""
-    present, index, areas = np.unique(labels.ravel(), return_inverse=True, return_counts=True)
-    return present[np.bincount(index, covered.ravel()) > _TAKEN_SHARE * areas.clip(max=covered.sum())]
-
-
-def _piece_at(x: int, y: int, shape: Proposal, mask: np.ndarray | None) -> Proposal:
+def _piece_at(x: int, y: int, shape: Proposal, mask: np.ndarray | None) -> Proposal | None:
     """The part of a shape that holds the pixel, once its holes are filled and the mask has cut it."""
     box = shape.box
-    pixels = ndimage.label(np.pad(~shape.pixels, 1, constant_values=True))[0][1:-1, 1:-1] != 1
-    pieces = ndimage.label(pixels if mask is None else pixels & mask[box])[0]
-    pixels = pieces == pieces[y - box[0].start, x - box[1].start]
+    filled = ndimage.label(np.pad(~shape.pixels, 1, constant_values=True))[0][1:-1, 1:-1] != 1
+    pieces = ndimage.label(filled if mask is None else filled & mask[box])[0]
+    if not (clicked := pieces[y - box[0].start, x - box[1].start]):
+        return None
+    pixels = pieces == clicked
     tight = box_round_pixels(pixels, box)
     return Proposal(tight, pixels[relative(tight, box)])
+
+
+def _iou_with(label: int, labels: np.ndarray, proposal: Proposal) -> float:
+    """Only what lies near the proposal counts of the grain, which is enough to tell that they differ."""
+    near = widened(proposal.box, max(proposal.pixels.shape) / 2, labels.shape)
+    grain = labels[near] == label
+    shared_px = np.count_nonzero(grain[relative(proposal.box, near)] & proposal.pixels)
+    return float(shared_px / (np.count_nonzero(grain) + np.count_nonzero(proposal.pixels) - shared_px))
