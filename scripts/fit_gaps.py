@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ecpn_jax.metrics.overlaps import best_ious
+from ecpn_jax.metrics.instances import counted_grains
+from ecpn_jax.metrics.overlaps import best_ious, renumbered
 from ecpn_jax.resizing import resized, resized_labels, zoomed_shape
 from ecpn_jax.review.gaps import Signs, find_candidates
 from ecpn_jax.review.proposals import Scene, propose_grain
@@ -36,13 +37,14 @@ def with_enlargements(fields: Iterable[tuple[Stack, np.ndarray]]) -> Iterator[tu
 
 
 def finds_missed_grain(scene: Scene, truth: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """(N,) whether a click on each point proposes a true grain that no label matches."""
-    truth = truth.clip(0)
-    is_missed, areas = best_ious(truth, scene.labels)[0] <= 0.5, np.bincount(truth.ravel())
+    """(N,) whether each click proposes a true grain that counts, and that no label matches."""
+    truth = renumbered(truth)
+    is_missed = np.pad(counted_grains(truth), (1, 0)) & (best_ious(truth, scene.labels)[0] <= 0.5)
+    areas = np.bincount(truth.ravel())
 
     def finds(x: int, y: int) -> bool:
         grain = truth[y, x]
-        if not (grain and is_missed[grain] and (proposal := propose_grain(*scene, x, y))):
+        if not (is_missed[grain] and (proposal := propose_grain(*scene, x, y))):
             return False
         covered = truth[proposal.box][proposal.pixels]
         shared_px = np.count_nonzero(covered == grain)

@@ -33,8 +33,9 @@ _LEAST_CLEARANCE_PX, _SHORTEST_REACH_PX = 4, 32
 # A block's clearest places are tried, up to this many, which bounds the time.
 _MOST_PLACES = 1500
 _RAY_PIXELS_AT_ONCE = 1 << 19
-# Where a ring's inside is looked at, as shares of its radii, and how many of those are its core.
+# Where a ring is looked into and past, as shares of its radii. The first few within are its core.
 _SHARES, _CORE_SHARES = (np.arange(8)[:, None] + 0.5) / 8, 5
+_BEYOND = np.array([[1.25], [1.6]])
 _CONTACT_PX = 2
 _COLOUR_BIN, _PRIOR_COUNT = 24, 5
 _LEAST_CHANCE = 0.02
@@ -61,62 +62,64 @@ class Signs(NamedTuple):
 
     Attributes:
       constant: 1.
-      rim, core: the mean evidence of an edge along it, and well within it.
+      rim, core, beyond: the mean evidence of an edge along it, well within it, and outside it.
+      strong_rim, strong_core: the mean probability of one, in which faint edges hardly count.
       free: the share of its inside that no grain has.
       contact: the share of it that touches grains.
-      cut: the share of it that lies off the sample.
       raggedness: the log of its squared length over a circle's of the same area.
       elongation: the log of its a-axis over its b-axis.
-      lopsidedness: the spread of the logs of its radii, which is small if the place is at its centre.
+      concavity: how far it turns the wrong way in all, in radians, as a pore's outline does.
       smallness: 10 px over its b-axis.
       size_misfit: how far the log of its area is from that of the block's median grain.
-      cover: the share of the block that grains have.
       colour: the mean log odds that a pixel of the block with such a colour is in a grain; 0 with no picture.
     """
 
     constant: np.ndarray | float
     rim: np.ndarray | float
     core: np.ndarray | float
+    beyond: np.ndarray | float
+    strong_rim: np.ndarray | float
+    strong_core: np.ndarray | float
     free: np.ndarray | float
     contact: np.ndarray | float
-    cut: np.ndarray | float
     raggedness: np.ndarray | float
     elongation: np.ndarray | float
-    lopsidedness: np.ndarray | float
+    concavity: np.ndarray | float
     smallness: np.ndarray | float
     size_misfit: np.ndarray | float
-    cover: np.ndarray | float
     colour: np.ndarray | float
 
 
 WITH_PICTURE = Signs(
-    constant=-2.79,
-    rim=0.84,
-    core=-0.52,
-    free=1.06,
-    contact=-1.71,
-    cut=12.9,
-    raggedness=-5.03,
-    elongation=2.23,
-    lopsidedness=-2.4,
-    smallness=-0.25,
-    size_misfit=-0.67,
-    cover=0.02,
-    colour=0.81,
+    constant=-9.87,
+    rim=-0.28,
+    core=2.88,
+    beyond=-0.64,
+    strong_rim=4.59,
+    strong_core=-14.31,
+    free=7.66,
+    contact=-1.85,
+    raggedness=-6.91,
+    elongation=2.38,
+    concavity=-0.15,
+    smallness=-2.63,
+    size_misfit=-0.39,
+    colour=0.84,
 )
 WITHOUT_PICTURE = Signs(
-    constant=-10.07,
-    rim=0.55,
-    core=-0.14,
-    free=3.97,
-    contact=-2.52,
-    cut=16.89,
-    raggedness=-8.31,
-    elongation=3.13,
-    lopsidedness=-3.31,
-    smallness=0.03,
-    size_misfit=-0.49,
-    cover=7.27,
+    constant=-19.12,
+    rim=2.44,
+    core=4.35,
+    beyond=-1.29,
+    strong_rim=0.29,
+    strong_core=-21.23,
+    free=12.72,
+    contact=-1.34,
+    raggedness=-12.41,
+    elongation=4.0,
+    concavity=0.06,
+    smallness=-1.08,
+    size_misfit=0.26,
     colour=0.0,
 )
 
@@ -133,7 +136,6 @@ class Candidates(NamedTuple):
 class _Surroundings(NamedTuple):
     """What a block's grains are like. The log odds of being in one are by `_colour_codes`."""
 
-    cover: float
     median_area_px: float
     log_odds: np.ndarray
 
@@ -189,7 +191,7 @@ def _surroundings(scene: Scene, picture: np.ndarray | None, window: Box) -> _Sur
         in_grains, between = (np.bincount(codes[at], minlength=len(log_odds)) for at in (labels > 0, is_free))
         log_odds = np.log((in_grains + _PRIOR_COUNT) / (between + _PRIOR_COUNT))
     median_area_px = _STRIDE**2 * np.median(counts) if len(counts) else np.nan
-    return _Surroundings(counts.sum() / max(counts.sum() + is_free.sum(), 1), median_area_px, log_odds)
+    return _Surroundings(median_area_px, log_odds)
 
 
 def _colour_codes(colours: np.ndarray) -> np.ndarray:
@@ -254,7 +256,7 @@ def _described(
     area_px = free_px.sum(axis=(1, 2))
     weights = free_px / area_px[:, None, None]
     b_axis_px, a_axis_px = _axes(inside, weights)
-    length_px = np.linalg.norm(ring - np.roll(ring, 1, axis=1), axis=-1).sum(axis=1)
+    sides = (ring - np.roll(ring, 1, axis=1)) @ (1, 1j)
     colour = np.zeros(len(points))
     if picture is not None:
         colours = picture[nearest_pixels(inside, picture.shape)]
@@ -263,15 +265,16 @@ def _described(
         constant=np.ones(len(points)),
         rim=edge_evidence(rim_edges).sum(axis=1) / rim_on_sample.sum(axis=1),
         core=edge_evidence(edges[:, :_CORE_SHARES]).mean(axis=(1, 2)),
+        beyond=edge_evidence(scene.at(ring_points(points, radii_px[:, None] * _BEYOND))[0]).mean(axis=(1, 2)),
+        strong_rim=rim_edges.sum(axis=1) / rim_on_sample.sum(axis=1) / 255,
+        strong_core=edges[:, :_CORE_SHARES].mean(axis=(1, 2)) / 255,
         free=area_px / (cells_px * on_sample).sum(axis=(1, 2)).clip(area_px),
         contact=(scene.at(ring_points(points, radii_px + _CONTACT_PX))[1] > 0).mean(axis=1),
-        cut=1 - rim_on_sample.mean(axis=1),
-        raggedness=np.log(length_px**2 / (4 * np.pi * cells_px.sum(axis=(1, 2)))),
+        raggedness=np.log(np.abs(sides).sum(axis=1) ** 2 / (4 * np.pi * cells_px.sum(axis=(1, 2)))),
         elongation=np.log(a_axis_px / b_axis_px),
-        lopsidedness=np.log(radii_px).std(axis=1),
+        concavity=np.angle(np.roll(sides, 1, axis=1) * sides.conj()).clip(0).sum(axis=1),
         smallness=10 / b_axis_px.clip(5),
         size_misfit=np.nan_to_num(np.abs(np.log(area_px / around.median_area_px))),
-        cover=np.full(len(points), around.cover),
         colour=colour,
     )
     return Candidates(points, area_px, b_axis_px, np.column_stack(signs))

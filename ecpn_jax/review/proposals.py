@@ -4,6 +4,7 @@ Rays are cast from the click, and the cheapest closed path across them is the ou
 and encloses few edges and little of other grains. Steps grow with the radius, so large grains cost no more.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +23,13 @@ _SMALLEST_RADIUS_PX = 5.5
 # Edges count by their logarithm, as those of a missed grain are faint. Far below this level they are noise.
 _FAINT_EDGE = 20
 # The level that the frame and the mask's border count for.
-_BORDER_EDGE = 100
+_BORDER_EDGE = 50
 # What a ray pays for each step in another grain or off the sample, and for ending too soon.
 _INVASION_COST, _OUTSIDE_COST, _SPECK_COST = 0.1, 3.0, 5.0
 # Without it, a speck within a grain would win over the grain.
 _SIZE_REWARD = 0.3
 # From one ray to the next, the path pays for the square of its jump in steps.
-_JUMP_COST, _LONGEST_JUMP = 0.02, 6
+_JUMP_COST, _LONGEST_JUMP = 0.04, 6
 
 # The outline is then moved onto the crest of the edges, by up to this share of its mean radius.
 _SNAP_SHARE = 0.2
@@ -75,9 +76,10 @@ def propose_grain(
     if not scene.at(click)[2].all():
         return None
     ring = ring_points(click, trace_rings(scene, click, _REACH_PX))[0]
-    outline = _snapped(scene, ring, click)
-    if not is_visible(scene, outline):
+    crest = _snapped(scene, ring, click)
+    if not is_visible(scene, crest):
         return None
+    outline = _blurred(crest, _BLUR_POINTS)
     box = box_round_points(np.vstack([outline + 0.5, click]), labels.shape)
     corner = np.array([box[1].start, box[0].start])
     pixels = paint([(1, [[outline + 0.5 - corner]])], labels[box].shape) > 0
@@ -154,7 +156,7 @@ def _cheapest_loops(costs: np.ndarray) -> np.ndarray:
 
 
 def _snapped(scene: Scene, ring: np.ndarray, click: np.ndarray) -> np.ndarray:
-    """The (P, 2) ring with more points, evenly spaced, and each moved along its normal but not to the click."""
+    """(P, 2) points spread along the ring, each moved along its normal, but never as far as the click."""
     closed = np.vstack([ring, ring[:1]])
     along_px = np.pad(np.hypot(*np.diff(closed, axis=0).T).cumsum(), (1, 0))
     even_px = np.linspace(0, along_px[-1], _SNAP_POINTS, endpoint=False)
@@ -162,11 +164,14 @@ def _snapped(scene: Scene, ring: np.ndarray, click: np.ndarray) -> np.ndarray:
     dx, dy = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)).T
     normals = np.column_stack([dy, -dx]) / np.hypot(dx, dy).clip(1e-6)[:, None]
     leeway_px = np.minimum(_SNAP_SHARE * along_px[-1] / (2 * np.pi), np.hypot(*(points - click).T) / 2)
-    shifts = np.linspace(-1, 1, _SNAP_STEPS)[:, None]
+    # Each step is looked at pixel by pixel, so as not to stride over a thin edge.
+    per_step = math.ceil(2 * leeway_px.max() / _SNAP_STEPS) or 1
+    shifts = np.linspace(-1, 1, _SNAP_STEPS * per_step).reshape(_SNAP_STEPS, per_step, 1)
     places = points + (shifts * leeway_px)[..., None] * normals
     levels = ndimage.map_coordinates(scene.edges, (places[..., 1], places[..., 0]), np.float32, order=1)
     costs = _SNAP_COST * shifts**2 - edge_evidence(np.where(scene.at(places)[2], levels, _BORDER_EDGE))
-    return _blurred(places[_cheapest_loops(costs[None])[0], np.arange(_SNAP_POINTS)], _BLUR_POINTS)
+    steps, point = _cheapest_loops(costs.min(axis=1)[None])[0], np.arange(_SNAP_POINTS)
+    return places[steps, costs.argmin(axis=1)[steps, point], point]
 
 
 def _blurred(outline: np.ndarray, points: float) -> np.ndarray:
