@@ -45,7 +45,7 @@ def review(folder: Path, truth: np.ndarray, seed: int, *, by_next: bool, partial
     """On a copy. It ends when the gestures are spent, or every place has been seen."""
     with tempfile.TemporaryDirectory() as scratch:
         editor = Editor(shutil.copytree(folder, Path(scratch, "sample")), _NoRefresher(Path(scratch)))
-        editor.suggestions.wait_for_gaps(None)
+        editor.suggestions.wait_for_gaps(patience_s=600)
         rng = np.random.default_rng(seed)
         reviewer = Reviewer(editor, truth, rng, partial=partial)
 

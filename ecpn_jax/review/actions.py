@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,13 @@ from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.io.lengths import parse_length_mm, without_thousands
 from ecpn_jax.results.decisions import Decisions, NamedPoint, read_decisions
 from ecpn_jax.review import edits
+from ecpn_jax.review.class_list import class_name
 from ecpn_jax.review.draft import Draft, Patch
 from ecpn_jax.review.editor import Editor
+from ecpn_jax.review.history import Choices
+from ecpn_jax.review.shapes import heart_in
 
-_LONGEST_NAME, _SHORTEST_RULER_PX = 80, 5
+_SHORTEST_RULER_PX = 5
 
 
 @dataclass(frozen=True)
@@ -39,26 +42,50 @@ class Order:
     others: Sequence[Path] = ()
 
 
+class _Action(NamedTuple):
+    """With how many points and texts it takes. A stroke has any number, and bears only on its own place."""
+
+    act: Callable[[Editor, Order], str]
+    points: int | None = None
+    texts: int = 0
+
+
 def perform(editor: Editor, action: str, order: Order) -> str:
     require(action in _ACTIONS, f"There is no action '{action}'.")
     act, points, texts = _ACTIONS[action]
-    require(len(order.points) in points and len(order.texts) == texts, f"That is not what '{action}' takes.")
+    has_points = len(order.points) > 0 if points is None else len(order.points) == points
+    require(has_points and len(order.texts) == texts, f"That is not what '{action}' takes.")
     with editor.changing():
-        is_gesture = points is _STROKE
-        editor.require_shown(
-            order.revision, box_round_points(order.points, editor.record.shape) if is_gesture else None
-        )
+        box = box_round_points(order.points, editor.record.shape) if points is None else None
+        editor.require_shown(order.revision, box)
         return act(editor, order)
 
 
-def class_name(typed: str) -> str:
-    name = " ".join(typed.encode(errors="replace").decode().split())
-    require(len(name) <= _LONGEST_NAME, f"A class's name may have {_LONGEST_NAME} letters at most.")
-    return name
-
-
 def _edit(title: str, gesture: Callable[[Draft, np.ndarray], Patch], editor: Editor, order: Order) -> str:
-    return _commit_patch(editor, order, title, gesture(editor.draft, order.points))
+    """The title may have a place for the number of grains that the gesture takes pixels from."""
+    patch = gesture(editor.draft, order.points)
+    count = (
+        len(np.unique(patch.before[(patch.before > 0) & (patch.before != patch.after)]))
+        if "{" in title
+        else 0
+    )
+    title = title.format("a grain" if count == 1 else f"{count} grains")
+    return _commit_patch(
+        editor, order, title, patch, _inherited(editor, patch) if gesture is edits.split else {}
+    )
+
+
+def _inherited(editor: Editor, patch: Patch) -> Choices:
+    """All the parts of a named grain have its class."""
+    earlier, names = editor.decisions.classes, editor.classes
+    parts = (
+        patch.after == label
+        for label in np.unique(
+            patch.after[np.isin(patch.before, list(names)) & (patch.before != patch.after)]
+        )
+    )
+    added = [NamedPoint(*heart_in(patch.box, part), names[patch.before[part][0]]) for part in parts]
+    return {"": _differences(editor.decisions, classes=(*earlier, *added))} if added else {}
 
 
 def _add(editor: Editor, order: Order) -> str:
@@ -69,9 +96,11 @@ def _add(editor: Editor, order: Order) -> str:
     return _commit_patch(editor, order, "Add a grain", edits.add(editor.draft, *proposal))
 
 
-def _commit_patch(editor: Editor, order: Order, title: str, patch: Patch) -> str:
+def _commit_patch(
+    editor: Editor, order: Order, title: str, patch: Patch, choices: Choices | None = None
+) -> str:
     editor.require_shown(order.revision, patch.box)
-    editor.commit(title, patch)
+    editor.commit(title, patch, choices)
     return title
 
 
@@ -94,6 +123,7 @@ def _set_scale(editor: Editor, order: Order) -> str:
     }
     title = f"Set the scale of {len(others) + 1} samples" if others else "Set the scale"
     own = _differences(editor.decisions, pixel_size_mm=pixel_size_mm, quadrat=None)
+    require(bool(own) or any(others.values()), "That changes nothing.")
     editor.commit(title, choices={"": own, **others})
     return title
 
@@ -123,26 +153,24 @@ def _length_mm(text: str) -> float:
     return parse_length_mm(without_thousands(text.strip(), {"."}), what="The length")
 
 
-_STROKE, _NONE = range(1, 100_000), range(1)
-# With the number of points that each takes, and of texts.
-_ACTIONS: dict[str, tuple[Callable[[Editor, Order], str], range, int]] = {
-    "delete": (partial(_edit, "Delete", edits.delete), _STROKE, 0),
-    "merge": (partial(_edit, "Merge", edits.merge), _STROKE, 0),
-    "split": (partial(_edit, "Split", edits.split), _STROKE, 0),
-    "draw": (partial(_edit, "Draw a grain", edits.draw), _STROKE, 0),
-    "leave-out": (partial(_edit, "Leave out an area", edits.leave_out), _STROKE, 0),
-    "take-in": (partial(_edit, "Take an area back in", edits.take_in), _STROKE, 0),
-    "add": (_add, _STROKE, 0),
-    "name": (_name, _STROKE, 1),
-    "scale": (_set_scale, range(2, 3), 1),
-    "quadrat": (_set_quadrat, range(4, 5), 2),
-    "unscale": (
-        lambda editor, _: _choose(editor, "Remove your scale", pixel_size_mm=None, quadrat=None),
-        _NONE,
-        0,
-    ),
-    "check": (lambda editor, _: _choose(editor, "Mark as checked", checked=True), _NONE, 0),
-    "uncheck": (lambda editor, _: _choose(editor, "Mark as not checked", checked=False), _NONE, 0),
-    "undo": (partial(_travel, back=True), _NONE, 0),
-    "redo": (partial(_travel, back=False), _NONE, 0),
+def _simply(title: str, **fields: Any) -> _Action:
+    return _Action(lambda editor, _: _choose(editor, title, **fields), points=0)
+
+
+_ACTIONS = {
+    "delete": _Action(partial(_edit, "Delete {}", edits.delete)),
+    "merge": _Action(partial(_edit, "Merge {}", edits.merge)),
+    "split": _Action(partial(_edit, "Split {}", edits.split)),
+    "draw": _Action(partial(_edit, "Draw a grain", edits.draw)),
+    "leave-out": _Action(partial(_edit, "Leave out an area", edits.leave_out)),
+    "take-in": _Action(partial(_edit, "Take an area back in", edits.take_in)),
+    "add": _Action(_add),
+    "name": _Action(_name, texts=1),
+    "scale": _Action(_set_scale, points=2, texts=1),
+    "quadrat": _Action(_set_quadrat, points=4, texts=2),
+    "unscale": _simply("Remove your scale", pixel_size_mm=None, quadrat=None),
+    "check": _simply("Mark as checked", checked=True),
+    "uncheck": _simply("Mark as not checked", checked=False),
+    "undo": _Action(partial(_travel, back=True), points=0),
+    "redo": _Action(partial(_travel, back=False), points=0),
 }

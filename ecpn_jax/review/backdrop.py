@@ -3,6 +3,7 @@
 import itertools
 import math
 import threading
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,12 +46,12 @@ class _View(NamedTuple):
 class Backdrop:
     """`version` is new whenever the tiles are, and `problem` says why the images could not be read."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, mask: np.ndarray | None) -> None:
         self._record, self.version, self.problem = record, next(_VERSIONS), ""
         self._stack: Stack | None = None
         (preview,) = backdrop_of(record) or [np.full((1, 1, 3), _NO_PICTURE_GREY, np.uint8)]
         self._views = [_View("preview" if record.picture_marks else "no picture", [_Pyramid(preview)])]
-        self._reading = threading.Thread(target=self._read_images, daemon=True)
+        self._reading = threading.Thread(target=self._read_images, args=[mask], daemon=True)
         self._reading.start()
 
     @property
@@ -67,12 +68,14 @@ class Backdrop:
             raise EcpnError("The model cannot see this sample's images. Drag round the grain to draw it.")
         return self._stack
 
-    def _read_images(self) -> None:
+    def _read_images(self, mask: np.ndarray | None) -> None:
         """Slow for a slide or a stack, as the frames are aligned again."""
         if not self._record.frames:
             return
         try:
-            self._stack = stack = read_sample(sample_of(self._record)).stack
+            self._stack = stack = replace(
+                read_sample(replace(sample_of(self._record), mask=mask)).stack, mask=None
+            )
         except (EcpnError, OSError, MemoryError) as error:
             self.problem = (
                 f"Only a preview is shown. {str(error) or 'There is not enough memory for the images.'}"

@@ -10,7 +10,6 @@ import numpy as np
 from ecpn_jax.boxes import Box, limits_of
 from ecpn_jax.drawing.figures import AXIS_NAMES
 from ecpn_jax.grains.outlines import trace_outlines
-from ecpn_jax.results.decisions import classes_by_label
 from ecpn_jax.review import edits
 from ecpn_jax.review.editor import Editor
 from ecpn_jax.review.proposals import Proposal
@@ -23,7 +22,7 @@ from ecpn_jax.review.tiles import KIND_COLOURS
 def describe_sample(session: Session, editor: Editor, since: int) -> dict[str, Any]:
     """`changed` has the boxes in which a page that shows revision `since` is out of date."""
     record, draft, statistics, stops = editor.record, editor.draft, editor.statistics, stops_of(editor)
-    counts = Counter(classes_by_label(draft.labels, editor.decisions.classes).values())
+    counts = Counter(editor.classes.values())
     steps = (editor.history.upcoming(draft.digest, back=back, with_patch=False) for back in (True, False))
     return {
         "name": editor.folder.name,
@@ -44,7 +43,7 @@ def describe_sample(session: Session, editor: Editor, since: int) -> dict[str, A
         "has_own_scale": bool(editor.decisions.pixel_size_mm or editor.decisions.quadrat),
         "quadrat": record.quadrat and record.quadrat.corners,
         "checked": editor.decisions.checked,
-        "classes": [[name, counts[name]] for name in session.class_numbers(sorted(counts))],
+        "classes": [[name, counts[name]] for name in session.classes.numbers(counts)],
         "stops": len(stops),
         "stake": stops.total_stake,
         **dict(zip(("undo", "redo"), (step and step.title for step in steps), strict=True)),
@@ -64,7 +63,7 @@ def describe_grain(editor: Editor, label: int) -> dict[str, Any]:
         "label": label,
         **_outline(box, (draft.labels[box] == label) & draft.mask_in(box)),
         "confidence": None if math.isnan(confidence) else confidence,
-        "class": classes_by_label(draft.labels, editor.decisions.classes).get(label),
+        "class": editor.classes.get(label),
     }
     if (row := statistics.row_of(label)) is None:
         return described

@@ -12,7 +12,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.results.corrections import awaits_measuring
-from ecpn_jax.results.decisions import Decisions, decided, read_decisions, write_decisions
+from ecpn_jax.results.decisions import Decisions, classes_by_label, decided, read_decisions, write_decisions
 from ecpn_jax.results.facts import read_facts
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.review.backdrop import Backdrop
@@ -50,14 +50,21 @@ class Editor:
         self.folder, self.lock = folder, threading.RLock()
         self.history, self._store, self._refresher = History(folder), Store(folder), refresher
         self._changes: list[tuple[int, Box]] = []
+        self._for_others: Choices = {}
         with holding(folder, refresher.make_way):
-            self._open(record := self._store.settled_record())
-            if not record.finished or awaits_measuring(record):
+            if (record := read_record(folder)) and (not record.finished or awaits_measuring(record)):
                 refresher.request(folder)
+            self._open(self._store.settled_record())
 
     @property
     def revision(self) -> int:
         return self._changes[-1][0]
+
+    @property
+    def classes(self) -> dict[int, str]:
+        """By label. As in measuring, a name that was given under what is now left out does not count."""
+        points = (point for point in self.decisions.classes if self.draft.is_on_sample(point.x, point.y))
+        return classes_by_label(self.draft.labels, points)
 
     def changes_since(self, revision: int) -> list[Box]:
         """Where a page that shows that revision is out of date."""
@@ -82,9 +89,13 @@ class Editor:
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[None]:
-        with self.lock, holding(self.folder, self._refresher.make_way):
-            self._catch_up()
-            yield
+        """Other samples are changed once this one's lock is free, or two editors could wait for each other."""
+        with self.lock:
+            with holding(self.folder, self._refresher.make_way):
+                self._catch_up()
+                yield
+            while self._for_others:
+                self._choose_for(*self._for_others.popitem())
 
     def commit(self, title: str, patch: Patch | None = None, choices: Choices | None = None) -> None:
         """Make a change that can be undone."""
@@ -115,7 +126,11 @@ class Editor:
     def _applying(self, patch: Patch | None, choices: Choices) -> Iterator[None]:
         """The block runs between the change in memory and that on disk. If either fails, the disk counts."""
         decisions = _with_choices(self.decisions, choices.get("", {}))
-        decided(self.record, decisions)  # which refuses what cannot be
+        has_scale = decided(self.record, decisions).pixel_size_mm is not None
+        require(
+            has_scale or not self.statistics.conventions.cutoff_mm,
+            "This sample's cut-off is in mm, so it needs a scale. Set another in place of this one.",
+        )
         try:
             box = self._decide(decisions)
             if patch:
@@ -124,23 +139,22 @@ class Editor:
             yield
             if patch:
                 self._store.save(self.draft, patch)
-            others = self._save_choices(choices)
+            if "" in choices:
+                write_decisions(self.folder, decisions)
         except BaseException:
             self._open(self._store.settled_record())
             raise
         self._store.note_files()
         self._changes.append((next(_REVISIONS), box))
-        self._refresher.request(self.folder, *others)
+        self._for_others = {name: fields for name, fields in choices.items() if name}
+        self._refresher.request(self.folder)
 
-    def _save_choices(self, choices: Choices) -> list[Path]:
-        """Returns the other samples' folders."""
-        if "" in choices:
-            write_decisions(self.folder, self.decisions)
-        others = [self.folder.parent / name for name in choices if name and Path(name).name == name]
-        for folder in filter(read_record, others):
+    def _choose_for(self, name: str, fields: dict[str, list[object]]) -> None:
+        folder = self.folder.parent / name
+        if folder.name == name and read_record(folder):
             with holding(folder, self._refresher.make_way):
-                write_decisions(folder, _with_choices(read_decisions(folder), choices[folder.name]))
-        return others
+                write_decisions(folder, _with_choices(read_decisions(folder), fields))
+            self._refresher.request(folder)
 
     def _catch_up(self) -> None:
         if not self._store.has_changed():
@@ -148,6 +162,7 @@ class Editor:
         record = self._store.settled_record()
         if self._store.has_other_labels() or record.conventions != self.record.conventions:
             self._open(record)
+            self._refresher.request(self.folder)
             return
         shown, self.record = (self.decisions, self.statistics.pixel_size_mm), record
         box = self._decide(read_decisions(self.folder))
@@ -168,7 +183,7 @@ class Editor:
         self.history.catch_up(self.draft.digest)
         self.seen = self.history.seen()
         if is_new_picture:
-            self.backdrop = Backdrop(record)
+            self.backdrop = Backdrop(record, self.draft.mask)
         self.suggestions = Suggestions(record, self.draft, self.backdrop)
         self._store.note_files()
         self._changes = [(next(_REVISIONS), whole_box(record.shape))]

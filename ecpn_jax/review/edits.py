@@ -23,19 +23,32 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.review import shapes
 from ecpn_jax.review.draft import Draft, Layer, Patch
 
-_FEWEST_PIXELS = 4
+_FEWEST_PIXELS, _LARGEST_LABEL = 4, 2**31 - 2**16
 # Of the smaller grain's diameter: the widest gap that a merge closes, and how far into the notches it fills.
 _WIDEST_SEAM, _NOTCH_WIDTH = 0.3, 0.08
-# Of a grain's area: what a stroke must cut off to count as meant for it, and what is a mere crumb.
-_MEANT_SHARE, _CRUMB_SHARE = 0.1, 0.005
+# A stroke only grazes a grain if it gets less deep into it than this share of the way to its middle.
+_GRAZING_SHARE = 0.25
+# A stroke may be meant for grains with this share of its longest stretch in any; it overshoots into others.
+_MEANT_SHARE = 0.7
+# Of a grain's area: what is a mere crumb, and how much a new grain must take for slivers to be left.
+_CRUMB_SHARE, _REDRAWN_SHARE = 0.005, 0.2
 # What is left of a covered grain is a sliver if it has under this share of the grain's thickness.
 _SLIVER_SHARE = 0.35
 
 
 def grains_along(draft: Draft, points: np.ndarray) -> list[int]:
-    """The labels under a click or a stroke, that with the longest stretch of it first."""
-    labels, counts = np.unique(draft.labels_at(shapes.pixels_along(points)), return_counts=True)
-    return [label for label in labels[np.argsort(-counts, kind="stable")].tolist() if label]
+    """The labels under a click or a stroke, but for those that it grazes on its way."""
+    pixels = shapes.pixels_along(points)
+    under = draft.labels_at(pixels)
+
+    def is_grazed(label: int) -> bool:
+        box = draft.grains.box_of(label)
+        depths, (x, y) = shapes.depths_in(draft.labels[box] == label), pixels[under == label].T
+        return bool(depths[y - box[0].start, x - box[1].start].max() < _GRAZING_SHARE * depths.max())
+
+    touched = np.unique(under[under > 0]).tolist()
+    meant = [label for label in touched if label in under[[0, -1]] or not is_grazed(label)]
+    return meant or touched
 
 
 def delete(draft: Draft, points: np.ndarray) -> Patch:
@@ -55,21 +68,26 @@ def merge(draft: Draft, points: np.ndarray) -> Patch:
         if seam := _seam(draft, one, other, box):
             merged[relative(seam[0], box)] |= seam[1] & free[relative(seam[0], box)]
     merged |= shapes.without_holes(merged) & free
-    return _patch(draft, "labels", box, np.where(merged, draft.grains.unused_label, window))
+    return _patch(draft, "labels", box, np.where(merged, _first_new_label(draft), window))
 
 
 def split(draft: Draft, points: np.ndarray) -> Patch:
-    """Part the grains that the stroke runs through. Failing that, carry it on through its own."""
-    require(len(shapes.pixels_along(points)) > _FEWEST_PIXELS, "Draw a stroke through the grain to split it.")
-    require(bool(touched := grains_along(draft, points)), "The stroke crosses no grain.")
-    cuts = {label: cut for label in touched if (cut := _cut(draft, label, points, _MEANT_SHARE)) is not None}
-    reach_px = float(np.hypot(*draft.labels[draft.grains.box_of(touched[0])].shape))
-    for stroke in (points, shapes.prolonged(points, reach_px)):
-        if not cuts and (cut := _cut(draft, touched[0], stroke, _CRUMB_SHARE)) is not None:
-            cuts[touched[0]] = cut
+    """Part the grain that the stroke mostly lies in, or several alike. A short stroke is carried on."""
+    under = draft.labels_at(shapes.pixels_along(points))
+    require(len(under) > _FEWEST_PIXELS, "Draw a stroke through the grain to split it.")
+    require(bool(under.any()), "The stroke crosses no grain.")
+    touched, stretches = np.unique(under[under > 0], return_counts=True)
+    meant, main = (
+        touched[stretches >= _MEANT_SHARE * stretches.max()].tolist(),
+        int(touched[stretches.argmax()]),
+    )
+    cuts = {label: cut for label in meant if (cut := _cut(draft, label, points)) is not None}
+    reach_px = float(np.hypot(*draft.labels[draft.grains.box_of(main)].shape))
+    if not cuts and (cut := _cut(draft, main, shapes.prolonged(points, reach_px))) is not None:
+        cuts[main] = cut
     require(bool(cuts), "The stroke cuts nothing off. Draw it right through the grain.")
     box = box_round_boxes(map(draft.grains.box_of, cuts))
-    after, last = draft.labels[box].copy(), draft.grains.unused_label - 1
+    after, last = draft.labels[box].copy(), _first_new_label(draft) - 1
     for label, parts in cuts.items():
         np.copyto(after[relative(draft.grains.box_of(label), box)], parts + last, where=parts > 0)
         last += int(parts.max())
@@ -79,7 +97,7 @@ def split(draft: Draft, points: np.ndarray) -> Patch:
 def draw(draft: Draft, points: np.ndarray) -> Patch:
     """A grain inside a drawn outline."""
     box = _box_round_outline(draft, points)
-    return add(draft, box, shapes.without_holes(shapes.area_in(box, points)))
+    return add(draft, box, shapes.area_in(box, points))
 
 
 def add(draft: Draft, box: Box, pixels: np.ndarray) -> Patch:
@@ -90,7 +108,7 @@ def add(draft: Draft, box: Box, pixels: np.ndarray) -> Patch:
     )
     covered = [label for label in np.unique(draft.labels[box][pieces == 1]).tolist() if label > 0]
     whole = box_round_boxes([box, *map(draft.grains.box_of, covered)])
-    after, numbers = draft.labels[whole].copy(), itertools.count(draft.grains.unused_label)
+    after, numbers = draft.labels[whole].copy(), itertools.count(_first_new_label(draft))
     after[relative(box, whole)][pieces == 1] = next(numbers)
     for label in covered:
         own = draft.grains.box_of(label)
@@ -119,9 +137,14 @@ def take_in(draft: Draft, points: np.ndarray) -> Patch:
 def heart_of(draft: Draft, label: int) -> tuple[int, int]:
     """The x and y of a pixel deep inside the grain, as far as that is on the sample."""
     box = draft.grains.box_of(label)
-    depths = shapes.depths_in((draft.labels[box] == label) & draft.mask_in(box))
-    row, column = np.unravel_index(depths.argmax(), depths.shape)
-    return int(column) + box[1].start, int(row) + box[0].start
+    return shapes.heart_in(box, (draft.labels[box] == label) & draft.mask_in(box))
+
+
+def _first_new_label(draft: Draft) -> int:
+    require(
+        draft.grains.unused_label < _LARGEST_LABEL, "These labels have no numbers left; renumber them from 1."
+    )
+    return draft.grains.unused_label
 
 
 def _patch(draft: Draft, layer: Layer, box: Box, after: np.ndarray) -> Patch:
@@ -150,14 +173,14 @@ def _seam(draft: Draft, one: int, other: int, within: Box) -> tuple[Box, np.ndar
     return (box, across <= gap_px + _NOTCH_WIDTH * diameter_px + 1) if gap_px <= reach_px else None
 
 
-def _cut(draft: Draft, label: int, points: np.ndarray, least_share: float) -> np.ndarray | None:
-    """The parts of a grain's box, numbered from 1, if the second largest has that share of the grain."""
+def _cut(draft: Draft, label: int, points: np.ndarray) -> np.ndarray | None:
+    """The parts of a grain's box, numbered from 1, if the stroke cuts off more than crumbs."""
     box = draft.grains.box_of(label)
     grain = draft.labels[box] == label
     pieces, areas = shapes.pieces_by_size(grain & ~shapes.line_in(box, points))
-    if np.count_nonzero(areas >= max(least_share * areas.sum(), _FEWEST_PIXELS)) < 2:
+    if (count := np.count_nonzero(areas >= max(_CRUMB_SHARE * areas.sum(), _FEWEST_PIXELS))) < 2:
         return None
-    pieces[pieces > np.count_nonzero(areas >= max(_CRUMB_SHARE * areas.sum(), _FEWEST_PIXELS))] = 0
+    pieces[pieces > count] = 0
     if (loose := grain & (pieces == 0)).any():  # the stroke's own pixels, and crumbs
         _join_nearest(pieces, loose)
     return pieces
@@ -178,10 +201,9 @@ def _join_nearest(pieces: np.ndarray, loose: np.ndarray) -> None:
 
 def _remains(before: np.ndarray, after: np.ndarray) -> list[np.ndarray]:
     """What is worth keeping of a grain that has lost pixels, from the largest part to the smallest."""
+    area_px = np.count_nonzero(before)
+    if np.count_nonzero(after) < (1 - _REDRAWN_SHARE) * area_px:
+        after = shapes.without_slivers(after, _SLIVER_SHARE * shapes.depths_in(before).max())
     pieces, areas = shapes.pieces_by_size(after)
-    if len(areas) == 1 and 2 * areas[0] > np.count_nonzero(before):
-        return [after]
-    thickness = np.zeros(len(areas) + 1)
-    np.maximum.at(thickness, pieces.ravel(), shapes.depths_in(after).ravel())
-    is_kept = (thickness[1:] >= _SLIVER_SHARE * shapes.depths_in(before).max()) & (areas >= _FEWEST_PIXELS)
-    return [pieces == number + 1 for number in np.flatnonzero(is_kept)]
+    least_px = max(_REDRAWN_SHARE / 2 * area_px, _FEWEST_PIXELS)
+    return [pieces == number + 1 for number in np.flatnonzero(areas >= least_px)]

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -118,7 +119,16 @@ def _read_step(path: Path, *, with_patch: bool) -> Step | None:
                 before, after = (_decoded(file.read(name), layer, shape) for name in ("before", "after"))
                 patch = Patch(layer, box_of(top, left, bottom, right), before, after)
         return Step(header["title"], tuple(header["digests"]), patch, header["choices"])
-    except (zipfile.BadZipFile, LookupError, ValueError, TypeError, FileNotFoundError):
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+        LookupError,
+        ValueError,
+        TypeError,
+    ):
         return None
 
 

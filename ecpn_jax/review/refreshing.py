@@ -19,6 +19,7 @@ from ecpn_jax.results.notes import NOTES
 from ecpn_jax.results.records import read_record
 
 _PAUSE_S = 2.0
+_MARKER = ".unmeasured"
 
 
 class Refresher:
@@ -28,6 +29,7 @@ class Refresher:
         self._out, self.problem = out, ""
         self._lock, self._one_run_at_a_time = threading.Lock(), threading.Lock()
         self._requests: dict[Path, object] = {}
+        self._failed: set[Path] = set()
         self._timer: threading.Timer | None = None
         self._process: subprocess.Popen[str] | None = None
         self._gave_way: subprocess.Popen[str] | None = None
@@ -37,9 +39,16 @@ class Refresher:
     def is_behind(self) -> bool:
         return bool(self._requests)
 
+    def resume(self) -> None:
+        """With what a killed server has left undone."""
+        self.request(*(marker.parent for marker in self._out.glob(f"*/{_MARKER}")))
+
     def request(self, *folders: Path) -> None:
         """Measure these too, once there is a pause."""
         with self._lock:
+            for folder in set(folders).difference(self._requests):
+                with contextlib.suppress(FileNotFoundError):
+                    (folder / _MARKER).touch()
             self._requests |= dict.fromkeys(folders, object())
             if self._timer:
                 self._timer.cancel()
@@ -55,10 +64,10 @@ class Refresher:
             self.request()
 
     def run(self) -> None:
-        """Measure all that was requested, now."""
+        """Measure all that was requested, and all that failed before, now."""
         with self._one_run_at_a_time:
             with self._lock:
-                if not (taken := dict(self._requests)):
+                if not (taken := dict.fromkeys(self._failed) | self._requests):
                     return
                 self._process = process = subprocess.Popen(
                     [sys.executable, "-P", "-m", __name__],
@@ -79,6 +88,9 @@ class Refresher:
             self.problem = "; ".join(errors)
             with self._lock:
                 self._requests = dict(self._requests.items() - taken.items())
+                self._failed = set(taken) if errors else set()
+                for folder in taken.keys() - self._requests.keys() - self._failed:
+                    (folder / _MARKER).unlink(missing_ok=True)
 
     def _pass_on(self, notes: list[str]) -> None:
         for text in notes:

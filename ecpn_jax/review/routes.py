@@ -7,9 +7,8 @@ from flask import Blueprint, Response, render_template, request
 
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.results.decisions import classes_by_label
 from ecpn_jax.review import describing, tiles
-from ecpn_jax.review.actions import Order, class_name, perform
+from ecpn_jax.review.actions import Order, perform
 from ecpn_jax.review.editor import Editor
 from ecpn_jax.review.session import Session
 from ecpn_jax.review.tiles import Tile
@@ -64,8 +63,8 @@ def routes_for(session: Session) -> Blueprint:
         with (editor := asked_editor()).lock:
             labels, statistics = tiles.sampled(editor.draft, _asked_tile()), editor.statistics
             label, kind = statistics.table["label"], statistics.kind
-            names = classes_by_label(editor.draft.labels, editor.decisions.classes)
-        numbers = session.class_numbers(sorted(set(names.values())))
+            names = editor.classes
+        numbers = session.classes.numbers(names.values())
         class_of = {grain: numbers[name] for grain, name in names.items()}
         png = tiles.outlines_png(labels, label, kind, class_of, request.args.get("line", 1, int))
         return Response(png, mimetype="image/png")
@@ -97,8 +96,7 @@ def routes_for(session: Session) -> Blueprint:
 
     @routes.post("/class")
     def new_class() -> Json:
-        require(bool(name := class_name(str(_asked_order().get("name", "")))), "Type a name for the class.")
-        session.class_numbers([name])
+        name = session.classes.add(str(_asked_order().get("name", "")))
         return {"name": name, "state": state_of(asked_editor())}
 
     @routes.post("/do/<action>")

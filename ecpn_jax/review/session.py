@@ -1,6 +1,5 @@
 """An output folder under review: its samples in the order in which to check them, and those that are open."""
 
-import contextlib
 import math
 import threading
 from collections import Counter
@@ -14,6 +13,7 @@ from ecpn_jax.report.ledger import open_results
 from ecpn_jax.results.decisions import Decisions, read_decisions
 from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import Record, read_record
+from ecpn_jax.review.class_list import ClassList
 from ecpn_jax.review.editor import Editor
 from ecpn_jax.review.refreshing import Refresher
 from ecpn_jax.review.stops import UNKNOWN_DOUBT
@@ -36,27 +36,19 @@ class Session:
         open_results(self.out)
         self.refresher = Refresher(self.out)
         self._editors: dict[str, Editor] = {}
-        self._class_numbers: dict[str, int] = {}
-        self._opening, self._numbering = threading.Lock(), threading.Lock()
-        require(bool(self.samples()), f"{path}: holds no results to review")
+        self._opening = threading.Lock()
+        require(bool(records := list(records_in(self.out))), f"{path}: holds no results to review")
+        in_use = {point.name for record in records for point in _decisions_of(record).classes}
+        self.classes = ClassList(self.out, in_use - {""})
+        self.refresher.resume()
 
     def samples(self) -> list[dict[str, Any]]:
         """Those not yet checked come first, each lot with the most doubtful first."""
-        rows = []
-        for record in records_in(self.out):
-            decisions = Decisions()
-            with contextlib.suppress(EcpnError):  # which shows when the sample is opened
-                decisions = read_decisions(record.folder)
-            self.class_numbers(sorted({point.name for point in decisions.classes}))
-            rows.append({"name": record.name, "checked": decisions.checked, "doubt": _doubt_of(record)})
+        rows: list[dict[str, Any]] = [
+            {"name": record.name, "checked": _decisions_of(record).checked, "doubt": _doubt_of(record)}
+            for record in records_in(self.out)
+        ]
         return sorted(rows, key=lambda row: (row["checked"], -row["doubt"]))
-
-    def class_numbers(self, names: list[str]) -> dict[str, int]:
-        """Of all classes so far, these included. A class has one number, and so one colour, throughout."""
-        with self._numbering:
-            for name in names:
-                self._class_numbers.setdefault(name, len(self._class_numbers))
-            return dict(self._class_numbers)
 
     def editor(self, name: str) -> Editor:
         if editor := self._editors.get(name):
@@ -71,18 +63,18 @@ class Session:
             return self._editors[name]
 
     def beside(self, name: str) -> tuple[Path | None, list[Record]]:
-        """The folder that a sample's images came from, and the other samples from there."""
+        """The folder that a sample's images came from, and the others from there that have no quadrat."""
         records = {record.name: record for record in records_in(self.out) if record.sources}
         own_folders = {name: next(iter(record.sources)).parent for name, record in records.items()}
         sharers = Counter(own_folders.values())
-        folders = {  # a stack may have a folder to itself
-            name: folder.parent
-            if len({frame.path for frame in records[name].frames}) > 1 == sharers[folder]
-            else folder
-            for name, folder in own_folders.items()
-        }
+
+        def is_stack_alone(name: str) -> bool:
+            return sharers[own_folders[name]] == 1 and len({frame.path for frame in records[name].frames}) > 1
+
+        folders = {name: own.parent if is_stack_alone(name) else own for name, own in own_folders.items()}
         folder = folders.pop(name, None)
-        return folder, [records[other] for other in folders if folders[other] == folder]
+        others = (records[other] for other in folders if folders[other] == folder)
+        return folder, [other for other in others if not _decisions_of(other).quadrat]
 
     def _close_the_oldest(self) -> None:
         def open_px() -> int:
@@ -91,6 +83,13 @@ class Session:
 
         while len(self._editors) > 1 and open_px() > _MOST_OPEN_PIXELS:
             del self._editors[next(iter(self._editors))]
+
+
+def _decisions_of(record: Record) -> Decisions:
+    try:
+        return read_decisions(record.folder)
+    except EcpnError:  # which shows when the sample is opened
+        return Decisions()
 
 
 def _doubt_of(record: Record) -> float:

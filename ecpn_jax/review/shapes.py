@@ -1,6 +1,7 @@
 """From the points of a gesture to pixels. Points are (N, 2) x and y, with the picture's corner at (0, 0)."""
 
 import numpy as np
+import shapely
 from scipy import ndimage
 
 from ecpn_jax.boxes import Box, limits_of
@@ -25,9 +26,12 @@ def line_in(box: Box, points: np.ndarray) -> np.ndarray:
 
 
 def area_in(box: Box, points: np.ndarray) -> np.ndarray:
-    """Bool, of the box: inside the polygon."""
+    """Bool, of the box: all that a loop encloses, however often it crosses itself."""
     top, left, bottom, right = limits_of(box)
-    return paint([(1, [[points - (left, top)]])], (bottom - top, right - left)) > 0
+    loop = shapely.LineString(np.vstack([points, points[:1]]) - (left, top))
+    faces = shapely.get_parts(shapely.polygonize([shapely.node(loop)]))
+    pieces = [[shapely.get_coordinates(face.exterior)] for face in faces]
+    return paint([(1, pieces)], (bottom - top, right - left)) > 0
 
 
 def prolonged(points: np.ndarray, length_px: float) -> np.ndarray:
@@ -55,6 +59,21 @@ def pieces_by_size(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def depths_in(pixels: np.ndarray) -> np.ndarray:
     """How many steps each pixel is from the outside."""
     return ndimage.distance_transform_cdt(np.pad(pixels, 1), "taxicab")[1:-1, 1:-1]
+
+
+def heart_in(box: Box, pixels: np.ndarray) -> tuple[int, int]:
+    """The x and y of the deepest of these pixels of the box."""
+    row, column = np.unravel_index(depths_in(pixels).argmax(), pixels.shape)
+    return int(column) + box[1].start, int(row) + box[0].start
+
+
+def without_slivers(pixels: np.ndarray, least_depth: float) -> np.ndarray:
+    """Without the stretches that are nowhere that deep. Corners are too short to count as such."""
+    core = depths_in(pixels) >= least_depth
+    if not core.any():
+        return core
+    thin, areas = pieces_by_size(pixels & (ndimage.distance_transform_cdt(~core, "chessboard") > least_depth))
+    return pixels & ((thin == 0) | (thin > np.count_nonzero(areas > least_depth**2)))
 
 
 def _evenly_spaced(points: np.ndarray) -> np.ndarray:

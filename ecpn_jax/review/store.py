@@ -8,6 +8,7 @@ from pathlib import Path
 import filelock
 import numpy as np
 
+from ecpn_jax.boxes import whole_box
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import remembered_checksum, replacing, stamp_of
 from ecpn_jax.io.images import encode_grey_png
@@ -51,6 +52,7 @@ class Store:
         self.folder = folder
         self._stamps: object = None
         self._checksums: object = None
+        self._is_corrected_elsewhere = self._began_masked = False
 
     def has_changed(self) -> bool:
         """Whether any file has, since `note_files`."""
@@ -70,7 +72,9 @@ class Store:
         is_settled = source.name == LABELS or (record.finished and record.accounts_for(source))
         if not (is_settled and (self.folder / LABELS).exists()):
             measure_in_place(self.folder)
-            return self._record()
+            record = self._record()
+        self._is_corrected_elsewhere = record.corrected_in not in (None, LABELS)
+        self._began_masked |= bool(record.start.mask) if record.start else (self.folder / MASK).exists()
         return record
 
     def read_draft(self, record: Record) -> Draft:
@@ -81,16 +85,26 @@ class Store:
         return Draft(labels, folder_mask(record), with_ferets=record.conventions["axis"].startswith("feret"))
 
     def save(self, draft: Draft, patch: Patch) -> None:
-        """The layer that the patch has changed."""
+        """The layer that the patch has changed.
+
+        While another file is the correction, measuring writes `labels.tif` from it, without the grains under the
+        mask. So then any edit changes `labels.tif`, if only in its description, which makes it the correction.
+        """
         if patch.layer == "labels":
             self._strips.forget(patch.box[0])
+        if patch.layer == "labels" or self._is_corrected_elsewhere:
             with _replacing_for_good(self.folder / LABELS) as partial:
-                self._strips.write(partial)
-        elif draft.mask is None:
+                self._strips.write(partial, "edited in review" if self._is_corrected_elsewhere else None)
+        if patch.layer == "mask":
+            self._save_mask(draft)
+
+    def _save_mask(self, draft: Draft) -> None:
+        """Without the file, `segment` would go back to the mask that the sample began with."""
+        if draft.mask is None and not self._began_masked:
             (self.folder / MASK).unlink(missing_ok=True)
-        else:
-            with _replacing_for_good(self.folder / MASK) as partial:
-                partial.write_bytes(encode_grey_png(draft.mask * np.uint8(255)))
+            return
+        with _replacing_for_good(self.folder / MASK) as partial:
+            partial.write_bytes(encode_grey_png(draft.mask_in(whole_box(draft.labels.shape)) * np.uint8(255)))
 
     def _record(self) -> Record:
         if (record := read_record(self.folder)) is None:

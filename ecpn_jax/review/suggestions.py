@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import threading
+import time
 
 import numpy as np
 
@@ -28,15 +29,16 @@ class Suggestions:
         self.gaps: Gaps | None = None
         self._reading = threading.Lock()
         self._search = threading.Thread(target=self._find_gaps, daemon=True)
+        self._begun_s = time.monotonic()
         self._search.start()
 
     @property
     def are_instant(self) -> bool:
         return self._edges() is not None
 
-    def wait_for_gaps(self, patience_s: float | None = _PATIENCE_S) -> None:
-        """On a slide they take longer, and join the other stops later."""
-        self._search.join(patience_s)
+    def wait_for_gaps(self, patience_s: float = _PATIENCE_S) -> None:
+        """Until that long after the search began. A slide's take longer, and join the other stops later."""
+        self._search.join(max(self._begun_s + patience_s - time.monotonic(), 0))
 
     def proposal(self, x: int, y: int) -> Proposal | None:
         labels, mask = self._draft.labels, self._draft.mask
@@ -61,7 +63,10 @@ class Suggestions:
 
     def _find_gaps(self) -> None:
         if (edges := self._edges()) is not None:
-            self.gaps = find_gaps(edges, self._draft.labels, self._draft.mask)
+            picture = None
+            with contextlib.suppress(EcpnError):
+                picture = self._backdrop.stack().backdrop[0]
+            self.gaps = find_gaps(edges, self._draft.labels, self._draft.mask, picture)
 
 
 def typical_diameter_px(draft: Draft) -> float:

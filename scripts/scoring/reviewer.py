@@ -88,7 +88,7 @@ class Reviewer:
             rest = (draft.labels == labels[shared.argmax()]) & ~grain
             if len(contact := np.argwhere(rest & ndimage.binary_dilation(grain))[:, ::-1]) > 2:
                 along = np.linalg.svd(contact - contact.mean(axis=0), full_matrices=False)[2][0]
-                yield Gesture("split", contact.mean(axis=0) + np.outer([-3, 3], along))
+                yield Gesture("split", contact.mean(axis=0) + np.outer([-2, 2], along))
         yield Gesture("add", _heart(self._true, target))
         yield Gesture("draw", self._drawn_round(target))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from ecpn_jax.batch import Method, Options, segment_all
 from ecpn_jax.errors import EcpnError
@@ -179,6 +180,49 @@ def test_edits_here_and_in_another_editor_at_once_are_both_kept_and_named(out, o
     assert files_of(out / "a") == files
 
 
+def test_an_area_left_out_after_another_editor_s_correction_keeps_its_grains(out, open_session, do):
+    drop_feature(out / "a", 23)
+    do(editor := open_session(out).editor("a"), "leave-out", *SQUARE)
+    assert measure_in_place(out / "a").record.summary["grains"] == 20
+    do(editor, "undo")
+    assert measure_in_place(out / "a").record.summary["grains"] == 22
+
+
+def test_a_given_mask_that_is_all_taken_in_stays_so(out, open_session, do, read_table):
+    Image.fromarray(np.indices((400, 600))[1] > 100).save(mask := out.parent / "mask.png")
+    segment_all([out.parent / "photos/a.png"], out, Options(mask=mask))
+    do(open_session(out).editor("a"), "take-in", (-9, -9), (200, -9), (200, 500), (-9, 500))
+    segment_all([out.parent / "photos/a.png"], out, Options(mask=mask))
+    assert read_table(out / "summary.csv")[0]["grains"] == "23"
+
+
+def test_tables_that_failed_or_were_left_behind_are_written_later(out, open_session, do, read_table):
+    session = open_session(out)
+    do(session.editor("a"), "scale", (0, 0), (100, 0), texts=["1 m"], others=[out / "b"])
+    do(session.editor("a"), "delete", (50, 50))
+    outlines, later = (out / "a/grains.geojson").read_bytes(), open_session(out)
+    drop_feature(out / "a", 3)
+    later.refresher.run()
+    assert "were each edited" in later.refresher.problem
+    (out / "a/grains.geojson").write_bytes(outlines)
+    later.refresher.run()
+    assert [(row["grains"], row["unit"]) for row in read_table(out / "summary.csv")] == [
+        ("22", "mm"),
+        ("14", "mm"),
+    ]
+    assert not (later.refresher.problem or open_session(out).refresher.is_behind)
+
+
+def test_a_damaged_step_ends_undo_and_nothing_else(out, open_session, do):
+    do(editor := open_session(out).editor("a"), "delete", (50, 50))
+    (step,) = (out / "a/.review").glob("*.done")
+    content = step.read_bytes()
+    for index in range(0, len(content), 3):
+        step.write_bytes(content[:index] + b"\xff" + content[index + 1 :])
+        upcoming = editor.history.upcoming(editor.draft.digest, back=True)
+        assert upcoming is None or upcoming.patch.after.any()
+
+
 def test_an_edit_that_cannot_be_saved_does_not_show(out, open_session, do, monkeypatch):
     editor, before = open_session(out).editor("a"), labels_of(out)
     do(editor, "delete", (50, 50))
@@ -221,6 +265,22 @@ def test_a_class_outlives_a_redrawn_outline(out, open_session, do, read_table):
     measure_in_place(out / "a")
     named = [(row["class"], row["area_px2"]) for row in read_table(out / "a/grains.csv") if row["class"]]
     assert named == [("rock fragment", "2500")]
+
+
+def test_both_parts_of_a_split_grain_have_its_class(out, open_session, do, read_table):
+    do(editor := open_session(out).editor("a"), "name", (550, 350), texts=["quartz"])
+    assert do(editor, "split", (540, 300), (540, 399)) == "Split a grain"
+    measure_in_place(out / "a")
+    assert [row["class"] for row in read_table(out / "a/grains.csv")] == [""] * 22 + ["quartz"] * 2
+
+
+def test_classes_keep_their_keys_in_a_later_session(out, open_session, do):
+    session = open_session(out)
+    names = [session.classes.add(typed) for typed in ("quartz", "feldspat", "feldspar", " Quartz")]
+    assert names[3] == "quartz"
+    do(session.editor("a"), "name", (50, 50), texts=["feldspar"])
+    do(session.editor("b"), "name", (50, 50), texts=["quartz"])
+    assert open_session(out).classes.numbers() == {"quartz": 0, "feldspar": 1}
 
 
 def test_samples_come_by_doubt_and_checked_ones_last(out, open_session, do):

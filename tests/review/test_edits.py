@@ -70,6 +70,38 @@ def test_a_split_spares_a_neighbour_that_it_only_enters_or_nicks():
         assert len(np.unique(labels[blocks() == 1])) == 2
 
 
+def test_a_split_that_stops_short_spares_a_small_neighbour_that_it_crosses():
+    labels = blocks()
+    labels[20:60, 10:42] = 0
+    after_split = after(edits.split, (35, 40), (86, 40), labels=labels).labels
+    assert np.array_equal(after_split == 1, labels == 1)
+    assert len(np.unique(after_split[labels == 2])) == 2
+
+
+def test_a_drag_spares_a_grain_that_it_grazes():
+    labels = after(edits.merge, (30, 40), (45, 10), (70, 21), (95, 10), (110, 40)).labels
+    assert np.array_equal(labels == 2, blocks() == 2)
+
+
+@pytest.mark.parametrize("turns", [1, 1.25, 2])
+def test_a_loop_that_runs_past_its_start_encloses_all_within_it(turns):
+    angle = np.linspace(0, 2 * np.pi * turns, 200)
+    radius = 40 - angle / 2
+    loop = np.column_stack([100 + radius * np.cos(angle), 50 + radius * np.sin(angle)])
+    distance, mask = np.hypot(X - 100, Y - 50), after(edits.leave_out, *loop).mask
+    assert not mask[distance < 36].any()
+    assert mask[distance > 41].all()
+
+
+@pytest.mark.parametrize("is_joined", [False, True])
+def test_redrawing_a_grain_smaller_leaves_no_ring(is_joined):
+    one, other = (np.hypot(X - x, Y - 50) < 40 for x in (60, 135))
+    angle = np.linspace(0, 2 * np.pi, 60)
+    loop = np.column_stack([60 + 28 * np.cos(angle), 50 + 28 * np.sin(angle)])
+    draft = after(edits.draw, *loop, labels=(one | other & is_joined).astype(np.int32))
+    assert areas(draft) == pytest.approx([np.pi * 28**2, np.pi * 40**2][: 1 + is_joined], rel=0.1)
+
+
 def test_one_stroke_splits_all_that_it_runs_through():
     assert len(areas(after(edits.split, (0, 40), (140, 40)))) == 7
 
@@ -136,6 +168,11 @@ def test_a_drawn_grain_stays_on_the_sample():
 def test_a_gesture_that_does_nothing_says_why(gesture, points, cause):
     with pytest.raises(EcpnError, match=cause):
         after(gesture, *points)
+
+
+def test_numbers_do_not_overflow():
+    with pytest.raises(EcpnError, match="renumber"):
+        after(edits.merge, (20, 30), (60, 30), labels=np.where(blocks() == 4, 2**31 - 1, blocks()))
 
 
 def test_the_heart_of_a_ring_is_on_it():

@@ -126,7 +126,7 @@ def test_each_gesture_then_undo_reload_and_a_killed_server(out, open_tab, measur
         tab = open_tab(served)
         tab.press(*"z" * 6)
         assert tab.percentiles() == shown[0]
-        expect(tab.page.locator("#undo")).to_be_disabled()
+        expect(tab.page.locator("#undo")).to_have_attribute("aria-disabled", "true")
 
 
 def test_next_pointing_and_the_keys(out, open_tab):
@@ -211,6 +211,26 @@ def test_two_tabs_follow_each_other_and_a_name_stays_text(out, open_tab, measure
         one.press("[")
         assert (one.page.inner_text("h1"), one.page.inner_text("#grains")) == (f"b{MARKUP}", "14 grains")
         assert one.page.locator("#odd").count() == 0
+
+
+def test_commands_that_outrun_the_server_are_carried_out_in_order(out, open_tab):
+    with serving(out / "b") as served:
+        tab, held = open_tab(served), []
+        tab.drag((50, 50))
+        tab.page.route("**/grain?*", lambda route: held.append(route))
+        tab.page.mouse.dblclick(*tab.on_screen((350, 250)))
+        for key in ("Delete", "z", "y", "k", "]", "k", "k"):
+            tab.page.keyboard.press(key)
+        tab.page.keyboard.press("d")
+        tab.page.mouse.click(*tab.on_screen((150, 150)))
+        tab.page.unroute("**/grain?*")
+        tab.settle()
+        assert tab.page.inner_text("h1") == "a"
+        expect(tab.page.locator("#message")).to_contain_text("another sample was being opened")
+    labels = tifffile.imread(out / "b/labels.tif")
+    assert labels[[50, 250, 150], [50, 350, 150]].astype(bool).tolist() == [True, False, True]
+    assert [path.parent.name for path in out.glob("*/review.json")] == ["b"]
+    assert len(np.unique(labels_of(out))) - 1 == 23
 
 
 def test_one_key_flips_through_the_frames(out, open_tab):

@@ -59,7 +59,7 @@ class LabelStrips:
                 content, places = path.read_bytes(), zip(page.dataoffsets, page.databytecounts, strict=True)
                 self._strips = [content[start : start + length] for start, length in places]
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, description: str | None = None) -> None:
         tifffile.imwrite(
             path,
             iter(self._compressed()),
@@ -70,6 +70,7 @@ class LabelStrips:
             compression="zlib",
             photometric="minisblack",
             software=SOFTWARE,
+            description=description,
             metadata=None,
             extratags=self._tags,
         )

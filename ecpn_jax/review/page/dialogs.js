@@ -9,9 +9,12 @@ for (const button of document.querySelectorAll("[data-close]")) {
 /** `submit` gets what was typed. If it throws, the dialog stays, and says why. Resolves when it is closed. */
 export function ask(dialog, submit) {
   const form = dialog.querySelector("form"), error = dialog.querySelector(".error");
+  let isSubmitting = false;
   error.textContent = "";
   form.onsubmit = async (event) => {
     event.preventDefault();
+    if (isSubmitting) return;
+    isSubmitting = true;
     const typed = new FormData(form);
     try {
       await submit({ texts: typed.getAll("text"), wholeFolder: typed.has("wholeFolder") });
@@ -19,13 +22,14 @@ export function ask(dialog, submit) {
     } catch (refusal) {
       error.textContent = refusal.message;
     }
+    isSubmitting = false;
   };
   dialog.showModal();
   form.querySelector("input").select();
   return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 }
 
-export function offerWholeFolder({ folder, others, unlike }) {
+export function offerWholeFolder({ folder, others = 0, unlike } = {}) {
   const choice = byId("whole-folder");
   const caution = unlike ? ` Take care: ${unlike} of them ${unlike > 1 ? "differ" : "differs"} from this in width or height.` : "";
   choice.hidden = !others;

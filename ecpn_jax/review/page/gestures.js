@@ -2,9 +2,12 @@
 
 import { byId } from "./dom.js";
 
-const CLICK_PX = 4, WHEEL_RATE = 0.002, PINCH_RATE = 0.01, LINE_PX = 30;
+const CLICK_PX = 4, SLIP_PX = 9, DOUBLE_CLICK_MS = 400;
+const WHEEL_RATE = 0.002, PINCH_RATE = 0.01, LINE_PX = 30;
 const CLICKS_NEEDED = { look: 1, scale: 2, quadrat: 4 }; // with these tools, a drag pans
 const LOOPS = ["add", "leave-out"];
+
+const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
 
 export class Gestures {
   tool = "look";
@@ -12,8 +15,9 @@ export class Gestures {
   pointer = null;
   #press = null;
   #clicks = [];
+  #lastClick = null;
 
-  /** `finish` gets the tool, the points and the last event; `point` is told when to look under the pointer. */
+  /** `finish` gets the tool, the points and whether Shift was held; `point` is told when to look under the pointer. */
   constructor(viewer, marks, { finish, point }) {
     Object.assign(this, { viewer, marks, finish, point });
     const stage = byId("stage");
@@ -57,17 +61,24 @@ export class Gestures {
     return wasUnderWay;
   }
 
+  /** Of a scale or a quadrat that is being clicked. Returns whether there was one. */
+  dropLastClick() {
+    const dropped = this.#clicks.pop();
+    this.marks.set({ clicks: [...this.#clicks], stroke: [...this.#clicks] });
+    return Boolean(dropped);
+  }
+
   #begin(at, event) {
     const isMain = event.button === 0 && !event.ctrlKey; // on a Mac, that is the right button
     const pans = !isMain || this.tool in CLICKS_NEEDED;
-    this.#press = { start: at, points: [this.viewer.toSample(at)], isMain, pans, hasMoved: false };
+    this.#press = { start: at, points: [this.viewer.toSample(at)], isMain, pans, hasMoved: false, shift: event.shiftKey };
     this.pointer = at;
   }
 
   #move(at) {
     const press = this.#press, last = press?.hasMoved ? this.pointer : press?.start;
     this.pointer = at;
-    if (press) press.hasMoved ||= Math.hypot(at[0] - press.start[0], at[1] - press.start[1]) > CLICK_PX;
+    if (press) press.hasMoved ||= distance(at, press.start) > CLICK_PX;
     if (press?.hasMoved && press.pans) {
       this.viewer.pan(last[0] - at[0], last[1] - at[1]);
     } else if (press?.hasMoved) {
@@ -83,13 +94,19 @@ export class Gestures {
     const press = this.#press;
     this.#press = null;
     if (!press?.isMain || (press.pans && press.hasMoved)) return;
+    const isNear = (point, reach) => distance(this.viewer.toStage(point), press.start) <= reach;
+    const isClick = press.points.every((point) => isNear(point, SLIP_PX)), last = this.#lastClick;
+    this.#lastClick = isClick ? { point: press.points[0], tool: this.tool, time: event.timeStamp } : null;
+    if (!press.pans) this.marks.set({ stroke: [] });
+    const isRepeat = isClick && last?.tool === this.tool && event.timeStamp - last.time < DOUBLE_CLICK_MS;
+    if (isRepeat && isNear(last.point, CLICK_PX)) return;
     if (!press.pans) {
-      this.marks.set({ stroke: [] });
-      return this.finish(this.tool, press.points, event);
+      const points = isClick && LOOPS.includes(this.tool) ? press.points.slice(0, 1) : press.points;
+      return this.finish(this.tool, points, press.shift || event.shiftKey);
     }
     const clicks = [...this.#clicks, ...press.points], isFinished = clicks.length === CLICKS_NEEDED[this.tool];
     this.#clicks = isFinished ? [] : clicks;
     if (this.tool !== "look") this.marks.set({ clicks, stroke: clicks, isLoop: isFinished });
-    if (isFinished) this.finish(this.tool, clicks, event);
+    if (isFinished) this.finish(this.tool, clicks);
   }
 }

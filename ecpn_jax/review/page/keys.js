@@ -8,7 +8,7 @@ export function listenToKeys(commands) {
   const buttons = [...document.querySelectorAll("[data-keys]")];
   addEventListener("keydown", (event) => {
     const name = nameOf(event);
-    if (event.target.closest("dialog")) return;
+    if (document.querySelector("dialog[open]")) return;
     if (event.target.matches("input")) return name === "Escape" && byId("stage").focus();
     if (event.target.matches("button") && ["Space", "Enter"].includes(name)) return;
     const button = buttons.find((each) => each.dataset.keys.split(" ").includes(name));

@@ -9,40 +9,57 @@ import * as panels from "./panels.js";
 import { Pointing } from "./pointing.js";
 import { getJson } from "./requests.js";
 import { Review } from "./review.js";
+import { overlap } from "./tiles.js";
 import { Tour } from "./touring.js";
+import { Turns } from "./turns.js";
 import { Viewer } from "./viewer.js";
 
 const PAN_PX = 120, ZOOM_STEP = 1.5, ADDRESS_MS = 300;
 
-const review = new Review(), viewer = new Viewer(), marks = new Marks(viewer), tour = new Tour(review, viewer, marks);
-const gestures = new Gestures(viewer, marks, { finish: reporting(finishGesture), point: () => pointing.update() });
+const review = new Review(), turns = new Turns();
+const viewer = new Viewer(), marks = new Marks(viewer), tour = new Tour(review, viewer, marks);
+const gestures = new Gestures(viewer, marks, { finish: finishGesture, point: () => pointing.update() });
 const pointing = new Pointing(viewer, marks, gestures, () => review.sample);
 let chosenClass = null, addressTimer;
 
-function reporting(work) {
-  return async (...given) => {
-    try {
-      await work(...given);
-    } catch (refusal) {
-      panels.showMessage(refusal.message, { isRefusal: true });
-    }
-  };
+/** A command that waits for those before it, and says why if it is refused. */
+function inTurn(work) {
+  return (...given) =>
+    turns.take(() => work(...given)).catch((refusal) => panels.showMessage(refusal.message, { isRefusal: true }));
 }
 
 async function act(action, order) {
   panels.showMessage((await review.send(`do/${action}`, order)).done);
 }
 
-async function finishGesture(tool, points, event) {
+function finishGesture(tool, points, hasShift) {
+  const drawnOn = review.sample?.name;
+  const there = (work) => () => {
+    if (drawnOn !== review.name) throw new Error("That was not done, as another sample was being opened.");
+    return work();
+  };
+  if (tool === "scale" || tool === "quadrat") {
+    return askForLengths(tool, (typed) => turns.take(there(() => act(tool, { points, ...typed }))));
+  }
+  return inTurn(there(() => applyGesture(tool, points, hasShift)))();
+}
+
+function applyGesture(tool, points, hasShift) {
   if (tool === "look") return tour.selectAt(points[0]);
+  tour.select(null);
   if (tool === "add") return act(points.length > 1 ? "draw" : "add", { points });
-  if (tool === "leave-out") return act(event.shiftKey ? "take-in" : tool, { points });
-  if (tool === "name" && chosenClass === null) throw new Error("First choose a class on the right, or type a new one.");
-  if (tool === "name") return act(tool, { points, texts: [chosenClass] });
-  if (tool !== "scale" && tool !== "quadrat") return act(tool, { points });
-  if (tool === "scale") offerWholeFolder(await getJson("beside", { sample: review.name }));
-  await ask(byId(`${tool}-dialog`), (typed) => act(tool, { points, ...typed }));
-  chooseTool("look");
+  if (tool === "leave-out") return act(hasShift ? "take-in" : tool, { points });
+  if (tool !== "name") return act(tool, { points });
+  if (chosenClass === null) throw new Error("First choose a class on the right, or type a new one.");
+  return act(tool, { points, texts: [chosenClass] });
+}
+
+async function askForLengths(tool, submit) {
+  offerWholeFolder();
+  byId("replaces-quadrat").hidden = !review.sample?.quadrat;
+  if (tool === "scale") getJson("beside", { sample: review.name }).then(offerWholeFolder, () => {});
+  await ask(byId(`${tool}-dialog`), submit);
+  if (gestures.tool === tool) chooseTool("look");
 }
 
 function chooseTool(tool) {
@@ -56,28 +73,31 @@ function chooseTool(tool) {
 }
 
 /** A selected grain gets the class at once. With none, clicks will give it. */
-function chooseClass(name) {
+async function chooseClass(name) {
+  const grain = tour.selected;
   chosenClass = name;
-  panels.showClasses(review.sample.classes, chosenClass, reporting(chooseClass));
-  return tour.withSelected((grain) => (grain?.label ? act("name", { points: [grain.point], texts: [name] }) : chooseTool("name")));
+  panels.showClasses(review.sample.classes, chosenClass, inTurn(chooseClass));
+  if (!grain?.label) return chooseTool("name");
+  await act("name", { points: [grain.point], texts: [name] });
+  tour.select({ ...grain, class: name });
 }
 
 function actOnSelected(action, isFit, otherwise) {
-  return tour.withSelected((grain) => {
-    if (!grain || !isFit(grain)) throw new Error(otherwise);
-    return act(action, { points: [grain.point] });
-  });
+  if (!tour.selected || !isFit(tour.selected)) throw new Error(otherwise);
+  return act(action, { points: [tour.selected.point] });
 }
 
-function openSample(name) {
-  gestures.cancel();
-  return review.open(name);
+/** Undo or redo, and go to the change if it is out of sight. */
+async function travel(action) {
+  await act(action);
+  const [box] = review.sample.changed;
+  if (box?.[2] && !overlap(box, viewer.boxInView)) viewer.glideTo(box);
 }
 
 function stepSample(by) {
   const sample = review.samples[review.samples.findIndex(({ name }) => name === review.name) + by];
   if (!sample) throw new Error(`This is the ${by > 0 ? "last" : "first"} sample.`);
-  return openSample(sample.name);
+  return review.open(sample.name);
 }
 
 function flip(by) {
@@ -93,17 +113,18 @@ function showState() {
   tour.follow(sample);
   marks.set({ quadrat: sample?.quadrat });
   if (!sample) {
+    gestures.cancel();
     show(byId("problem"), "");
     panels.showOpening(review.name);
     return showSamples();
   }
   panels.showSample(sample);
   panels.showView(sample, viewer.view);
-  panels.showClasses(sample.classes, chosenClass, reporting(chooseClass));
+  panels.showClasses(sample.classes, chosenClass, inTurn(chooseClass));
 }
 
 function showSamples() {
-  panels.showSamples(review.samples, review.name, openSample);
+  panels.showSamples(review.samples, review.name, inTurn((name) => review.open(name)));
 }
 
 function showProblem() {
@@ -129,16 +150,16 @@ async function begin() {
   await review.open([address.get("sample"), settings.first, names[0]].find((name) => names.includes(name)));
   const [x, y, zoom] = (address.get("at") ?? "").split(" ").map(Number);
   if (x + y + zoom > 0 && review.name === address.get("sample")) viewer.moveTo({ x, y, zoom });
-  review.keepWatch();
+  review.keepWatch(turns);
 }
 
 const buttons = {
-  undo: () => act("undo"),
-  redo: () => act("redo"),
-  unscale: () => act("unscale"),
-  checked: () => act(review.sample?.checked ? "uncheck" : "check"),
-  next: () => (gestures.leave(), tour.next()),
-  back: () => (gestures.leave(), tour.back()),
+  undo: () => gestures.dropLastClick() || inTurn(travel)("undo"),
+  redo: inTurn(() => travel("redo")),
+  unscale: inTurn(() => act("unscale")),
+  checked: inTurn(() => act(review.sample?.checked ? "uncheck" : "check")),
+  next: inTurn(() => (gestures.leave(), tour.next())),
+  back: inTurn(() => (gestures.leave(), tour.back())),
   flip: () => flip(1),
   fit: () => viewer.fit(),
   help: () => byId("help-dialog").showModal(),
@@ -148,46 +169,46 @@ const buttons = {
   },
 };
 const commands = {
-  "Delete Backspace": () => actOnSelected("delete", (grain) => grain.label, "Select a grain first, by a click or with Next."),
-  Enter: () => actOnSelected("add", (grain) => !grain.label, "Enter adds a missing grain when Next offers one."),
+  "Delete Backspace": inTurn(() => actOnSelected("delete", (grain) => grain.label, "First click a grain, or press Space.")),
+  Enter: inTurn(() => actOnSelected("add", (grain) => !grain.label, "Enter adds a missed grain when Next offers one.")),
   Escape: () => gestures.cancel() || (tour.select(null), chooseTool("look")),
-  "[ PageUp": () => stepSample(-1),
-  "] PageDown": () => stepSample(1),
+  "[ PageUp": inTurn(() => stepSample(-1)),
+  "] PageDown": inTurn(() => stepSample(1)),
   "+ =": () => viewer.zoomBy(ZOOM_STEP),
   "-": () => viewer.zoomBy(1 / ZOOM_STEP),
   "Shift+f": () => flip(-1),
+  "Shift+c": () => byId("new-class").querySelector("input").focus(),
+  u: inTurn(() => chooseClass("")),
   ArrowLeft: () => viewer.pan(-PAN_PX, 0),
   ArrowRight: () => viewer.pan(PAN_PX, 0),
   ArrowUp: () => viewer.pan(0, -PAN_PX),
   ArrowDown: () => viewer.pan(0, PAN_PX),
 };
 for (let number = 1; number <= 9; number++) {
-  commands[number] = () => review.sample?.classes[number - 1] && chooseClass(review.sample.classes[number - 1][0]);
+  commands[number] = inTurn(() => review.sample?.classes[number - 1] && chooseClass(review.sample.classes[number - 1][0]));
 }
 
-for (const [id, work] of Object.entries(buttons)) byId(id).onclick = reporting(work);
+for (const [id, work] of Object.entries(buttons)) byId(id).onclick = work;
 for (const button of document.querySelectorAll("button[data-tool]")) button.onclick = () => chooseTool(button.dataset.tool);
-byId("new-class").onsubmit = reporting(async (event) => {
+byId("new-class").onsubmit = (event) => {
+  const name = new FormData(event.target).get("name");
   event.preventDefault();
-  const { name } = await review.send("class", { name: new FormData(event.target).get("name") });
   event.target.reset();
   byId("stage").focus();
-  await chooseClass(name);
-});
-listenToKeys(Object.fromEntries(
-  Object.entries(commands).flatMap(([keys, work]) => keys.split(" ").map((key) => [key, reporting(work)])),
-));
+  inTurn(async () => chooseClass((await review.send("class", { name })).name))();
+};
+listenToKeys(Object.fromEntries(Object.entries(commands).flatMap(([keys, work]) => keys.split(" ").map((key) => [key, work]))));
 review.addEventListener("state", showState);
 review.addEventListener("samples", showSamples);
 review.addEventListener("problem", showProblem);
 viewer.addEventListener("moved", noteCamera);
 viewer.addEventListener("progress", () => viewer.isComplete && pointing.update());
-for (const part of [review, viewer]) {
+for (const part of [turns, viewer]) {
   part.addEventListener("progress", () => {
-    document.body.ariaBusy = review.name === null || review.isBusy || !viewer.isComplete;
+    document.body.ariaBusy = turns.isBusy || !viewer.isComplete;
   });
 }
 panels.showLegend();
 chooseTool("look");
 byId("stage").focus();
-reporting(begin)();
+inTurn(begin)();

@@ -3,7 +3,7 @@
 import { drawCurves } from "./curve.js";
 import { byId, counted, element, percent, settings, show, swatch, threeDigits } from "./dom.js";
 
-const MESSAGE_MS = 1500, REFUSAL_MS = 6000;
+const MESSAGE_MS = 1500, REFUSAL_MS = 6000, ROW_PX = 28;
 let messageTimer;
 
 export function showLegend() {
@@ -28,7 +28,7 @@ export function showOpening(name) {
 export function showSample(sample) {
   byId("saved").textContent = sample.is_behind ? "Saved; updating the tables…" : "Saved";
   byId("checked").ariaPressed = sample.checked;
-  for (const id of ["undo", "redo"]) Object.assign(byId(id), { disabled: !sample[id], title: sample[id] ?? "" });
+  for (const id of ["undo", "redo"]) Object.assign(byId(id), { ariaDisabled: !sample[id], title: sample[id] ?? "" });
   byId("flip").disabled = sample.views.length < 2;
   show(byId("problem"), sample.problems.join(" "));
   byId("measure").textContent = `${sample.axis} in ${sample.unit}, by ${sample.weighting}`;
@@ -59,8 +59,8 @@ export function showView(sample, view) {
 export function showSelection(selected) {
   const doubt = selected?.doubt === undefined ? "" : `${percent(selected.doubt)} doubt, `;
   const text = selected?.label
-    ? `Grain ${selected.label}: ${doubt}${percent(selected.share ?? 0)} of the weight. Delete removes it; Space goes on.`
-    : "A grain may be missing here. Enter adds it; Space goes on.";
+    ? `Grain ${selected.label}${selected.class ? `, ${selected.class}` : ""}: ${doubt}${percent(selected.share ?? 0)} of the weight. Delete removes it; Space goes on.`
+    : "A grain may have been missed here. Enter adds it; Space goes on.";
   show(byId("selection"), selected ? text : "");
 }
 
@@ -76,7 +76,7 @@ export function showClasses(classes, chosen, choose) {
       index < 9 ? element("kbd", {}, `${index + 1}`) : "",
     ),
   );
-  replaceIfChanged(byId("classes"), [classes, chosen], chips.length ? [...chips, chip("", "no class")] : []);
+  replaceIfChanged(byId("classes"), [classes, chosen], chips.length ? [...chips, chip("", "no class", element("kbd", {}, "U"))] : []);
 }
 
 export function showSamples(samples, current, open) {
@@ -87,7 +87,8 @@ export function showSamples(samples, current, open) {
     return element("li", {}, element("button", properties, element("span", {}, name), state));
   });
   if (replaceIfChanged(byId("samples"), [samples, current], rows)) {
-    byId("samples").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+    const list = byId("samples"), top = list.querySelector("[aria-current=true]")?.offsetTop ?? 0;
+    list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + 2 * ROW_PX - list.clientHeight));
   }
 }
 
@@ -95,6 +96,7 @@ export function showSamples(samples, current, open) {
 function replaceIfChanged(parent, content, children) {
   if (parent.shown === JSON.stringify(content)) return false;
   parent.shown = JSON.stringify(content);
+  if (parent.contains(document.activeElement)) byId("stage").focus();
   parent.replaceChildren(...children);
   return true;
 }

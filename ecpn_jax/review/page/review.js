@@ -1,4 +1,4 @@
-// The samples and the open one's state, as the server has them. Requests that change things go one at a time.
+// The samples and the open one's state, as the server has them.
 
 import { getJson, post, Unreachable } from "./requests.js";
 
@@ -11,12 +11,6 @@ export class Review extends EventTarget {
   sample = null;
   /** Why the state could not be had the last time, if it could not. */
   problem = "";
-  #waiting = 0;
-  #queue = Promise.resolve();
-
-  get isBusy() {
-    return this.#waiting > 0;
-  }
 
   /** Samples keep their places when they are checked, so that the list does not jump. */
   async listSamples() {
@@ -27,35 +21,30 @@ export class Review extends EventTarget {
     this.#tell("samples");
   }
 
-  open(name) {
-    return this.#inTurn(async () => {
-      Object.assign(this, { name, sample: null, problem: "" });
-      this.#tell("state");
-      await this.#refresh();
-    });
+  async open(name) {
+    Object.assign(this, { name, sample: null, problem: "" });
+    this.#tell("state");
+    await this.#refresh();
   }
 
   /** Rejects with the server's reason if it refuses. */
-  send(path, body = {}) {
-    const { name } = this;
-    return this.#inTurn(async () => {
-      if (this.sample?.name !== name) throw new Error(this.problem || "The sample is not open yet.");
-      try {
-        const answer = await post(path, this.#query(), body);
-        this.#take(answer.state);
-        return answer;
-      } catch (refusal) {
-        await this.#refresh();
-        throw refusal instanceof Unreachable ? new Error("That was not saved, as the server has stopped.") : refusal;
-      }
-    });
+  async send(path, body = {}) {
+    if (!this.sample) throw new Error(this.problem);
+    try {
+      const answer = await post(path, this.#query(), body);
+      this.#take(answer.state);
+      return answer;
+    } catch (refusal) {
+      await this.#refresh();
+      throw refusal instanceof Unreachable ? new Error("That may not be saved, as the server has stopped.") : refusal;
+    }
   }
 
   /** Follow what other tabs and programs do. */
-  async keepWatch() {
+  async keepWatch(turns) {
     for (;;) {
       await new Promise((resume) => setTimeout(resume, POLL_MS));
-      if (this.name !== null && !document.hidden && !this.isBusy) await this.#refresh();
+      if (this.name !== null && !document.hidden && !turns.isBusy) await this.#refresh();
     }
   }
 
@@ -73,6 +62,7 @@ export class Review extends EventTarget {
   #take(state) {
     if (state.name !== this.name || state.revision < this.sample?.revision) return;
     const listed = this.samples.find(({ name }) => name === state.name);
+    if (this.sample?.is_behind && !state.is_behind) this.listSamples().catch(() => {});
     Object.assign(this, { sample: state, problem: "" });
     this.#tell("state");
     if (listed && listed.checked !== state.checked) {
@@ -83,17 +73,6 @@ export class Review extends EventTarget {
 
   #query() {
     return { sample: this.name, revision: this.sample?.revision ?? 0 };
-  }
-
-  #inTurn(work) {
-    this.#waiting += 1;
-    this.#tell("progress");
-    const result = this.#queue.then(work).finally(() => {
-      this.#waiting -= 1;
-      this.#tell("progress");
-    });
-    this.#queue = result.catch(() => {});
-    return result;
   }
 
   #tell(what) {

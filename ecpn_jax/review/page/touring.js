@@ -1,6 +1,6 @@
 // The selected grain, and the way from one doubtful place to the next.
 
-import { showMessage, showSelection } from "./panels.js";
+import { showSelection } from "./panels.js";
 import { getJson } from "./requests.js";
 import { overlap } from "./tiles.js";
 
@@ -10,7 +10,6 @@ export class Tour {
   #visited = [];
   #place = -1;
   #isAtEnd = false;
-  #moving = Promise.resolve();
 
   constructor(review, viewer, marks) {
     Object.assign(this, { review, viewer, marks });
@@ -33,46 +32,34 @@ export class Tour {
     showSelection(grain);
   }
 
-  async selectAt(point) {
-    const [x, y] = point.map(Math.floor), { grain } = await getJson("grain", { sample: this.review.name, x, y });
+  async selectAt(point, options = {}) {
+    const [x, y] = point.map(Math.floor);
+    const { grain } = await getJson("grain", { sample: this.review.name, x, y, ...options });
     this.select(grain && { ...grain, point });
   }
 
-  next() {
-    return this.#inTurn(async () => {
-      if (this.#place < this.#visited.length - 1) return this.#revisit(this.#place + 1);
-      const asked = { passed: this.#isAtEnd ? null : this.#visited.at(-1)?.key, afresh: this.#isAtEnd };
-      const { stop } = await this.review.send("next", asked);
-      this.#isAtEnd = !stop;
-      this.select(stop);
-      if (stop) {
-        this.#place = this.#visited.push(stop) - 1;
-        return this.viewer.glideTo(stop.box);
-      }
+  async next() {
+    if (this.#place < this.#visited.length - 1) return this.#revisit(this.#place + 1);
+    const asked = { passed: this.#isAtEnd ? null : this.#visited.at(-1)?.key, afresh: this.#isAtEnd };
+    const { stop } = await this.review.send("next", asked);
+    this.#isAtEnd = !stop;
+    this.select(stop);
+    if (!stop) {
       this.viewer.fit();
-      showMessage("You have seen every place. K marks the sample as checked, and Space starts again.", { isRefusal: true });
-    });
+      throw new Error("You have seen every place. K marks the sample as checked, and Space starts again.");
+    }
+    this.#place = this.#visited.push(stop) - 1;
+    this.viewer.glideTo(stop.box);
   }
 
-  back() {
-    return this.#inTurn(() => this.#place > 0 && this.#revisit(this.#place - 1));
-  }
-
-  /** Run `work` on what is selected once any move has ended, as keys may come faster than the server answers. */
-  withSelected(work) {
-    return this.#inTurn(() => work(this.selected));
+  async back() {
+    if (this.#place > 0) await this.#revisit(this.#place - 1);
   }
 
   /** It may have been edited since. */
   async #revisit(place) {
-    const { box, point } = this.#visited[(this.#place = place)];
+    const { box, point, label } = this.#visited[(this.#place = place)];
     this.viewer.glideTo(box);
-    await this.selectAt(point);
-  }
-
-  #inTurn(work) {
-    const result = this.#moving.then(work);
-    this.#moving = result.catch(() => {});
-    return result;
+    await this.selectAt(point, label ? {} : { propose: 1 });
   }
 }

@@ -83,6 +83,12 @@ export class Viewer extends EventTarget {
     this.moveTo({ x: x + (this.camera.x - x) * kept, y: y + (this.camera.y - y) * kept, zoom });
   }
 
+  get boxInView() {
+    const [left, top] = this.toSample([0, 0]);
+    const [right, bottom] = this.toSample([this.#stage.clientWidth, this.#stage.clientHeight]);
+    return [top, left, bottom, right];
+  }
+
   /** Bring a box to the middle, with its surroundings. */
   glideTo([top, left, bottom, right]) {
     const zoom = SHARE_OF_VIEW * this.#zoomToHold(bottom - top, right - left), from = this.camera;
@@ -140,9 +146,7 @@ export class Viewer extends EventTarget {
 
   #tilesInView() {
     const { name: sample, shape, views, picture_version: version } = this.#sample;
-    const [left, top] = this.toSample([0, 0]);
-    const [right, bottom] = this.toSample([this.#stage.clientWidth, this.#stage.clientHeight]);
-    const inView = [top, left, bottom, right], octaves = -Math.log2(this.camera.zoom * devicePixelRatio);
+    const inView = this.boxInView, octaves = -Math.log2(this.camera.zoom * devicePixelRatio);
     const coarsest = Math.max(Math.ceil(Math.log2(Math.max(...shape) / settings.tilePx)), 0);
     const picturesOf = (level, view) => this.pictures.covering(inView, level, { sample, version, view: view % views.length });
 

@@ -1,0 +1,43 @@
+"""The classes of an output folder. Each has one number, and so one key and one colour, in all its samples."""
+
+import contextlib
+import threading
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from ecpn_jax.config import require
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.io.files import write_whole
+from ecpn_jax.io.paths import comparable
+from ecpn_jax.io.versioned import encode_versioned, read_versioned
+from ecpn_jax.review.history import FORMAT_VERSION
+
+_FILE, _LONGEST_NAME = ".classes.json", 80
+
+
+class ClassList:
+    """It begins with the classes that are in use, in the order in which they were first typed."""
+
+    def __init__(self, out: Path, in_use: Collection[str]) -> None:
+        self._path, self._lock, stored = out / _FILE, threading.Lock(), []
+        with contextlib.suppress(EcpnError, OSError, LookupError):  # only their order is at stake
+            stored = read_versioned(self._path, FORMAT_VERSION)[1]["classes"]
+        self._names = list(dict.fromkeys([*(name for name in stored if name in in_use), *sorted(in_use)]))
+
+    def numbers(self, including: Iterable[str] = ()) -> dict[str, int]:
+        with self._lock:
+            self._names += sorted(set(including).difference(self._names))
+            return {name: number for number, name in enumerate(self._names)}
+
+    def add(self, typed: str) -> str:
+        """Returns its name, which is that of an earlier class if only the letter case differs."""
+        require(bool(name := class_name(typed)), "Type a name for the class.")
+        name = next((known for known in self.numbers() if comparable(known) == comparable(name)), name)
+        write_whole(self._path, encode_versioned(FORMAT_VERSION, {"classes": list(self.numbers([name]))}))
+        return name
+
+
+def class_name(typed: str) -> str:
+    name = " ".join(typed.encode(errors="replace").decode().split())
+    require(len(name) <= _LONGEST_NAME, f"A class's name may have {_LONGEST_NAME} letters at most.")
+    return name
