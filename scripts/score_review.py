@@ -70,7 +70,7 @@ def table_line(title: str, runs: list[list[Moment]], *, is_next_a_gesture: bool)
 
     means = [np.mean([spent(run, budget)[1:] for run in runs], axis=0) for budget in BUDGETS]
     cells = [
-        f"{f1:.3f}, {error:.1%}" + f" ({looks:.0f})" * (looks > 0 and not is_next_a_gesture)
+        f"{f1:.3f}, {error:.1%}" + f" ({looks:.0f})" * bool(looks and not is_next_a_gesture)
         for looks, f1, error in means
     ]
     return f"| {title} | {' | '.join(cells)} |"

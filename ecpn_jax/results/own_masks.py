@@ -76,7 +76,11 @@ def explain_wider_mask(mask: np.ndarray | None, record: Record) -> None:
         message = "was deleted, so the whole frame is measured; `ecpn segment` makes its own mask again"
         note(record.folder / MASK, message)
     elif _area_px(mask, record) > _measured_area_px(record):
-        note(record.folder / MASK, "takes in more than before; `ecpn segment` finds the grains there")
+        is_kept = record.corrected or record.checked
+        remedy = (
+            "add any grains that are missing there" if is_kept else "`ecpn segment` finds the grains there"
+        )
+        note(record.folder / MASK, f"takes in more than before; {remedy}")
 
 
 def _is_as_at_start(record: Record) -> bool:

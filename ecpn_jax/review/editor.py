@@ -89,7 +89,7 @@ class Editor:
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[None]:
-        """Other samples are changed once this one's lock is free, or two editors could wait for each other."""
+        """Other samples are changed once this one's lock is free, lest two editors wait for each other."""
         with self.lock:
             with holding(self.folder, self._refresher.make_way):
                 self._catch_up()

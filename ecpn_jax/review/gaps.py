@@ -91,35 +91,35 @@ class Signs(NamedTuple):
 
 
 WITH_PICTURE = Signs(
-    constant=-9.87,
-    rim=-0.28,
-    core=2.88,
+    constant=-10.23,
+    rim=-0.21,
+    core=2.94,
     beyond=-0.64,
-    strong_rim=4.59,
-    strong_core=-14.31,
-    free=7.66,
-    contact=-1.85,
-    raggedness=-6.91,
-    elongation=2.38,
-    concavity=-0.15,
-    smallness=-2.63,
-    size_misfit=-0.39,
+    strong_rim=4.27,
+    strong_core=-14.63,
+    free=8.03,
+    contact=-1.75,
+    raggedness=-6.95,
+    elongation=2.39,
+    concavity=-0.16,
+    smallness=-2.59,
+    size_misfit=-0.4,
     colour=0.84,
 )
 WITHOUT_PICTURE = Signs(
-    constant=-19.12,
-    rim=2.44,
-    core=4.35,
-    beyond=-1.29,
-    strong_rim=0.29,
-    strong_core=-21.23,
-    free=12.72,
-    contact=-1.34,
-    raggedness=-12.41,
-    elongation=4.0,
+    constant=-19.39,
+    rim=2.39,
+    core=4.38,
+    beyond=-1.26,
+    strong_rim=0.28,
+    strong_core=-21.31,
+    free=13.05,
+    contact=-1.25,
+    raggedness=-12.54,
+    elongation=4.05,
     concavity=0.06,
-    smallness=-1.08,
-    size_misfit=0.26,
+    smallness=-1.09,
+    size_misfit=0.24,
     colour=0.0,
 )
 
@@ -212,7 +212,9 @@ def _calm_places(scene: Scene, block: Box, window: Box) -> tuple[np.ndarray, np.
         points = _STRIDE * np.argwhere(is_peak)[:, ::-1] + (window[1].start, window[0].start)
         peaks_px = clearance_px[is_peak]
         merit = peaks_px - edges[is_peak] / 256  # of equal peaks, the calmest
-        kept = _best_apart(points, _SPACING * peaks_px, merit, _MOST_PLACES)
+        # A wide pore must not crowd out the grain beside it, so regions lie far apart along a third axis.
+        region = ndimage.label(calm)[0][1:-1, 1:-1][is_peak] * float(_BLOCK_PX) ** 2
+        kept = _best_apart(np.column_stack([points, region]), _SPACING * peaks_px, merit, _MOST_PLACES)
         places.append(np.column_stack([points, peaks_px])[kept])
     x, y, clearances_px = np.concatenate(places).T
     inside = np.flatnonzero(
@@ -225,7 +227,7 @@ def _calm_places(scene: Scene, block: Box, window: Box) -> tuple[np.ndarray, np.
 def _best_apart(
     points: np.ndarray, radii_px: np.ndarray, merit: np.ndarray, most: int | None = None
 ) -> np.ndarray:
-    """The indices of (N, 2) points, best first, without those that lie within the radius of a better one."""
+    """The indices of (N, D) points, best first, without those that lie within the radius of a better one."""
     tree, is_near, kept = spatial.KDTree(points), np.zeros(len(points), bool), list[int]()
     for index in np.argsort(-merit, kind="stable"):
         if len(kept) == most:

@@ -87,8 +87,8 @@ class Store:
     def save(self, draft: Draft, patch: Patch) -> None:
         """The layer that the patch has changed.
 
-        While another file is the correction, measuring writes `labels.tif` from it, without the grains under the
-        mask. So then any edit changes `labels.tif`, if only in its description, which makes it the correction.
+        While another file is the correction, measuring writes `labels.tif` from it, without masked grains.
+        So any edit then changes `labels.tif`, if only in its description, to make it the correction.
         """
         if patch.layer == "labels":
             self._strips.forget(patch.box[0])

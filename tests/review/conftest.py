@@ -16,19 +16,18 @@ from ecpn_jax.stack import Segmentation
 
 
 def stones(shift=0):
-    """A disc at each (50 + 100 i, 50 + 100 j), of radius 20 + 2 i + 4 j. That at (250, 150) is dull."""
+    """A disc at each (50 + 100 i, 50 + 100 j), of radius 20 + 2 i + 4 j."""
     y, x = np.mgrid[:400, :600] + 0.5
     inside = np.hypot(x % 100 - 50, y % 100 - 50) < 20 + 2 * (x // 100) + 4 * (y // 100)
-    level = np.where((x // 100 == 2) & (y // 100 == 1), 110, 220)
-    return np.where(inside[..., None], level[..., None] - np.array([0, 20, 40 + shift]), (30, 40, 50)).astype(
-        np.uint8
-    )
+    return np.where(inside[..., None], (220, 200, 180 - shift), (30, 40, 50)).astype(np.uint8)
 
 
-def misses_dull_stones(stack):
-    """It doubts the stone at (450, 250), and less so the smaller one at (50, 50)."""
+def misses_one_stone(stack):
+    """That at (250, 150). It doubts the one at (450, 250), and less so the smaller one at (50, 50)."""
     red = stack.frames[0][..., 0]
-    labels, count = ndimage.label((red > 127) & (True if stack.mask is None else stack.mask))
+    found = (red > 127) & (True if stack.mask is None else stack.mask)
+    found[100:200, 200:300] = False
+    labels, count = ndimage.label(found)
     edges = ndimage.gaussian_filter(find_boundaries(red > 70) * 400.0, 1).clip(0, 255).astype(np.uint8)
     confidence = np.full(count + 1, 0.98)
     confidence[[labels[250, 450], labels[50, 50]]] = 0.5, 0.6
@@ -38,7 +37,7 @@ def misses_dull_stones(stack):
 @pytest.fixture
 def out(tmp_path, monkeypatch):
     """The results of the photos `a` and `b`, which lie in `photos` beside them."""
-    monkeypatch.setattr(segmenters, "load_segmenter", lambda *_: misses_dull_stones)
+    monkeypatch.setattr(segmenters, "load_segmenter", lambda *_: misses_one_stone)
     _kept_segmenter.cache_clear()
     (tmp_path / "photos").mkdir()
     Image.fromarray(stones()).save(tmp_path / "photos/a.png")
