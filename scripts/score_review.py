@@ -7,7 +7,7 @@ import itertools
 import shutil
 import sys
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,8 +41,8 @@ class _NoRefresher(Refresher):
         """Only the labels are scored."""
 
 
-def review(folder: Path, truth: np.ndarray, seed: int, *, by_next: bool, partial: bool) -> list[Moment]:
-    """On a copy. It ends when the gestures are spent, or every place has been seen."""
+def review(folder: Path, truth: np.ndarray, seed: int, *, around: bool, partial: bool) -> list[Moment]:
+    """On a copy, until the gestures are spent or all is seen. Seed 0 goes by Next, and others at random."""
     with tempfile.TemporaryDirectory() as scratch:
         editor = Editor(shutil.copytree(folder, Path(scratch, "sample")), _NoRefresher(Path(scratch)))
         editor.suggestions.wait_for_gaps(patience_s=600)
@@ -55,9 +55,10 @@ def review(folder: Path, truth: np.ndarray, seed: int, *, by_next: bool, partial
 
         moments, looks = [moment("", 0)], 0
         while len(moments) <= max(BUDGETS) and (stops := stops_of(editor)):
-            stop = next(itertools.islice(stops, 0 if by_next else int(rng.integers(len(stops))), None))
+            stop = next(itertools.islice(stops, int(rng.integers(len(stops))) if seed else 0, None))
             looks += 1
-            moments += [moment(action, looks) for action in reviewer.mend(stop)]
+            actions = reviewer.mend_around(stop) if around else reviewer.mend(stop)
+            moments += [moment(action, looks) for action in itertools.islice(actions, max(BUDGETS))]
             editor.mark_seen([stop.key])
         return moments[: max(BUDGETS) + 1]
 
@@ -77,26 +78,26 @@ def table_line(title: str, runs: list[list[Moment]], *, is_next_a_gesture: bool)
 
 
 def main(data: str, *sets: str) -> None:
-    runs: dict[str, list[list[Moment]]] = {}
+    runs = {around: defaultdict[str, list[list[Moment]]](list) for around in (False, True)}
     for name in sets or ("gravel/val", "sandstone/val"):
         with tempfile.TemporaryDirectory() as out:
             segment_all([Path(data, name, "images")], out)
             for pair in find_labelled(Path(data, name)):
                 labels = read_truth(pair.labels.path).labels
                 truth = np.where(labels < 0, labels, renumbered(labels.clip(0)))
-                for seed in range(1 + RANDOM_RUNS):
+                for around, seed in itertools.product(runs, range(1 + RANDOM_RUNS)):
                     run = review(
-                        Path(out, pair.name), truth, seed, by_next=not seed, partial=SETS.get(name, False)
+                        Path(out, pair.name), truth, seed, around=around, partial=SETS.get(name, False)
                     )
-                    runs.setdefault(f"{name}, {'random' if seed else 'Next'}", []).append(run)
-    for is_next_a_gesture, heading in enumerate(
-        ("Corrections (places seen)", "Corrections and presses of Next")
+                    runs[around][f"{name}, {'random' if seed else 'Next'}"].append(run)
+    for heading, around, is_next_a_gesture in (
+        ("The grain shown; corrections count (places seen)", False, False),
+        ("The grain shown; Next counts too", False, True),
+        ("All round it; Next counts too", True, True),
     ):
         print(f"\n| {heading} | {' | '.join(map(str, BUDGETS))} |\n{'|---' * (1 + len(BUDGETS))}|")
-        for title, of_set in runs.items():
-            print(table_line(title, of_set, is_next_a_gesture=bool(is_next_a_gesture)))
-    for title, of_set in runs.items():
-        print(title, dict(Counter(each.action for run in of_set for each in run[1:])))
+        for title, of_set in runs[around].items():
+            print(table_line(title, of_set, is_next_a_gesture=is_next_a_gesture))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A scripted user of `ecpn review`, who knows the truth and mends only what is at the place shown."""
+"""A scripted user of `ecpn review`, who knows the truth and corrects it by the editor's own gestures."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import approximate_polygon, find_contours
 
-from ecpn_jax.boxes import Box, limits_of
+from ecpn_jax.boxes import Box, box_round_points, limits_of, widened
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.metrics.instances import counted_grains
 from ecpn_jax.metrics.overlaps import best_ious
@@ -15,12 +15,14 @@ from ecpn_jax.review import edits
 from ecpn_jax.review.actions import Order, perform
 from ecpn_jax.review.draft import Draft
 from ecpn_jax.review.editor import Editor
+from ecpn_jax.review.statistics import TOO_SMALL
 from ecpn_jax.review.stops import Stop
 
 # How far a drawn outline strays from the true one, as a share of the grain's diameter.
 _UNSTEADINESS = 0.03
 # A true grain is at the place shown if either of the two has this share of its area in the other.
 _LEAST_SHARE = 0.3
+_LEAST_MARGIN_PX = 100
 
 
 class Gesture(NamedTuple):
@@ -46,11 +48,33 @@ class Reviewer:
             box, pixels = proposal
         else:
             return
+        yield from self._find_all(box, pixels, stop.point)
+        yield from self._delete_if_false(stop.label)
+
+    def mend_around(self, stop: Stop) -> Iterator[str]:
+        """The place shown, and then all else within a part of the view that Next gives."""
+        draft, statistics = self._editor.draft, self._editor.statistics
+        box = (
+            box_round_points(np.array([stop.point]), draft.labels.shape)
+            if stop.point
+            else draft.grains.box_of(stop.label)
+        )
+        box = widened(box, max(_LEAST_MARGIN_PX, *draft.labels[box].shape), draft.labels.shape)
+        yield from self.mend(stop)
+        yield from self._find_all(box, np.ones(draft.labels[box].shape, bool), None)
+        for label in np.unique(draft.labels[box]).tolist():
+            if (row := statistics.row_of(label)) is not None and statistics.kind[row] != TOO_SMALL:
+                yield from self._delete_if_false(label)
+
+    def _find_all(self, box: Box, pixels: np.ndarray, offered: tuple[int, int] | None) -> Iterator[str]:
         for target in self._true_grains_at(box, pixels):
-            if not self._is_found(target) and (action := self._find(target, stop)):
+            if not self._is_found(target) and (action := self._find(target, offered)):
                 yield action
-        if stop.label in draft.grains.columns["label"] and self._is_false(stop.label):
-            self._do(Gesture("delete", _heart(draft, stop.label)))
+
+    def _delete_if_false(self, label: int) -> Iterator[str]:
+        draft = self._editor.draft
+        if label in draft.grains.columns["label"] and self._is_false(label):
+            self._do(Gesture("delete", _heart(draft, label)))
             yield "delete"
 
     def _true_grains_at(self, box: Box, pixels: np.ndarray) -> list[int]:
@@ -67,21 +91,21 @@ class Reviewer:
         is_judged = np.mean(self._truth[labels == label] >= int(self._is_partial)) > 0.5
         return bool(is_judged and best_ious(self._true.labels, labels)[1][label] <= 0.5)
 
-    def _find(self, target: int, stop: Stop) -> str | None:
+    def _find(self, target: int, offered: tuple[int, int] | None) -> str | None:
         """By the quickest gesture that does it. The user can see which that is, so tries are not counted."""
-        for gesture in self._gestures_for(target, stop):
+        for gesture in self._gestures_for(target, offered):
             if self._do(gesture):
                 if self._is_found(target):
                     return gesture.action
                 self._do(Gesture("undo", np.zeros((0, 2))))
         return None
 
-    def _gestures_for(self, target: int, stop: Stop) -> Iterator[Gesture]:
+    def _gestures_for(self, target: int, offered: tuple[int, int] | None) -> Iterator[Gesture]:
         draft, grain = self._editor.draft, self._true.labels == target
         labels, shared = np.unique(draft.labels[grain & (draft.labels > 0)], return_counts=True)
         areas = draft.grains.columns["area"][list(map(draft.grains.row_of, labels))]
-        if stop.point:
-            yield Gesture("add", np.array([stop.point]) + 0.5)
+        if offered:
+            yield Gesture("add", np.array([offered]) + 0.5)
         if len(parts := labels[2 * shared > areas]) > 1:
             yield Gesture("merge", np.vstack([_heart(draft, label) for label in parts]))
         if len(labels) and 2 * shared.max() > grain.sum():

@@ -142,7 +142,7 @@ def test_next_pointing_and_the_keys(out, open_tab):
         for _ in range(3):
             tab.press("Space")
             visited[tuple(np.round(tab.camera()[:2], -1))] = text = tab.page.inner_text("#selection")
-            tab.press("Enter" if "missing" in text else "Delete")
+            tab.press("Enter" if "missed" in text else "Delete")
         assert visited.keys() == {(450, 250), (250, 150), (50, 50)}
         assert "50% doubt" in visited[450, 250]
         assert labels_of(out)[[250, 150, 50], [450, 250, 50]].astype(bool).tolist() == [False, True, False]
