@@ -32,6 +32,9 @@ def read_image(path: Path | str) -> tuple[np.ndarray, np.ndarray | None]:
 
 def read_mask(path: Path) -> np.ndarray:
     """False where the image is black or transparent. 0 and 1 count as black and white."""
+    if _is_plain_grey_png(path):  # as ours are; a slide's would take seconds as a colour picture
+        level = read_stored(path)
+        return level > level.max() // 2
     try:
         rgb, opaque = read_image(path)
     except BlankImageError:  # a clear layer with no paint on it
@@ -130,6 +133,12 @@ def require_within_limits(source: object, shapes: Sequence[tuple[int, int]]) -> 
     else:
         return
     raise EcpnError(f"{source}: {problem}")
+
+
+def _is_plain_grey_png(path: Path) -> bool:
+    with opened(path) as file:
+        is_png = isinstance(file, Image.Image) and file.format == "PNG"
+        return is_png and file.mode == "L" and not file.has_transparency_data
 
 
 def _only_part(path: Path) -> Part:

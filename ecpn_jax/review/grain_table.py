@@ -18,10 +18,12 @@ class GrainTable:
         self.labels, self.with_ferets = labels, with_ferets
         self.columns = self._measured(whole_box(labels.shape))
 
-    def copy(self) -> "GrainTable":
-        """With labels of its own."""
+    def caught_up_with(self, labels: np.ndarray, box: Box | None) -> "GrainTable":
+        """Another table, of labels that differ from these only in the box."""
         other = copy.copy(self)
-        other.labels = self.labels.copy()
+        other.labels = labels
+        if box:
+            other.update(box)
         return other
 
     @property

@@ -1,10 +1,10 @@
 """A draft's percentiles after every edit. They come from the functions that `ecpn measure` uses."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ecpn_jax.boxes import Box, box_round_pixels, whole_box
+from ecpn_jax.boxes import Box, box_round_boxes, box_round_pixels
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.percentiles import weighted_percentiles
 from ecpn_jax.grains.quadrats import Quadrat
@@ -14,6 +14,7 @@ from ecpn_jax.grains.table import sampling_columns, size_columns
 from ecpn_jax.grains.weighting import weigh
 from ecpn_jax.review.draft import Draft, Patch
 from ecpn_jax.review.grain_table import GrainTable
+from ecpn_jax.strips import strips
 
 WHOLE, CUT, TOO_SMALL = range(3)
 
@@ -41,10 +42,7 @@ class LiveStatistics:
             labels = quadrat.rectified(draft.labels) * (True if mask is None else mask)
             self._grains = GrainTable(labels, with_ferets=draft.grains.with_ferets)
         elif mask is not None:
-            self._grains = draft.grains.copy()
-            if (hidden := (draft.labels > 0) > mask).any():
-                self._grains.labels[hidden] = 0
-                self._grains.update(box_round_pixels(hidden, whole_box(mask.shape)))
+            self._grains = draft.grains.caught_up_with(_masked(draft), _box_round_hidden(draft.labels, mask))
         self._border = Border(self._grains.labels.shape, mask)
         self.rescale(pixel_size_mm)
 
@@ -54,16 +52,13 @@ class LiveStatistics:
 
     def follow(self, patch: Patch) -> None:
         """Catch up with a patch that the draft has had."""
-        draft, quadrat = self._draft, self.quadrat
-        box = quadrat.box_on_plane(patch.box) if quadrat else patch.box
-        if patch.layer == "mask":
-            self._follow_mask(box)
-        if self._grains is not draft.grains and self._grains.labels[box].size:
-            mask = True if self._border.mask is None else self._border.mask[box]
-            self._grains.labels[box] = mask * (
-                quadrat.rectified(draft.labels, box) if quadrat else draft.labels[box]
-            )
-            self._grains.update(box)
+        if self.quadrat:
+            self._follow_on_plane(patch, self.quadrat)
+        elif patch.layer == "mask":
+            self._grains = self._grains.caught_up_with(_masked(self._draft), patch.box)
+            self._border = Border(self._border.shape, self._draft.mask)
+        elif self._grains is not self._draft.grains:
+            self._grains.update(patch.box)
         self._weigh()
 
     def summary(self) -> dict[str, Any]:
@@ -89,15 +84,19 @@ class LiveStatistics:
     def area_px(self) -> np.ndarray:
         return self._grains.columns["area"]
 
-    def _follow_mask(self, box: Box) -> None:
-        mask, shape = self._draft.mask, self._border.shape
-        if self.quadrat:
-            on_photo = np.broadcast_to(True, self._draft.labels.shape) if mask is None else mask
-            mask = np.ones(shape, bool) if self._border.mask is None else self._border.mask.copy()
-            mask[box] = self.quadrat.rectified(on_photo, box)
-        elif self._grains is self._draft.grains:
-            self._grains = self._grains.copy()
-        self._border = Border(shape, mask)
+    def _follow_on_plane(self, patch: Patch, quadrat: Quadrat) -> None:
+        draft, box, mask = self._draft, quadrat.box_on_plane(patch.box), self._border.mask
+        if not self._grains.labels[box].size:
+            return
+        if patch.layer == "mask":
+            on_photo = np.broadcast_to(True, draft.labels.shape) if draft.mask is None else draft.mask
+            mask = np.ones(quadrat.shape, bool) if mask is None else mask.copy()
+            mask[box] = quadrat.rectified(on_photo, box)
+            self._border = Border(quadrat.shape, mask)
+        self._grains.labels[box] = quadrat.rectified(draft.labels, box) * (
+            True if mask is None else mask[box]
+        )
+        self._grains.update(box)
 
     def _weigh(self) -> None:
         shapes, labels = self._grains.columns, self._grains.labels
@@ -106,3 +105,29 @@ class LiveStatistics:
         self.weight = weigh(self.table, self.conventions, self.pixel_size_mm)[self.conventions.weighting]
         is_resolved = self.table[f"b_axis_{self.unit}"] >= self.conventions.cutoff(self.pixel_size_mm)
         self.kind = np.where(is_resolved, np.where(self.table["cut_by_frame"], CUT, WHOLE), TOO_SMALL)
+
+
+class _MaskedLabels:
+    """Reads as `labels * mask` does, without a second copy of a slide's labels."""
+
+    def __init__(self, labels: np.ndarray, mask: np.ndarray) -> None:
+        self._labels, self._mask = labels, mask
+        self.shape, self.size, self.dtype = labels.shape, labels.size, labels.dtype
+
+    def __getitem__(self, index: Any) -> np.ndarray:
+        return self._labels[index] * self._mask[index]
+
+    @property
+    def T(self) -> "_MaskedLabels":
+        return _MaskedLabels(self._labels.T, self._mask.T)
+
+
+def _masked(draft: Draft) -> np.ndarray:
+    return draft.labels if draft.mask is None else cast(np.ndarray, _MaskedLabels(draft.labels, draft.mask))
+
+
+def _box_round_hidden(labels: np.ndarray, mask: np.ndarray) -> Box | None:
+    """Round the pixels of grains that are outside the mask, if there are any."""
+    hidden = ((rows, (labels[rows] > 0) > mask[rows]) for rows in strips(labels.shape))
+    boxes = [box_round_pixels(pixels, (rows, slice(0, None))) for rows, pixels in hidden if pixels.any()]
+    return box_round_boxes(boxes) if boxes else None

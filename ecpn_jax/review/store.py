@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import filelock
@@ -79,10 +80,11 @@ class Store:
 
     def read_draft(self, record: Record) -> Draft:
         path = self.folder / LABELS
-        labels = read_truth(path, "auto", record).labels
+        with ThreadPoolExecutor(1) as reader:
+            mask, labels = reader.submit(folder_mask, record), read_truth(path, "auto", record).labels
         self._strips = LabelStrips(labels, record)
         self._strips.adopt(path)
-        return Draft(labels, folder_mask(record), with_ferets=record.conventions["axis"].startswith("feret"))
+        return Draft(labels, mask.result(), with_ferets=record.conventions["axis"].startswith("feret"))
 
     def save(self, draft: Draft, patch: Patch) -> None:
         """The layer that the patch has changed.

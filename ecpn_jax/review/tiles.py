@@ -19,9 +19,15 @@ CLASS_COLOURS = (
     *("#c6e000", "#3355ff", "#a0522d", "#ffffff", "#ffa8d9", "#007a5e"),
 )
 
-_LEFT_OUT, _FIRST_KIND = 1, 2
+_LEFT_OUT, _FIRST_KIND, _HATCH_PX = 1, 3, 16
 _FIRST_CLASS = _FIRST_KIND + len(KIND_COLOURS)
-_COLOURS = ["#00000000", "#101418b0", *KIND_COLOURS.values(), *(f"{colour}70" for colour in CLASS_COLOURS)]
+_COLOURS = [
+    "#00000000",
+    "#101418b0",
+    "#8a929ab0",
+    *KIND_COLOURS.values(),
+    *(f"{colour}70" for colour in CLASS_COLOURS),
+]
 _PALETTE = bytes(part for colour in _COLOURS for part in np.array(ImageColor.getcolor(colour, "RGBA")))
 
 
@@ -67,7 +73,8 @@ def outlines_png(
       class_of: by label, the number of the class of each grain that has one.
       line_px: the width of the lines. With 0, touching grains share one line.
     """
-    colours = (labels < 0) * np.uint8(_LEFT_OUT)
+    is_hatch = np.add.outer(*(np.arange(side).astype(np.uint8) for side in labels.shape)) % _HATCH_PX < 2
+    colours = (labels < 0) * (is_hatch + np.uint8(_LEFT_OUT))
     if class_of:
         named, classes = np.array(sorted(class_of.items())).T
         colours += _looked_up(labels, named, _FIRST_CLASS + classes % len(CLASS_COLOURS), missing=0)

@@ -302,6 +302,13 @@ def test_without_its_image_a_sample_is_edited_on_its_preview(out, open_session, 
     )
 
 
+def test_without_stored_edges_the_model_itself_outlines_a_click(out, open_session, do):
+    (out / "a/edges.png").unlink()
+    do(open_session(out).editor("a"), "add", (255, 145))
+    area = np.count_nonzero(labels_of(out) == labels_of(out)[150, 250])
+    assert area == pytest.approx(np.pi * 28**2, rel=0.15)
+
+
 def test_a_folder_without_results_is_refused(tmp_path):
     for path, cause in ((tmp_path, "holds no results"), (tmp_path / "absent", "no such folder")):
         with pytest.raises(EcpnError, match=cause):

@@ -154,11 +154,12 @@ def test_next_pointing_and_the_keys(out, open_tab):
         assert (x, y) == pytest.approx((300 + 120 / zoom, 200))
         tab.drag((300, 200), (320, 230))
         assert tab.camera() == pytest.approx([x - 20, y - 30, zoom], abs=0.5)
-        place = tab.on_screen((320, 230))
+        place, stage = tab.on_screen((300, 200)), tab.page.locator("#stage")
+        camera = stage.get_attribute("data-camera")
         tab.page.mouse.wheel(0, -200)
-        expect(tab.page.locator("#stage")).not_to_have_attribute("data-camera", f"{x} {y} {zoom}")
-        tab.press("v")
-        assert tab.on_screen((320, 230)) == pytest.approx(place, abs=1)
+        expect(stage).not_to_have_attribute("data-camera", camera)
+        assert tab.camera()[2] > zoom
+        assert tab.on_screen((300, 200)) == pytest.approx(place, abs=1)
 
 
 def test_scale_quadrat_classes_and_check_reach_the_tables_on_leaving(out, open_tab, measured, read_table):
