@@ -8,7 +8,8 @@ for (const button of document.querySelectorAll("[data-close]")) {
 
 /** `submit` gets what was typed. If it throws, the dialog stays, and says why. Resolves when it is closed. */
 export function ask(dialog, submit) {
-  const form = dialog.querySelector("form"), error = dialog.querySelector(".error");
+  const form = dialog.querySelector("form"),
+    error = dialog.querySelector(".error");
   let isSubmitting = false;
   error.textContent = "";
   form.onsubmit = async (event) => {
@@ -31,8 +32,11 @@ export function ask(dialog, submit) {
 
 export function offerWholeFolder({ folder, others = 0, unlike } = {}) {
   const choice = byId("whole-folder");
-  const caution = unlike ? ` Take care: ${unlike} of them ${unlike > 1 ? "differ" : "differs"} from this in width or height.` : "";
+  const caution = unlike
+    ? ` Take care: ${unlike} of them ${unlike > 1 ? "differ" : "differs"} from this in width or height.`
+    : "";
   choice.hidden = !others;
   choice.querySelector("input").checked = false;
-  choice.querySelector("span").textContent = `Also for the ${counted(others, "other sample")} in the folder ${folder}.${caution}`;
+  choice.querySelector("span").textContent =
+    `Also for the ${counted(others, "other sample")} in the folder ${folder}.${caution}`;
 }

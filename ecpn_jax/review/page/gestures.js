@@ -2,8 +2,12 @@
 
 import { byId } from "./dom.js";
 
-const CLICK_PX = 4, SLIP_PX = 9, DOUBLE_CLICK_MS = 400;
-const WHEEL_RATE = 0.002, PINCH_RATE = 0.01, LINE_PX = 30;
+const CLICK_PX = 4,
+  SLIP_PX = 9,
+  DOUBLE_CLICK_MS = 400;
+const WHEEL_RATE = 0.002,
+  PINCH_RATE = 0.01,
+  LINE_PX = 30;
 const CLICKS_NEEDED = { look: 1, scale: 2, quadrat: 4 }; // with these tools, a drag pans
 const LOOPS = ["add", "leave-out"];
 
@@ -35,11 +39,16 @@ export class Gestures {
     stage.onpointerup = (event) => this.#end(event);
     stage.onpointercancel = () => this.cancel();
     stage.onpointerleave = () => this.leave();
-    stage.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const travel = event.deltaY * (event.deltaMode ? LINE_PX : 1) * (event.ctrlKey ? PINCH_RATE : WHEEL_RATE);
-      viewer.zoomBy(Math.exp(-Math.max(-0.5, Math.min(travel, 0.5))), place(event));
-    }, { passive: false });
+    stage.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        const travel =
+          event.deltaY * (event.deltaMode ? LINE_PX : 1) * (event.ctrlKey ? PINCH_RATE : WHEEL_RATE);
+        viewer.zoomBy(Math.exp(-Math.max(-0.5, Math.min(travel, 0.5))), place(event));
+      },
+      { passive: false },
+    );
   }
 
   get isDragging() {
@@ -71,12 +80,20 @@ export class Gestures {
   #begin(at, event) {
     const isMain = event.button === 0 && !event.ctrlKey; // on a Mac, that is the right button
     const pans = !isMain || this.tool in CLICKS_NEEDED;
-    this.#press = { start: at, points: [this.viewer.toSample(at)], isMain, pans, hasMoved: false, shift: event.shiftKey };
+    this.#press = {
+      start: at,
+      points: [this.viewer.toSample(at)],
+      isMain,
+      pans,
+      hasMoved: false,
+      shift: event.shiftKey,
+    };
     this.pointer = at;
   }
 
   #move(at) {
-    const press = this.#press, last = press?.hasMoved ? this.pointer : press?.start;
+    const press = this.#press,
+      last = press?.hasMoved ? this.pointer : press?.start;
     this.pointer = at;
     if (press) press.hasMoved ||= distance(at, press.start) > CLICK_PX;
     if (press?.hasMoved && press.pans) {
@@ -95,7 +112,8 @@ export class Gestures {
     this.#press = null;
     if (!press?.isMain || (press.pans && press.hasMoved)) return;
     const isNear = (point, reach) => distance(this.viewer.toStage(point), press.start) <= reach;
-    const isClick = press.points.every((point) => isNear(point, SLIP_PX)), last = this.#lastClick;
+    const isClick = press.points.every((point) => isNear(point, SLIP_PX)),
+      last = this.#lastClick;
     this.#lastClick = isClick ? { point: press.points[0], tool: this.tool, time: event.timeStamp } : null;
     if (!press.pans) this.marks.set({ stroke: [] });
     const isRepeat = isClick && last?.tool === this.tool && event.timeStamp - last.time < DOUBLE_CLICK_MS;
@@ -104,7 +122,8 @@ export class Gestures {
       const points = isClick && LOOPS.includes(this.tool) ? press.points.slice(0, 1) : press.points;
       return this.finish(this.tool, points, press.shift || event.shiftKey);
     }
-    const clicks = [...this.#clicks, ...press.points], isFinished = clicks.length === CLICKS_NEEDED[this.tool];
+    const clicks = [...this.#clicks, ...press.points],
+      isFinished = clicks.length === CLICKS_NEEDED[this.tool];
     this.#clicks = isFinished ? [] : clicks;
     if (this.tool !== "look") this.marks.set({ clicks, stroke: clicks, isLoop: isFinished });
     if (isFinished) this.finish(this.tool, clicks);

@@ -14,18 +14,26 @@ import { Tour } from "./touring.js";
 import { Turns } from "./turns.js";
 import { Viewer } from "./viewer.js";
 
-const PAN_PX = 120, ZOOM_STEP = 1.5, ADDRESS_MS = 300;
+const PAN_PX = 120,
+  ZOOM_STEP = 1.5,
+  ADDRESS_MS = 300;
 
-const review = new Review(), turns = new Turns();
-const viewer = new Viewer(), marks = new Marks(viewer), tour = new Tour(review, viewer, marks);
+const review = new Review(),
+  turns = new Turns();
+const viewer = new Viewer(),
+  marks = new Marks(viewer),
+  tour = new Tour(review, viewer, marks);
 const gestures = new Gestures(viewer, marks, { finish: finishGesture, point: () => pointing.update() });
 const pointing = new Pointing(viewer, marks, gestures, () => review.sample);
-let chosenClass = null, addressTimer;
+let chosenClass = null,
+  addressTimer;
 
 /** A command that waits for those before it, and says why if it is refused. */
 function inTurn(work) {
   return (...given) =>
-    turns.take(() => work(...given)).catch((refusal) => panels.showMessage(refusal.message, { isRefusal: true }));
+    turns
+      .take(() => work(...given))
+      .catch((refusal) => panels.showMessage(refusal.message, { isRefusal: true }));
 }
 
 async function act(action, order) {
@@ -124,7 +132,11 @@ function showState() {
 }
 
 function showSamples() {
-  panels.showSamples(review.samples, review.name, inTurn((name) => review.open(name)));
+  panels.showSamples(
+    review.samples,
+    review.name,
+    inTurn((name) => review.open(name)),
+  );
 }
 
 function showProblem() {
@@ -139,7 +151,8 @@ function noteCamera() {
   const at = (byId("stage").dataset.camera = Object.values(viewer.camera).join(" "));
   clearTimeout(addressTimer);
   addressTimer = setTimeout(() => {
-    if (review.name !== null) history.replaceState(null, "", `#${new URLSearchParams({ sample: review.name, at })}`);
+    if (review.name !== null)
+      history.replaceState(null, "", `#${new URLSearchParams({ sample: review.name, at })}`);
   }, ADDRESS_MS);
 }
 
@@ -169,8 +182,12 @@ const buttons = {
   },
 };
 const commands = {
-  "Delete Backspace": inTurn(() => actOnSelected("delete", (grain) => grain.label, "First click a grain, or press Space.")),
-  Enter: inTurn(() => actOnSelected("add", (grain) => !grain.label, "Enter adds a missed grain when Next offers one.")),
+  "Delete Backspace": inTurn(() =>
+    actOnSelected("delete", (grain) => grain.label, "First click a grain, or press Space."),
+  ),
+  Enter: inTurn(() =>
+    actOnSelected("add", (grain) => !grain.label, "Enter adds a missed grain when Next offers one."),
+  ),
   Escape: () => gestures.cancel() || (tour.select(null), chooseTool("look")),
   "[ PageUp": inTurn(() => stepSample(-1)),
   "] PageDown": inTurn(() => stepSample(1)),
@@ -185,11 +202,14 @@ const commands = {
   ArrowDown: () => viewer.pan(0, PAN_PX),
 };
 for (let number = 1; number <= 9; number++) {
-  commands[number] = inTurn(() => review.sample?.classes[number - 1] && chooseClass(review.sample.classes[number - 1][0]));
+  commands[number] = inTurn(
+    () => review.sample?.classes[number - 1] && chooseClass(review.sample.classes[number - 1][0]),
+  );
 }
 
 for (const [id, work] of Object.entries(buttons)) byId(id).onclick = work;
-for (const button of document.querySelectorAll("button[data-tool]")) button.onclick = () => chooseTool(button.dataset.tool);
+for (const button of document.querySelectorAll("button[data-tool]"))
+  button.onclick = () => chooseTool(button.dataset.tool);
 byId("new-class").onsubmit = (event) => {
   const name = new FormData(event.target).get("name");
   event.preventDefault();
@@ -197,7 +217,11 @@ byId("new-class").onsubmit = (event) => {
   byId("stage").focus();
   inTurn(async () => chooseClass((await review.send("class", { name })).name))();
 };
-listenToKeys(Object.fromEntries(Object.entries(commands).flatMap(([keys, work]) => keys.split(" ").map((key) => [key, work]))));
+listenToKeys(
+  Object.fromEntries(
+    Object.entries(commands).flatMap(([keys, work]) => keys.split(" ").map((key) => [key, work])),
+  ),
+);
 review.addEventListener("state", showState);
 review.addEventListener("samples", showSamples);
 review.addEventListener("problem", showProblem);

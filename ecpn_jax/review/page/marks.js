@@ -3,7 +3,10 @@
 import { byId } from "./dom.js";
 import { clearedContext } from "./viewer.js";
 
-const POINTED = "#ffffff", SELECTED = "#00f0ff", GESTURE = "#ff4040", QUADRAT = "#7dff7d";
+const POINTED = "#ffffff",
+  SELECTED = "#00f0ff",
+  GESTURE = "#ff4040",
+  QUADRAT = "#7dff7d";
 
 export class Marks {
   #shown = { pointed: null, selected: null, quadrat: null, stroke: [], clicks: [], isLoop: false };
@@ -20,25 +23,38 @@ export class Marks {
   }
 
   #draw() {
-    const context = clearedContext(byId("marks")), { pointed, selected, quadrat, stroke, clicks, isLoop } = this.#shown;
+    const context = clearedContext(byId("marks")),
+      { pointed, selected, quadrat, stroke, clicks, isLoop } = this.#shown;
     context.scale(devicePixelRatio, devicePixelRatio);
     context.lineJoin = context.lineCap = "round";
     const line = (rings, colour, width, { closed = true, dashed = false } = {}) => {
-      const path = pathOf(rings.map((ring) => ring.map((point) => this.viewer.toStage(point))), closed);
-      for (const [strokeStyle, lineWidth, dashes] of [["#000a", width + 2, []], [colour, width, dashed ? [7, 7] : []]]) {
+      const path = pathOf(
+        rings.map((ring) => ring.map((point) => this.viewer.toStage(point))),
+        closed,
+      );
+      for (const [strokeStyle, lineWidth, dashes] of [
+        ["#000a", width + 2, []],
+        [colour, width, dashed ? [7, 7] : []],
+      ]) {
         Object.assign(context, { strokeStyle, lineWidth }).setLineDash(dashes);
         context.stroke(path);
       }
     };
     if (quadrat) line([quadrat], QUADRAT, 2);
     if (pointed && this.viewer.showsOutlines) line(pointed.rings, POINTED, 1.5, { dashed: !pointed.label });
-    if (selected && this.viewer.showsOutlines) line(selected.rings, SELECTED, 2.5, { dashed: !selected.label });
+    if (selected && this.viewer.showsOutlines)
+      line(selected.rings, SELECTED, 2.5, { dashed: !selected.label });
     line([stroke], GESTURE, 2, { closed: isLoop });
     clicks.forEach((point, index) => this.#drawClick(context, this.viewer.toStage(point), index + 1));
   }
 
   #drawClick(context, [x, y], number) {
-    Object.assign(context, { font: "bold 15px sans-serif", fillStyle: "#fff", strokeStyle: "#000", lineWidth: 3 });
+    Object.assign(context, {
+      font: "bold 15px sans-serif",
+      fillStyle: "#fff",
+      strokeStyle: "#000",
+      lineWidth: 3,
+    });
     context.setLineDash([]);
     context.strokeText(number, x + 8, y - 8);
     context.fillText(number, x + 8, y - 8);

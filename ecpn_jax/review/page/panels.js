@@ -3,7 +3,9 @@
 import { drawCurves } from "./curve.js";
 import { byId, counted, element, percent, settings, show, swatch, threeDigits } from "./dom.js";
 
-const MESSAGE_MS = 1500, REFUSAL_MS = 6000, ROW_PX = 28;
+const MESSAGE_MS = 1500,
+  REFUSAL_MS = 6000,
+  ROW_PX = 28;
 let messageTimer;
 
 export function showLegend() {
@@ -28,12 +30,14 @@ export function showOpening(name) {
 export function showSample(sample) {
   byId("saved").textContent = sample.is_behind ? "Saved; updating the tables…" : "Saved";
   byId("checked").ariaPressed = sample.checked;
-  for (const id of ["undo", "redo"]) Object.assign(byId(id), { ariaDisabled: !sample[id], title: sample[id] ?? "" });
+  for (const id of ["undo", "redo"])
+    Object.assign(byId(id), { ariaDisabled: !sample[id], title: sample[id] ?? "" });
   byId("flip").disabled = sample.views.length < 2;
   show(byId("problem"), sample.problems.join(" "));
   byId("measure").textContent = `${sample.axis} in ${sample.unit}, by ${sample.weighting}`;
   for (const cell of document.querySelectorAll("[data-percent]")) {
-    const size = sample.curve[cell.dataset.percent], change = size / sample.first_curve[cell.dataset.percent] - 1;
+    const size = sample.curve[cell.dataset.percent],
+      change = size / sample.first_curve[cell.dataset.percent] - 1;
     cell.textContent = size ? threeDigits(size) : "–";
     cell.dataset.value = size ?? "";
     cell.nextElementSibling.textContent =
@@ -51,8 +55,12 @@ export function showSample(sample) {
 }
 
 export function showView(sample, view) {
-  const { views } = sample, index = view % views.length;
-  const which = views.length > 1 ? `${views[index]} (${index + 1} of ${views.length})` : views[0].replace("plane light", "");
+  const { views } = sample,
+    index = view % views.length;
+  const which =
+    views.length > 1
+      ? `${views[index]} (${index + 1} of ${views.length})`
+      : views[0].replace("plane light", "");
   byId("view").textContent = sample.is_loading ? "preview; reading the images…" : which;
 }
 
@@ -66,7 +74,11 @@ export function showSelection(selected) {
 
 export function showClasses(classes, chosen, choose) {
   const chip = (name, ...children) =>
-    element("button", { type: "button", ariaPressed: name === chosen, onclick: () => choose(name) }, ...children);
+    element(
+      "button",
+      { type: "button", ariaPressed: name === chosen, onclick: () => choose(name) },
+      ...children,
+    );
   const chips = classes.map(([name, count], index) =>
     chip(
       name,
@@ -76,18 +88,33 @@ export function showClasses(classes, chosen, choose) {
       index < 9 ? element("kbd", {}, `${index + 1}`) : "",
     ),
   );
-  replaceIfChanged(byId("classes"), [classes, chosen], chips.length ? [...chips, chip("", "no class", element("kbd", {}, "U"))] : []);
+  replaceIfChanged(
+    byId("classes"),
+    [classes, chosen],
+    chips.length ? [...chips, chip("", "no class", element("kbd", {}, "U"))] : [],
+  );
 }
 
 export function showSamples(samples, current, open) {
-  byId("tally").textContent = `${samples.filter((sample) => sample.checked).length} of ${samples.length} checked`;
+  byId("tally").textContent =
+    `${samples.filter((sample) => sample.checked).length} of ${samples.length} checked`;
   const rows = samples.map(({ name, checked, doubt }) => {
-    const state = element("span", { className: checked ? "note done" : "note" }, checked ? "✓ checked" : `${percent(doubt)} doubt`);
-    const properties = { type: "button", title: name, ariaCurrent: name === current, onclick: () => open(name) };
+    const state = element(
+      "span",
+      { className: checked ? "note done" : "note" },
+      checked ? "✓ checked" : `${percent(doubt)} doubt`,
+    );
+    const properties = {
+      type: "button",
+      title: name,
+      ariaCurrent: name === current,
+      onclick: () => open(name),
+    };
     return element("li", {}, element("button", properties, element("span", {}, name), state));
   });
   if (replaceIfChanged(byId("samples"), [samples, current], rows)) {
-    const list = byId("samples"), top = list.querySelector("[aria-current=true]")?.offsetTop ?? 0;
+    const list = byId("samples"),
+      top = list.querySelector("[aria-current=true]")?.offsetTop ?? 0;
     list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + 2 * ROW_PX - list.clientHeight));
   }
 }

@@ -16,15 +16,18 @@ export class Pointing {
   }
 
   async update() {
-    const { pointer, isDragging, tool } = this.gestures, sample = this.currentSample();
+    const { pointer, isDragging, tool } = this.gestures,
+      sample = this.currentSample();
     if (!pointer || !sample || isDragging || ["scale", "quadrat"].includes(tool)) {
       this.#asked = null;
       return this.#show(null);
     }
-    const point = this.viewer.toSample(pointer), [x, y] = point.map(Math.floor);
+    const point = this.viewer.toSample(pointer),
+      [x, y] = point.map(Math.floor);
     const query = { sample: sample.name, x, y, ...(tool === "add" && { propose: 1 }) };
     const asked = JSON.stringify([sample.revision, query]);
-    const isKnown = this.#grain?.label && this.#grain.revision === sample.revision && contains(this.#grain, point);
+    const isKnown =
+      this.#grain?.label && this.#grain.revision === sample.revision && contains(this.#grain, point);
     if (isKnown || asked === this.#asked) return this.#show(this.#grain);
     if (this.#isAsking) return;
     this.#isAsking = true;
@@ -36,14 +39,19 @@ export class Pointing {
   }
 
   #show(grain) {
-    const tip = byId("tip"), stage = byId("stage"), { pointer } = this.gestures;
+    const tip = byId("tip"),
+      stage = byId("stage"),
+      { pointer } = this.gestures;
     if (grain !== this.#grain) {
       this.marks.set({ pointed: (this.#grain = grain) });
-      tip.replaceChildren(...(grain?.label ? factsOf(grain) : []).flat().map((text) => element("span", {}, text)));
+      tip.replaceChildren(
+        ...(grain?.label ? factsOf(grain) : []).flat().map((text) => element("span", {}, text)),
+      );
     }
     tip.hidden = !(grain?.label && pointer);
     if (tip.hidden) return;
-    const beside = (at, size, room) => `${at + OFFSET_PX + size < room ? at + OFFSET_PX : at - OFFSET_PX - size}px`;
+    const beside = (at, size, room) =>
+      `${at + OFFSET_PX + size < room ? at + OFFSET_PX : at - OFFSET_PX - size}px`;
     tip.style.left = beside(pointer[0], tip.offsetWidth, stage.clientWidth);
     tip.style.top = beside(pointer[1], tip.offsetHeight, stage.clientHeight);
   }

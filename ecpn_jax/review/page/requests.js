@@ -18,6 +18,10 @@ export const getJson = async (path, query = {}) => (await fetched(path, query)).
 export const getBitmap = async (path, query) => createImageBitmap(await (await fetched(path, query)).blob());
 
 export async function post(path, query, body) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const options = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   return (await fetched(path, query, options)).json();
 }

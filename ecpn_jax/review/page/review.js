@@ -36,7 +36,9 @@ export class Review extends EventTarget {
       return answer;
     } catch (refusal) {
       await this.#refresh();
-      throw refusal instanceof Unreachable ? new Error("That may not be saved, as the server has stopped.") : refusal;
+      throw refusal instanceof Unreachable
+        ? new Error("That may not be saved, as the server has stopped.")
+        : refusal;
     }
   }
 

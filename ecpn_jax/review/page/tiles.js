@@ -3,7 +3,9 @@
 import { settings } from "./dom.js";
 import { getBitmap } from "./requests.js";
 
-const MOST_REQUESTS = 4, MOST_KEPT = 200, RETRY_MS = 2000;
+const MOST_REQUESTS = 4,
+  MOST_KEPT = 200,
+  RETRY_MS = 2000;
 
 export const overlap = (one, other) =>
   one[0] < other[2] && other[0] < one[2] && one[1] < other[3] && other[1] < one[3];
@@ -21,19 +23,31 @@ export class TileLayer {
   /** Boxes are [top, left, bottom, right] in the sample's pixels. */
   invalidate(box) {
     for (const tile of this.#tiles.values()) {
-      const margin = 4 * 2 ** tile.level, [top, left, bottom, right] = box;
+      const margin = 4 * 2 ** tile.level,
+        [top, left, bottom, right] = box;
       if (overlap(tile.box, [top - margin, left - margin, bottom + margin, right + margin])) tile.wanted += 1;
     }
   }
 
   /** The tiles that cover a box. Those that are missing or out of date are asked for. */
   covering(box, level, query) {
-    const span = settings.tilePx * 2 ** level, [height, width] = this.shape, tiles = [];
+    const span = settings.tilePx * 2 ** level,
+      [height, width] = this.shape,
+      tiles = [];
     const variant = JSON.stringify(query);
     for (let row = Math.max(0, Math.floor(box[0] / span)); row * span < Math.min(box[2], height); row++) {
-      for (let column = Math.max(0, Math.floor(box[1] / span)); column * span < Math.min(box[3], width); column++) {
+      for (
+        let column = Math.max(0, Math.floor(box[1] / span));
+        column * span < Math.min(box[3], width);
+        column++
+      ) {
         const key = `${variant} ${level} ${column} ${row}`;
-        const own = [row * span, column * span, Math.min((row + 1) * span, height), Math.min((column + 1) * span, width)];
+        const own = [
+          row * span,
+          column * span,
+          Math.min((row + 1) * span, height),
+          Math.min((column + 1) * span, width),
+        ];
         const tile = this.#tiles.get(key) ?? { level, variant, box: own, wanted: 1, held: 0 };
         this.#tiles.delete(key);
         this.#tiles.set(key, tile);
@@ -57,8 +71,12 @@ export class TileLayer {
       context.rect(...place(tile.box));
       context.clip();
       for (const { bitmap, box, level } of tile.bitmap ? [tile] : this.#standIns(tile)) {
-        const [top, left] = box, step = 2 ** level;
-        context.drawImage(bitmap, ...place([top, left, top + bitmap.height * step, left + bitmap.width * step]));
+        const [top, left] = box,
+          step = 2 ** level;
+        context.drawImage(
+          bitmap,
+          ...place([top, left, top + bitmap.height * step, left + bitmap.width * step]),
+        );
       }
       context.restore();
     }
@@ -66,7 +84,8 @@ export class TileLayer {
 
   /** From the worst to the best. Of a layer that is seen through, only those of the best zoom. */
   #standIns(missing) {
-    const distance = (tile) => Math.abs(tile.level - missing.level - 0.1) + 0.5 * (tile.variant !== missing.variant);
+    const distance = (tile) =>
+      Math.abs(tile.level - missing.level - 0.1) + 0.5 * (tile.variant !== missing.variant);
     const found = [...this.#tiles.values()]
       .filter((tile) => isUpToDate(tile) && overlap(tile.box, missing.box))
       .sort((one, other) => distance(other) - distance(one));

@@ -4,8 +4,12 @@ import { byId, settings } from "./dom.js";
 import { isUpToDate, overlap, TileLayer } from "./tiles.js";
 
 const EVERYWHERE = [-1e7, -1e7, 1e7, 1e7];
-const GREATEST_ZOOM = 32, GREATEST_GLIDE_ZOOM = 3, GLIDE_MS = 180, SHARE_OF_VIEW = 0.3;
-const THIN_LINES_PX = 16, THICK_LINES_PX = 70; // how wide grains are on the screen when their lines change
+const GREATEST_ZOOM = 32,
+  GREATEST_GLIDE_ZOOM = 3,
+  GLIDE_MS = 180,
+  SHARE_OF_VIEW = 0.3;
+const THIN_LINES_PX = 16,
+  THICK_LINES_PX = 70; // how wide grains are on the screen when their lines change
 
 export class Viewer extends EventTarget {
   /** The sample's point at the middle of the stage, and how many of the page's pixels one of its own takes. */
@@ -24,7 +28,9 @@ export class Viewer extends EventTarget {
 
   constructor() {
     super();
-    new ResizeObserver(() => (this.#isFitted && this.#sample ? this.fit() : this.redraw())).observe(this.#stage);
+    new ResizeObserver(() => (this.#isFitted && this.#sample ? this.fit() : this.redraw())).observe(
+      this.#stage,
+    );
   }
 
   /** Show this state of a sample, or nothing. */
@@ -45,12 +51,14 @@ export class Viewer extends EventTarget {
   }
 
   toSample([x, y]) {
-    const { camera } = this, { clientWidth, clientHeight } = this.#stage;
+    const { camera } = this,
+      { clientWidth, clientHeight } = this.#stage;
     return [camera.x + (x - clientWidth / 2) / camera.zoom, camera.y + (y - clientHeight / 2) / camera.zoom];
   }
 
   toStage([x, y]) {
-    const { camera } = this, { clientWidth, clientHeight } = this.#stage;
+    const { camera } = this,
+      { clientWidth, clientHeight } = this.#stage;
     return [(x - camera.x) * camera.zoom + clientWidth / 2, (y - camera.y) * camera.zoom + clientHeight / 2];
   }
 
@@ -78,7 +86,8 @@ export class Viewer extends EventTarget {
   /** The point of the stage stays where it is. */
   zoomBy(factor, at = this.toStage([this.camera.x, this.camera.y])) {
     if (!this.#sample) return;
-    const [x, y] = this.toSample(at), zoom = this.#allowed(this.camera.zoom * factor);
+    const [x, y] = this.toSample(at),
+      zoom = this.#allowed(this.camera.zoom * factor);
     const kept = this.camera.zoom / zoom;
     this.moveTo({ x: x + (this.camera.x - x) * kept, y: y + (this.camera.y - y) * kept, zoom });
   }
@@ -91,8 +100,13 @@ export class Viewer extends EventTarget {
 
   /** Bring a box to the middle, with its surroundings. */
   glideTo([top, left, bottom, right]) {
-    const zoom = SHARE_OF_VIEW * this.#zoomToHold(bottom - top, right - left), from = this.camera;
-    this.moveTo({ x: (left + right) / 2, y: (top + bottom) / 2, zoom: clamp(zoom, this.#fittingZoom(), GREATEST_GLIDE_ZOOM) });
+    const zoom = SHARE_OF_VIEW * this.#zoomToHold(bottom - top, right - left),
+      from = this.camera;
+    this.moveTo({
+      x: (left + right) / 2,
+      y: (top + bottom) / 2,
+      zoom: clamp(zoom, this.#fittingZoom(), GREATEST_GLIDE_ZOOM),
+    });
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
     this.#glide = { from, to: this.camera, start: performance.now() };
     this.camera = from;
@@ -114,7 +128,8 @@ export class Viewer extends EventTarget {
 
   #draw() {
     if (this.#glide) this.#advanceGlide();
-    const dirty = this.#dirty.splice(0), hasMoved = dirty.includes(EVERYWHERE);
+    const dirty = this.#dirty.splice(0),
+      hasMoved = dirty.includes(EVERYWHERE);
     const context = hasMoved ? clearedContext(this.#canvas) : this.#canvas.getContext("2d");
     const isComplete = !this.#sample || this.#drawLayers(context, dirty);
     this.isComplete = isComplete && !this.#glide;
@@ -125,7 +140,8 @@ export class Viewer extends EventTarget {
 
   /** Returns whether all that is in view is up to date. */
   #drawLayers(context, dirty) {
-    const { pictures, outlines } = this.#tilesInView(), isDirty = (tile) => dirty.some((box) => overlap(box, tile.box));
+    const { pictures, outlines } = this.#tilesInView(),
+      isDirty = (tile) => dirty.some((box) => overlap(box, tile.box));
     const place = ([top, left, bottom, right]) => {
       const corners = [...this.toStage([left, top]), ...this.toStage([right, bottom])];
       const [x, y, lastX, lastY] = corners.map((value) => Math.round(value * devicePixelRatio));
@@ -146,16 +162,21 @@ export class Viewer extends EventTarget {
 
   #tilesInView() {
     const { name: sample, shape, views, picture_version: version } = this.#sample;
-    const inView = this.boxInView, octaves = -Math.log2(this.camera.zoom * devicePixelRatio);
+    const inView = this.boxInView,
+      octaves = -Math.log2(this.camera.zoom * devicePixelRatio);
     const coarsest = Math.max(Math.ceil(Math.log2(Math.max(...shape) / settings.tilePx)), 0);
-    const picturesOf = (level, view) => this.pictures.covering(inView, level, { sample, version, view: view % views.length });
+    const picturesOf = (level, view) =>
+      this.pictures.covering(inView, level, { sample, version, view: view % views.length });
 
-    const level = clamp(Math.floor(octaves + 0.3), 0, coarsest), pictures = picturesOf(level, this.view);
+    const level = clamp(Math.floor(octaves + 0.3), 0, coarsest),
+      pictures = picturesOf(level, this.view);
     picturesOf(coarsest, this.view);
     if (views.length > 1 && pictures.every(isUpToDate)) picturesOf(level, this.view + 1);
     if (!this.showsOutlines) return { pictures, outlines: [] };
-    const width = this.#grainWidth(), outlineLevel = clamp(Math.round(octaves), settings.finestLevel, coarsest);
-    const line = width < THIN_LINES_PX ? 0 : Math.round(devicePixelRatio * (width < THICK_LINES_PX ? 1 : 1.6));
+    const width = this.#grainWidth(),
+      outlineLevel = clamp(Math.round(octaves), settings.finestLevel, coarsest);
+    const line =
+      width < THIN_LINES_PX ? 0 : Math.round(devicePixelRatio * (width < THICK_LINES_PX ? 1 : 1.6));
     return { pictures, outlines: this.outlines.covering(inView, outlineLevel, { sample, line }) };
   }
 
@@ -165,8 +186,10 @@ export class Viewer extends EventTarget {
   }
 
   #advanceGlide() {
-    const { from, to, start } = this.#glide, time = Math.min((performance.now() - start) / GLIDE_MS, 1);
-    const part = time * (2 - time), between = (name) => from[name] + (to[name] - from[name]) * part;
+    const { from, to, start } = this.#glide,
+      time = Math.min((performance.now() - start) / GLIDE_MS, 1);
+    const part = time * (2 - time),
+      between = (name) => from[name] + (to[name] - from[name]) * part;
     this.camera = { x: between("x"), y: between("y"), zoom: between("zoom") };
     if (time === 1) this.#glide = null;
   }
@@ -186,7 +209,9 @@ export class Viewer extends EventTarget {
 
 /** Of a canvas that has just as many pixels as it takes on the screen. */
 export function clearedContext(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+    Math.round(side * devicePixelRatio),
+  );
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
   context.resetTransform();
