@@ -62,14 +62,15 @@ def perform(editor: Editor, action: str, order: Order) -> str:
 
 
 def _edit(title: str, gesture: Callable[[Draft, np.ndarray], Patch], editor: Editor, order: Order) -> str:
-    """The title may have a place for the number of grains that the gesture takes pixels from."""
+    return _commit_patch(editor, order, title, gesture(editor.draft, order.points))
+
+
+def _edit_grains(
+    verb: str, gesture: Callable[[Draft, np.ndarray], Patch], editor: Editor, order: Order
+) -> str:
+    """The title counts them, so that the user sees if the gesture took in more than was meant."""
     patch = gesture(editor.draft, order.points)
-    count = (
-        len(np.unique(patch.before[(patch.before > 0) & (patch.before != patch.after)]))
-        if "{" in title
-        else 0
-    )
-    title = title.format("a grain" if count == 1 else f"{count} grains")
+    title = f"{verb} a grain" if (count := len(patch.losers)) == 1 else f"{verb} {count} grains"
     return _commit_patch(
         editor, order, title, patch, _inherited(editor, patch) if gesture is edits.split else {}
     )
@@ -77,15 +78,14 @@ def _edit(title: str, gesture: Callable[[Draft, np.ndarray], Patch], editor: Edi
 
 def _inherited(editor: Editor, patch: Patch) -> Choices:
     """All the parts of a named grain have its class."""
-    earlier, names = editor.decisions.classes, editor.classes
-    parts = (
-        patch.after == label
-        for label in np.unique(
-            patch.after[np.isin(patch.before, list(names)) & (patch.before != patch.after)]
-        )
-    )
-    added = [NamedPoint(*heart_in(patch.box, part), names[patch.before[part][0]]) for part in parts]
-    return {"": _differences(editor.decisions, classes=(*earlier, *added))} if added else {}
+    names = editor.classes
+    added = [
+        NamedPoint(*heart_in(patch.box, patch.after == part), names[whole])
+        for whole in patch.losers.tolist()
+        if whole in names
+        for part in np.unique(patch.after[patch.before == whole])
+    ]
+    return {"": _differences(editor.decisions, classes=(*editor.decisions.classes, *added))} if added else {}
 
 
 def _add(editor: Editor, order: Order) -> str:
@@ -158,9 +158,9 @@ def _simply(title: str, **fields: Any) -> _Action:
 
 
 _ACTIONS = {
-    "delete": _Action(partial(_edit, "Delete {}", edits.delete)),
-    "merge": _Action(partial(_edit, "Merge {}", edits.merge)),
-    "split": _Action(partial(_edit, "Split {}", edits.split)),
+    "delete": _Action(partial(_edit_grains, "Delete", edits.delete)),
+    "merge": _Action(partial(_edit_grains, "Merge", edits.merge)),
+    "split": _Action(partial(_edit_grains, "Split", edits.split)),
     "draw": _Action(partial(_edit, "Draw a grain", edits.draw)),
     "leave-out": _Action(partial(_edit, "Leave out an area", edits.leave_out)),
     "take-in": _Action(partial(_edit, "Take an area back in", edits.take_in)),

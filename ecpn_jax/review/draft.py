@@ -23,6 +23,11 @@ class Patch(NamedTuple):
     def reversed(self) -> "Patch":
         return self._replace(before=self.after, after=self.before)
 
+    @property
+    def losers(self) -> np.ndarray:
+        """The labels of the grains that lose pixels by it."""
+        return np.setdiff1d(self.before[self.before != self.after], [-1, 0])
+
 
 class Draft:
     """The labels go on under the mask, as in a sample's folder, so that an area can be taken back in.
@@ -41,8 +46,8 @@ class Draft:
     @property
     def digest(self) -> str:
         """Tells one state of the labels and the mask from another."""
-        columns = self.grains.columns
-        return f"{zlib.crc32(columns['id']):x}-{zlib.crc32(columns['label']):x}-{self._mask_digest:x}"
+        ids, labels = (zlib.crc32(self.grains.columns[name].data) for name in ("id", "label"))
+        return f"{ids:x}-{labels:x}-{self._mask_digest:x}"
 
     def is_on_sample(self, x: int, y: int) -> bool:
         height, width = self.labels.shape
@@ -79,4 +84,4 @@ class Draft:
 
     def _set_mask(self, mask: np.ndarray | None) -> None:
         self.mask = None if mask is None or mask.all() else mask
-        self._mask_digest = 0 if self.mask is None else zlib.crc32(np.packbits(self.mask))
+        self._mask_digest = 0 if self.mask is None else zlib.crc32(np.packbits(self.mask).data)

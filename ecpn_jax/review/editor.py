@@ -171,10 +171,7 @@ class Editor:
         self._store.note_files()
 
     def _open(self, record: Record) -> None:
-        is_new_picture = not self._changes or (record.frames, record.sources) != (
-            self.record.frames,
-            self.record.sources,
-        )
+        shown = (self.record.frames, self.record.sources) if self._changes else None
         decisions, facts = read_decisions(self.folder), read_facts(record)
         self.record = decided(record, decisions)
         self.decisions = decisions
@@ -182,7 +179,7 @@ class Editor:
         self._measure()
         self.history.catch_up(self.draft.digest)
         self.seen = self.history.seen()
-        if is_new_picture:
+        if shown != (record.frames, record.sources):
             self.backdrop = Backdrop(record, self.draft.mask)
         self.suggestions = Suggestions(record, self.draft, self.backdrop)
         self._store.note_files()

@@ -79,7 +79,7 @@ class LabelStrips:
         for index, top in enumerate(range(0, len(self._labels), self._rows_per_strip)):
             if not self._strips[index]:
                 rows = np.ascontiguousarray(self._labels[top : top + self._rows_per_strip], "<i4")
-                self._strips[index] = bytes(imagecodecs.deflate_encode(rows, level=1))
+                self._strips[index] = bytes(imagecodecs.deflate_encode(rows.tobytes(), level=1))
         return self._strips
 
 
