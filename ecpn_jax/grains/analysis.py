@@ -10,7 +10,7 @@ from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
 from ecpn_jax.grains.quadrats import Quadrat
-from ecpn_jax.grains.runs import run_batches
+from ecpn_jax.grains.runs import labels_in
 from ecpn_jax.grains.summary import summarise
 from ecpn_jax.grains.table import Table, measure_grains
 
@@ -88,8 +88,7 @@ def _measure_in_quadrat(
     centres = np.column_stack([table["x_px"], table["y_px"]]) + 0.5  # the table counts from a pixel's centre
     table["x_px"], table["y_px"] = quadrat.to_photo(centres).T - 0.5
     if known:
-        on_photo = np.concatenate([table["label"][:0], *(runs.label for runs in run_batches(labels))])
-        rows = np.searchsorted(on_photo, table["label"])
+        rows = np.searchsorted(labels_in(labels), table["label"])
         table |= {name: column[rows] for name, column in known.items()}
     return table, _area_px(plane, shown)
 

@@ -54,6 +54,11 @@ def run_batches(labels: np.ndarray) -> Iterator[Runs]:
         yield Runs(value[begin:end][first], first, grain, *places)
 
 
+def labels_in(labels: np.ndarray) -> np.ndarray:
+    """The positive ones, ascending."""
+    return np.concatenate([np.zeros(0, labels.dtype), *(runs.label for runs in run_batches(labels))])
+
+
 def groups(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each stretch of equal keys begins, and the stretch of each key."""
     begins = np.ones(len(keys), bool)

@@ -1,5 +1,7 @@
 """One row per grain: size, shape and place."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
@@ -41,7 +43,7 @@ def measure_grains(
         raise EcpnError(f"the mask must be bool of shape {labels.shape}")
     if pixel_size_mm is not None and not 0 < pixel_size_mm < np.inf:
         raise EcpnError(f"the pixel size must be positive, not {pixel_size_mm}")
-    shapes = _measure_shapes(labels)
+    shapes = measure_in_batches(labels, _measure_shapes)
     label, area = shapes["label"], shapes["area"]
     if confidence is not None and len(confidence) != len(label):
         raise EcpnError(f"{len(confidence)} confidences for {len(label)} grains")
@@ -101,15 +103,17 @@ def sampling_columns(shapes: Table, labels: np.ndarray, border: surroundings.Bor
     }
 
 
-def _measure_shapes(labels: np.ndarray) -> Table:
-    """All that a grain's own pixels decide, in pixels."""
-    batches = [_measure_batch(runs) for runs in run_batches(labels)]
+def measure_in_batches(labels: np.ndarray, measure: Callable[[Runs], Table]) -> Table:
+    """In order of label. Without grains, it still has all its columns."""
+    batches = list(map(measure, run_batches(labels)))
     if not batches:
-        return {name: column[:0] for name, column in _measure_shapes(np.ones((1, 1), np.int32)).items()}
+        (one_pixel,) = run_batches(np.ones((1, 1), np.int32))
+        return {name: column[:0] for name, column in measure(one_pixel).items()}
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def _measure_batch(runs: Runs) -> Table:
+def _measure_shapes(runs: Runs) -> Table:
+    """All that a grain's own pixels decide, in pixels."""
     extents, hulls, rings = measure_extents(runs), measure_hulls(runs), trace_rings(runs)
     area = extents["area"]
     largest_ring = np.lexsort((-rings.area, rings.grain))[groups(rings.grain)[0]]

@@ -40,7 +40,7 @@ def describe_sample(session: Session, editor: Editor, since: int) -> dict[str, A
         "axis": AXIS_NAMES[statistics.conventions.axis],
         "pixel_size_mm": record.pixel_size_mm,
         "scale_source": record.scale_source,
-        "has_own_scale": bool(editor.decisions.pixel_size_mm or editor.decisions.quadrat),
+        "has_own_scale": editor.decisions.scale is not None,
         "quadrat": record.quadrat and record.quadrat.corners,
         "checked": editor.decisions.checked,
         "classes": [[name, counts[name]] for name in session.classes.numbers(counts)],

@@ -7,8 +7,8 @@ import numpy as np
 from ecpn_jax.boxes import Box, box_of, box_round_boxes, limits_of, whole_box
 from ecpn_jax.grains.facts import ids_of_runs
 from ecpn_jax.grains.hulls import measure_hulls
-from ecpn_jax.grains.runs import Runs, run_batches
-from ecpn_jax.grains.table import Table, measure_extents
+from ecpn_jax.grains.runs import Runs, labels_in
+from ecpn_jax.grains.table import Table, measure_extents, measure_in_batches
 
 
 class GrainTable:
@@ -43,8 +43,7 @@ class GrainTable:
 
     def update(self, box: Box) -> Box:
         """Catch up with changes to the labels in `box`. Returns a box round all the grains concerned."""
-        label = self.columns["label"]
-        present = np.concatenate([label[:0], *(runs.label for runs in run_batches(self.labels[box]))])
+        label, present = self.columns["label"], labels_in(self.labels[box])
         is_stale = self._rows_near(box) | np.isin(label, present)
         window = self._box_round(is_stale, box)
         fresh = self._measured(window)
@@ -71,11 +70,9 @@ class GrainTable:
 
     def _measured(self, window: Box) -> Table:
         corner = limits_of(window)[:2]
-        batches = [self._measured_runs(runs.shifted(*corner)) for runs in run_batches(self.labels[window])]
-        if not batches:
-            (one_pixel,) = run_batches(np.ones((1, 1), self.labels.dtype))
-            return {name: column[:0] for name, column in self._measured_runs(one_pixel).items()}
-        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+        return measure_in_batches(
+            self.labels[window], lambda runs: self._measured_runs(runs.shifted(*corner))
+        )
 
     def _measured_runs(self, runs: Runs) -> Table:
         columns = measure_extents(runs) | {"id": ids_of_runs(runs)}

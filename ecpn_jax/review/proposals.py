@@ -13,6 +13,7 @@ from scipy import ndimage
 
 from ecpn_jax.boxes import Box, box_round_pixels, box_round_points, relative, widened
 from ecpn_jax.io.outlines.polygons import paint
+from ecpn_jax.review.shapes import without_holes
 
 RAYS = 48
 _REACH_PX = 1200
@@ -181,7 +182,7 @@ def _blurred(outline: np.ndarray, points: float) -> np.ndarray:
 def _piece_at(x: int, y: int, shape: Proposal, mask: np.ndarray | None) -> Proposal | None:
     """The part of a shape that holds the pixel, once its holes are filled and the mask has cut it."""
     box = shape.box
-    filled = ndimage.label(np.pad(~shape.pixels, 1, constant_values=True))[0][1:-1, 1:-1] != 1
+    filled = without_holes(shape.pixels)
     pieces = ndimage.label(filled if mask is None else filled & mask[box])[0]
     if not (clicked := pieces[y - box[0].start, x - box[1].start]):
         return None
