@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.results.corrections import holds_work, latest_labels, own_labels_file
 from ecpn_jax.results.decisions import undecided
@@ -23,6 +22,7 @@ from ecpn_jax.results.records import Record, amend_record, read_record
 from ecpn_jax.results.reopening import reopened
 from ecpn_jax.samples.reading import origin_from_headers, pixels_checksum, scale_in_metadata
 from ecpn_jax.samples.sample import Sample
+from ecpn_jax.scale import Scale
 
 _FEW_PIXELS = 8
 

@@ -11,13 +11,13 @@ from ecpn_jax import __version__
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.io.files import remembered_checksum
 from ecpn_jax.io.georeference import sidecars
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.results.moving import point_at
 from ecpn_jax.results.output import sample_folder
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.results.starts import answers
 from ecpn_jax.results.writing import is_complete
 from ecpn_jax.samples.sample import Sample
+from ecpn_jax.scale import Scale
 from ecpn_jax.segmenters.method import Method
 
 

@@ -14,7 +14,6 @@ from ecpn_jax.batch.jobs import Job
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.results.decisions import read_decisions
 from ecpn_jax.results.places import Place
 from ecpn_jax.roles import Angles
@@ -23,6 +22,7 @@ from ecpn_jax.samples.reading import scale_in_metadata
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.scales import PixelSizes
 from ecpn_jax.samples.walking import mask_files
+from ecpn_jax.scale import Scale
 from ecpn_jax.segmenters.method import Method
 
 

@@ -13,9 +13,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from ecpn_jax.batch import Outcome, Plan, run_batch
 from ecpn_jax.cli.outcomes import print_outcome, where_to_look
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.paths import natural_order
 from ecpn_jax.samples.sample import Sample
+from ecpn_jax.scale import Scale
 
 _MOST_PHOTOS_LISTED = 20
 
@@ -80,7 +80,7 @@ def _is_plain_photo(sample: Sample) -> bool:
 
 
 def _scale(scale: Scale) -> str:
-    size_mm, source = scale
+    size_mm, source = scale.pixel_size_mm, scale.source
     return "no scale, so sizes are in pixels" if size_mm is None else f"{size_mm:g} mm a pixel, from {source}"
 
 

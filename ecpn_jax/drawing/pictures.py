@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ecpn_jax.extinction import max_image
-from ecpn_jax.grains.quadrats import Quadrat
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.resizing import resized_labels, zoomed_shape
 from ecpn_jax.strips import strips
 

@@ -9,10 +9,10 @@ from ecpn_jax.config import require
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.grains.runs import labels_in
 from ecpn_jax.grains.summary import summarise
 from ecpn_jax.grains.table import Table, measure_grains
+from ecpn_jax.quadrats import Quadrat
 
 
 class Analysis(NamedTuple):

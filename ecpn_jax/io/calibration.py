@@ -4,9 +4,9 @@ import math
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.readers.formats import reading
+from ecpn_jax.scale import Scale
 
 
 def read_scale(path: Path, part: Part | None = None) -> Scale:

@@ -12,7 +12,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import Affine, composed
 from ecpn_jax.io.grids import Grid, View
 from ecpn_jax.io.images import opened, read_orientation
-from ecpn_jax.io.lengths import Scale
+from ecpn_jax.scale import Scale
 
 _SQUARE_ENOUGH = 0.01
 _PLACING_TAGS = ("ModelTiepointTag", "ModelTransformationTag")

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.paths import comparable
@@ -22,13 +21,6 @@ PER_PIXEL = r"(?:\s*(?:/|per)?\s*(?:px|pix|pixel))?"
 _LENGTH = re.compile(rf"(?P<number>\+?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(?P<unit>\S*?){PER_PIXEL}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,\s'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?(?![\d.,e])")
 _DECIMALS_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?![\d.,e])")
-
-
-class Scale(NamedTuple):
-    """A pixel's size, and where that came from."""
-
-    pixel_size_mm: float | None = None
-    source: str = "none"
 
 
 def unit_mm(unit: str) -> float | None:

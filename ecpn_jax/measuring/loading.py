@@ -10,7 +10,6 @@ from ecpn_jax.io.files import remembered_checksum
 from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import list_parts
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.masks import is_drawing, read_truth
 from ecpn_jax.measuring.files import LabelFile, image_beside
 from ecpn_jax.measuring.relations import Earlier, labels_checksum
@@ -20,6 +19,7 @@ from ecpn_jax.results.reopening import drawn_findings, reopened
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.origin import Origin
 from ecpn_jax.samples.sample import Sample
+from ecpn_jax.scale import Scale
 from ecpn_jax.truth import StatedKind
 
 

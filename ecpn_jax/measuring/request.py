@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.paths import comparable
 from ecpn_jax.measuring.files import LabelFile, image_beside
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.scales import PixelSizes
 from ecpn_jax.samples.walking import image_name
+from ecpn_jax.scale import Scale
 from ecpn_jax.truth import StatedKind
 
 

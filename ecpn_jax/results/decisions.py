@@ -10,12 +10,12 @@ import numpy as np
 
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.io.files import write_whole
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import REVIEW
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.samples.origin import AnyOrigin, Origin
+from ecpn_jax.scale import Scale
 
 FORMAT_VERSION = 1
 
@@ -59,7 +59,7 @@ class Decisions:
     @property
     def scale(self) -> Scale | None:
         if self.quadrat:
-            return Scale(self.quadrat.pixel_size_mm, "quadrat in review")
+            return Scale(self.quadrat.pixel_size_mm, "quadrat in review", self.quadrat)
         return Scale(float(self.pixel_size_mm), "two points in review") if self.pixel_size_mm else None
 
     def as_json(self) -> dict[str, Any]:
@@ -108,15 +108,11 @@ def decided(origin: AnyOrigin, decisions: Decisions) -> AnyOrigin:
     """As it is under these decisions, whichever it was under before."""
     if decisions.quadrat:
         _require_fitting(decisions.quadrat, origin)
-    beneath = origin.replaced_scale or Scale(origin.pixel_size_mm, origin.scale_source)
-    scale = decisions.scale or beneath
+    beneath = origin.replaced_scale or origin.scale or Scale(None, origin.scale_source)
     return replace(
-        origin,
-        pixel_size_mm=scale.pixel_size_mm,
-        scale_source=scale.source,
+        origin.with_scale(decisions.scale or beneath),
         replaced_scale=beneath if decisions.scale else None,
         overruled_mm=origin.overruled_mm if decisions.scale else None,
-        quadrat=decisions.quadrat,
         checked=decisions.checked,
         classes=tuple(decisions.classes),
     )

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.io.files import Stamp, checksum_with_siblings, write_whole
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.paths import natural_order
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import FORMAT_VERSION, MARKER, RECORD
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.roles import Role
 from ecpn_jax.samples.origin import Origin
 from ecpn_jax.samples.sample import Frame
+from ecpn_jax.scale import Gauge, Scale
 
 Checksums = dict[str, list[str]]
 """By file name. A file has two while it is being replaced."""
@@ -44,7 +44,8 @@ class Start(NamedTuple):
 _NOT_STORED = ("folder", "name", "has_travelled", "stamps")
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "quadrat": lambda entry: Quadrat(**entry),
-    "replaced_scale": Scale._make,
+    "gauge": Gauge.from_json,
+    "replaced_scale": Scale.from_json,
     "start": lambda entry: Start(**entry),
 }
 
@@ -120,6 +121,7 @@ def write_record(record: Record) -> None:
     entries["frames"] = _frame_entries(record)
     entries["sources"] = _source_entries(record)
     entries["quadrat"] = record.quadrat and asdict(record.quadrat)
+    entries["replaced_scale"] = record.replaced_scale and record.replaced_scale.as_json()
     entries["start"] = record.start and record.start._asdict()
     write_whole(record.folder / RECORD, encode_versioned(entries.pop("format"), entries))
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.layout import REVIEW
 from ecpn_jax.results.decisions import Decisions, decided, read_decisions, undecided, write_decisions
 from ecpn_jax.results.findings import Findings
@@ -12,6 +11,7 @@ from ecpn_jax.results.keeping import set_aside
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 from ecpn_jax.samples.origin import Origin
+from ecpn_jax.scale import Scale
 
 
 class Ruling(NamedTuple):

@@ -2,14 +2,14 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ecpn_jax import __version__, layout
-from ecpn_jax.drawing import figures, pictures
+from ecpn_jax.drawing import pictures
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.outlines import trace_outlines
@@ -27,6 +27,7 @@ from ecpn_jax.results.keeping import refuse_locked, set_aside
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import failure_note
 from ecpn_jax.results.own_masks import is_own_mask
+from ecpn_jax.results.picturing import encode_pictures
 from ecpn_jax.results.recognising import written_by_us
 from ecpn_jax.results.records import Checksums, Record, read_record, write_record
 from ecpn_jax.results.staging import Stage, remove_leftovers
@@ -95,7 +96,7 @@ def write_folder(
             set_aside(folder / name)
         put_in_place(exports, others)
         stage.remove({layout.FACTS, layout.MASK, layout.MAP_GEOJSON}.difference(exports, others))
-        for name, content in itertools.chain(_pictures(findings, analysis), extinction_images or ()):
+        for name, content in itertools.chain(encode_pictures(findings, analysis), extinction_images or ()):
             stage.path_for(name).write_bytes(content)
         others |= stage.checksums()
         (folder / pictures.PREVIEWS).mkdir(exist_ok=True)
@@ -208,15 +209,3 @@ def _stage_tables(stage: Stage, findings: Findings, analysis: Analysis, *, has_o
     paths = {name: path for name, path in stage.partials.items() if name not in layout.EXPORTS}
     paths |= {layout.MASK: stage.folder / layout.MASK} if has_own_mask else {}
     return {name: [checksum(path)] for name, path in paths.items()}
-
-
-def _pictures(findings: Findings, analysis: Analysis) -> Iterator[tuple[str, bytes]]:
-    if findings.edges is not None:
-        yield layout.EDGES, encode_grey_png(findings.edges)
-    origin = findings.origin
-    views = pictures.draw_views(findings.labels, analysis.counted, findings.backdrop, quadrat=origin.quadrat)
-    yield layout.OVERLAY, pictures.encode_overlay(pictures.flattened(views[0], origin.width_mm))
-    for name, content in pictures.encode_previews(views):
-        yield f"{pictures.PREVIEWS}/{name}", content
-    for name, svg in figures.sample_figures(analysis.summary, analysis.plots).items():
-        yield name, svg.encode(errors="replace")

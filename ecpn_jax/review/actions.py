@@ -12,8 +12,8 @@ import numpy as np
 from ecpn_jax.boxes import box_round_points
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.io.lengths import parse_length_mm, without_thousands
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.results.decisions import Decisions, NamedPoint, read_decisions
 from ecpn_jax.review import edits
 from ecpn_jax.review.class_list import class_name

@@ -7,11 +7,11 @@ import numpy as np
 from ecpn_jax.boxes import Box, box_round_boxes, box_round_pixels
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.percentiles import weighted_percentiles
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.grains.summary import CURVE_PERCENTS
 from ecpn_jax.grains.surroundings import Border
 from ecpn_jax.grains.table import sampling_columns, size_columns
 from ecpn_jax.grains.weighting import weigh
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.review.draft import Draft, Patch
 from ecpn_jax.review.grain_table import GrainTable
 from ecpn_jax.strips import strips

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.io.files import checksum
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.lengths import Scale
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.samples.sample import Frame
+from ecpn_jax.scale import Gauge, Scale
 
 READ_AS = "labels_read_as"
 """The detail that says which kind a label file was taken for."""
@@ -28,7 +28,8 @@ class Origin(Grid):
       alignment_residual_px: the worst frame's median miss; None with nothing to align.
       settings, details: what the method was told, and what was chosen without asking.
       corrected: a person's labels have replaced the first ones.
-      checked, quadrat, classes: a person's decisions; see `results.decisions`.
+      quadrat, gauge: of the scale.
+      checked, classes: a person's decisions; see `results.decisions`.
       replaced_scale: the one that comes back when a person's is removed; None if they have set none.
       overruled_mm: the last pixel size that a person's overruled. To give it again says nothing new.
     """
@@ -41,20 +42,23 @@ class Origin(Grid):
     labels_checksum: str | None = None
     pixel_size_mm: float | None = None
     scale_source: str = "none"
+    quadrat: Quadrat | None = None
+    gauge: Gauge | None = None
     aligned: bool = True
     alignment_residual_px: float | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     details: dict[str, float | str] = field(default_factory=dict)
     corrected: bool = False
     checked: bool = False
-    quadrat: Quadrat | None = None
     classes: tuple[tuple[int, int, str], ...] = ()
     replaced_scale: Scale | None = None
     overruled_mm: float | None = None
 
     @property
     def scale(self) -> Scale | None:
-        return Scale(self.pixel_size_mm, self.scale_source) if self.pixel_size_mm else None
+        if not self.pixel_size_mm:
+            return None
+        return Scale(self.pixel_size_mm, self.scale_source, self.quadrat, self.gauge)
 
     @property
     def width_mm(self) -> float | None:
@@ -85,7 +89,10 @@ class Origin(Grid):
 
     def with_scale(self, scale: Scale | None) -> Self:
         """None changes nothing."""
-        return replace(self, pixel_size_mm=scale.pixel_size_mm, scale_source=scale.source) if scale else self
+        if scale is None:
+            return self
+        size_mm, source, quadrat, gauge = scale
+        return replace(self, pixel_size_mm=size_mm, scale_source=source, quadrat=quadrat, gauge=gauge)
 
 
 AnyOrigin = TypeVar("AnyOrigin", bound=Origin)

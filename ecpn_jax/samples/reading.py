@@ -16,7 +16,6 @@ from ecpn_jax.io.files import version_of
 from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_parts, require_within_limits
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.parts import Part
 from ecpn_jax.io.pixels import Picture, level_exposures, to_picture
 from ecpn_jax.io.regridding import regridded
@@ -25,6 +24,7 @@ from ecpn_jax.roles import Role, reading_order
 from ecpn_jax.samples.masking import frame_masks, kept_by, masked
 from ecpn_jax.samples.origin import Origin
 from ecpn_jax.samples.sample import Mask, Sample
+from ecpn_jax.scale import Scale
 from ecpn_jax.stack import Stack
 
 ARRAY_NAME = "array"

@@ -9,9 +9,9 @@ import numpy as np
 
 from ecpn_jax.io.files import checksum
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.parts import Part
 from ecpn_jax.roles import Role
+from ecpn_jax.scale import Scale
 
 Mask = Path | np.ndarray
 """Of the first frame's size: black, transparent or False over what to leave out."""

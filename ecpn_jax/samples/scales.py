@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io import sheets
-from ecpn_jax.io.lengths import Scale, parse_length_mm
+from ecpn_jax.io.lengths import parse_length_mm
 from ecpn_jax.io.paths import comparable
 from ecpn_jax.io.workbooks import Date, Number, as_spreadsheet_number
 from ecpn_jax.samples.scale_table import Entry, is_file_name, read_entries
+from ecpn_jax.scale import Scale
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.analysis import analyse
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
-from ecpn_jax.grains.quadrats import Quadrat
+from ecpn_jax.quadrats import Quadrat
 
 SHAPE, FOCAL_PX, DISTANCE_MM, TILT = (600, 900), 900, 1000, np.radians(30)
 GROUND_TO_PHOTO = np.array([[FOCAL_PX, 0, 450], [0, FOCAL_PX, 300], [0, 0, 1]]) @ np.array(

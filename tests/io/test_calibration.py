@@ -8,6 +8,7 @@ from PIL import Image
 from ecpn_jax import EcpnError
 from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.images import read_image
+from ecpn_jax.scale import Scale
 
 IMAGE = np.zeros((8, 8, 3), np.uint8)
 
@@ -43,7 +44,7 @@ def text_tag(code, *lines):
 )
 def test_scales_in_metadata(tmp_path, options, size_mm, source):
     tifffile.imwrite(tmp_path / "a.tif", IMAGE, **options)
-    assert read_scale(tmp_path / "a.tif") == (pytest.approx(size_mm), f"{source} metadata")
+    assert read_scale(tmp_path / "a.tif") == Scale(pytest.approx(size_mm), f"{source} metadata")
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_scales_in_metadata(tmp_path, options, size_mm, source):
 )
 def test_screen_and_print_resolutions_are_no_scale(tmp_path, options):
     tifffile.imwrite(tmp_path / "a.tif", IMAGE, **options)
-    assert read_scale(tmp_path / "a.tif") == (None, "none")
+    assert read_scale(tmp_path / "a.tif") == Scale(None, "none")
 
 
 def test_the_scale_is_the_scans_and_not_its_labels(tmp_path):
@@ -75,12 +76,12 @@ def test_a_resolution_in_an_unknown_unit_is_no_scale(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", IMAGE, resolution=(5000, 5000))
     with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
         file.pages.first.tags["ResolutionUnit"].overwrite(0)
-    assert read_scale(tmp_path / "a.tif") == (None, "none")
+    assert read_scale(tmp_path / "a.tif") == Scale(None, "none")
 
 
 def test_a_jpeg_has_no_scale(tmp_path):
     Image.fromarray(IMAGE).save(tmp_path / "a.jpg", dpi=(4800, 4800))
-    assert read_scale(tmp_path / "a.jpg") == (None, "none")
+    assert read_scale(tmp_path / "a.jpg") == Scale(None, "none")
 
 
 def test_oblong_pixels_are_refused(tmp_path):

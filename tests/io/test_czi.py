@@ -7,6 +7,7 @@ from skimage import data
 from ecpn_jax import EcpnError
 from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.images import list_parts, read_image, read_parts, read_preview
+from ecpn_jax.scale import Scale
 
 czi = pytest.importorskip("pylibCZIrw.czi", reason="the czi extra is not installed")
 
@@ -58,7 +59,7 @@ def test_scenes_and_polarisers(path):
     for picture, (rgb, _) in zip(read_parts(path, parts), tiles, strict=True):
         np.testing.assert_array_equal(picture.rgb, rgb)
         assert picture.mask is None
-    assert read_scale(path) == (None, "none")
+    assert read_scale(path) == Scale(None, "none")
 
 
 @pytest.mark.parametrize("values", [PHOTO, PHOTO * np.uint16(257), PHOTO[..., :1]], ids=["8", "16", "grey"])
@@ -67,7 +68,7 @@ def test_colours_scale_and_preview(path, values):
     expected = np.broadcast_to(PHOTO[..., : values.shape[2]], PHOTO.shape)
     np.testing.assert_array_equal(read_image(path)[0], expected)
     (part,) = list_parts(path)
-    assert (part.scene, read_scale(path, part)) == ("", (0.00044, "CZI metadata"))
+    assert (part.scene, read_scale(path, part)) == ("", Scale(0.00044, "CZI metadata"))
     preview = read_preview(path, part, 60)
     assert np.abs(preview - expected.reshape(40, 5, 60, 5, 3).mean(axis=(1, 3))).mean() < 8
 

@@ -26,6 +26,7 @@ from ecpn_jax.measuring.running import measure_files
 from ecpn_jax.results.records import read_record
 from ecpn_jax.results.reopening import sample_of
 from ecpn_jax.samples.reading import read_sample
+from ecpn_jax.scale import Scale
 
 UTM, AT_47_NORTH = "EPSG:32632", rasterio.Affine(0.001, 0, 420_000, 0, -0.001, 5_206_000)
 NO_CODE = "+proj=tmerc +lat_0=47 +lon_0=8 +k=1 +x_0=100 +y_0=200 +ellps=GRS80 +units=m"
@@ -106,7 +107,7 @@ def test_discs_keep_their_size_and_shape_in_any_coordinate_system(crs):
 def test_survey_grids_give_their_own_scale(crs, corner, unit_mm, options):
     transform = rasterio.Affine(0.002, 0, corner[0], 0, -0.002, corner[1])
     _, scale = read_grid(save_map("a.tif", PHOTO, crs, transform, **options), DISCS.shape)
-    assert scale == (pytest.approx(0.002 * unit_mm), "GeoTIFF metadata")
+    assert scale == Scale(pytest.approx(0.002 * unit_mm), "GeoTIFF metadata")
 
 
 @pytest.mark.parametrize(("image", "world"), [("a.jpg", "a.jgw"), ("a.PNG", "a.PGW"), ("a.tif", "a.wld")])
@@ -117,7 +118,7 @@ def test_a_world_file_places_a_photo(image, world):
     assert grid.world_transform == pytest.approx((0.002, 0, 1e6, 0, -0.002, 8_399_738), abs=1e-6)
     assert scale.pixel_size_mm == 2 and "without a coordinate system" in scale.source
     Path("a.prj").write_text(CRS(3857).to_wkt("WKT1_ESRI"))  # whose metres are half as long at 60 degrees
-    assert read_grid(Path(image), DISCS.shape)[1] == (pytest.approx(1, rel=0.003), "world file")
+    assert read_grid(Path(image), DISCS.shape)[1] == Scale(pytest.approx(1, rel=0.003), "world file")
 
 
 @pytest.mark.parametrize("transform", [(1, 0, 0, 0, -1, 5000), (0.0025, 0, 0, 0, -0.0025, 1)])

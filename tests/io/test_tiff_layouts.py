@@ -14,6 +14,7 @@ from ecpn_jax.batch import segment_all
 from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.images import linked_files, list_parts, read_image, read_parts, read_preview
 from ecpn_jax.samples.finding import find_samples
+from ecpn_jax.scale import Scale
 
 PHOTO = data.astronaut()[:384, :384]
 FRAMES = np.stack([PHOTO[:96, :128] // (1 + n) for n in range(3)])
@@ -170,8 +171,8 @@ def test_a_photos_resolution_is_no_scale_once_imagej_has_saved_it(tmp_path):
     )
     command = ["xvfb-run", "-a", "java", "-jar", IMAGEJ, "-port0", "-batch", tmp_path / "save.ijm"]
     subprocess.run(command, check=True, timeout=120)
-    assert read_scale(tmp_path / "print.tif") == (None, "none")
-    assert read_scale(tmp_path / "scaled.tif") == (0.4, "ImageJ metadata")
+    assert read_scale(tmp_path / "print.tif") == Scale(None, "none")
+    assert read_scale(tmp_path / "scaled.tif") == Scale(0.4, "ImageJ metadata")
 
 
 def test_an_aperio_slide_is_its_full_level(tmp_path):
@@ -186,7 +187,7 @@ def test_an_aperio_slide_is_its_full_level(tmp_path):
         ]:
             file.write(values, description=header + text, metadata=None, **options)
     np.testing.assert_array_equal(read_image(path)[0], PHOTO)
-    assert read_scale(path) == (0.000499, "Aperio metadata")
+    assert read_scale(path) == Scale(0.000499, "Aperio metadata")
     np.testing.assert_array_equal(read_preview(path, list_parts(path)[0], 96), 255 - PHOTO[::4, ::4])
 
 

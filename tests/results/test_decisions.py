@@ -13,8 +13,8 @@ from PIL import Image
 
 import ecpn_jax
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.labelled import find_labelled
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.results.corrections import State, state_of
 from ecpn_jax.results.decisions import (
     Decisions,

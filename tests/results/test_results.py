@@ -16,7 +16,6 @@ from ecpn_jax.batch import Method
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.drawing import pictures
 from ecpn_jax.grains import Conventions
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.pipeline.result import measure
 from ecpn_jax.report.joining import join_results
@@ -28,6 +27,7 @@ from ecpn_jax.results.reopening import keep_correction, sample_of
 from ecpn_jax.results.writing import write_folder
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.reading import read_sample
+from ecpn_jax.scale import Scale
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from scipy import ndimage
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
 from ecpn_jax.grains.facts import Facts
-from ecpn_jax.grains.quadrats import Quadrat
 from ecpn_jax.pipeline.result import measure
+from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.review import edits
 from ecpn_jax.review.draft import Draft

@@ -5,9 +5,9 @@ import pytest
 import tifffile
 from PIL import Image
 
-from ecpn_jax.io.lengths import Scale
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.reading import read_sample
+from ecpn_jax.scale import Scale
 
 KEEP = np.arange(120) < np.full((90, 1), 100)
 CLEAR = np.zeros((90, 120, 3), np.uint8)

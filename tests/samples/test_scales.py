@@ -7,6 +7,7 @@ import pytest
 from ecpn_jax import EcpnError
 from ecpn_jax.io.lengths import parse_length_mm
 from ecpn_jax.samples.scales import PixelSizes
+from ecpn_jax.scale import Scale
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_doubtful_lengths_are_refused(text):
 def test_tables_as_spreadsheets_save_them(tmp_path, table):
     (tmp_path / "sizes.csv").write_bytes(table.encode())
     sizes = PixelSizes.parse(tmp_path / "sizes.csv")
-    assert sizes.scale_of("a", [tmp_path / "photos" / "a.jpg"]) == (0.39, "sizes.csv")
+    assert sizes.scale_of("a", [tmp_path / "photos" / "a.jpg"]) == Scale(0.39, "sizes.csv")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,37 @@
+"""How large a sample's pixels are, and how that is known."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from ecpn_jax.quadrats import Quadrat
+
+
+class Gauge(NamedTuple):
+    """The stretch of a scale bar or ruler that gave the scale. Its ends are (x, y) on the labels' grid."""
+
+    start: tuple[float, float]
+    end: tuple[float, float]
+    length_mm: float
+
+    @classmethod
+    def from_json(cls, entry: Sequence[Any]) -> "Gauge":
+        start, end, length_mm = entry
+        return cls(tuple(start), tuple(end), length_mm)
+
+
+class Scale(NamedTuple):
+    """A pixel's size, and where that came from. With a quadrat, it is a pixel of the corrected view."""
+
+    pixel_size_mm: float | None = None
+    source: str = "none"
+    quadrat: Quadrat | None = None
+    gauge: Gauge | None = None
+
+    def as_json(self) -> list[Any]:
+        return [self.pixel_size_mm, self.source, self.quadrat and asdict(self.quadrat), self.gauge]
+
+    @classmethod
+    def from_json(cls, entry: Sequence[Any]) -> "Scale":
+        size_mm, source, quadrat, gauge = (*entry, None, None)[:4]
+        return cls(size_mm, source, quadrat and Quadrat(**quadrat), gauge and Gauge.from_json(gauge))
