@@ -16,6 +16,8 @@ _SHORTEST_SIDE_PX, _FURTHEST_CORNER_PX = 8, 1e6
 _SHORTEST_SIDE_MM, _LONGEST_SIDE_MM = 1e-6, 1e9
 _MOST_STRETCH = 10
 _ROUNDING_PX = 0.25
+_MOST_OVERHANG = 0.5
+"""How far a corner may lie outside the picture, as a share of its longer side."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,14 @@ class Quadrat:
     def shape(self) -> tuple[int, int]:
         _, across_mm, down_mm = self._upright
         return round(down_mm / self.pixel_size_mm), round(across_mm / self.pixel_size_mm)
+
+    def lies_in(self, photo_shape: tuple[int, int]) -> bool:
+        """Well enough to be measured."""
+        corners, size = np.array(self.corners), photo_shape[::-1]
+        overhang_px, centre = np.abs(corners - corners.clip(0, size)).max(), corners.mean(axis=0)
+        return bool(
+            overhang_px <= _MOST_OVERHANG * max(size) and np.array_equal(centre, centre.clip(0, size))
+        )
 
     def to_photo(self, points: ArrayLike) -> np.ndarray:
         """(N, 2) points of the plane."""

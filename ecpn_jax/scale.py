@@ -2,9 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from ecpn_jax.errors import EcpnError
 from ecpn_jax.quadrats import Quadrat
+
+TYPED = "typed"
+"""The source of a size that is given for all samples."""
+_SOURCES = {"bar": "scale bar", "ruler": "ruler", "height": "camera height"}
+
+
+class NoScaleError(EcpnError):
+    """A picture does not surely show the scale that it was said to."""
+
+
+class Clue(NamedTuple):
+    """How to get a scale from the picture: by a bar's length, a ruler's spacing or the camera's height."""
+
+    kind: Literal["bar", "ruler", "height"]
+    length_mm: float
+
+    @property
+    def source(self) -> str:
+        return _SOURCES[self.kind]
 
 
 class Gauge(NamedTuple):
@@ -28,10 +48,15 @@ class Scale(NamedTuple):
     quadrat: Quadrat | None = None
     gauge: Gauge | None = None
 
+    def in_words(self) -> str:
+        if self.pixel_size_mm is None:
+            return "no scale, so sizes are in pixels"
+        return f"{self.pixel_size_mm:g} mm a pixel, {'as typed' if self.source == TYPED else f'from {self.source}'}"
+
     def as_json(self) -> list[Any]:
         return [self.pixel_size_mm, self.source, self.quadrat and asdict(self.quadrat), self.gauge]
 
     @classmethod
     def from_json(cls, entry: Sequence[Any]) -> "Scale":
-        size_mm, source, quadrat, gauge = (*entry, None, None)[:4]
+        size_mm, source, quadrat, gauge = [*entry, None, None][:4]
         return cls(size_mm, source, quadrat and Quadrat(**quadrat), gauge and Gauge.from_json(gauge))

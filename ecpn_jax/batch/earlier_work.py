@@ -20,8 +20,9 @@ from ecpn_jax.results.own_masks import (
 )
 from ecpn_jax.results.records import Record, amend_record, read_record
 from ecpn_jax.results.reopening import reopened
-from ecpn_jax.samples.reading import origin_from_headers, pixels_checksum, scale_in_metadata
+from ecpn_jax.samples.reading import origin_from_headers, pixels_checksum
 from ecpn_jax.samples.sample import Sample
+from ecpn_jax.samples.stated_scales import scale_in_metadata
 from ecpn_jax.scale import Scale
 
 _FEW_PIXELS = 8
@@ -89,14 +90,14 @@ def measure_on_its_own_grid(job: Job, record: Record) -> Record:
 
 
 def _given_scale(sample: Sample, record: Record) -> Scale | None:
-    """The one that was typed or tabled. It is of the sample's first frame, and must hold for the record's."""
+    """The typed or tabled size. It is of the sample's first frame, and must hold for the record's."""
     scale = sample.scale
-    if scale is None or scale == scale_in_metadata(sample):
+    if not isinstance(scale, Scale) or scale == scale_in_metadata(sample):
         return None
     if scale.pixel_size_mm != record.pixel_size_mm and not _has_pixels_of_one_size(sample, record):
         raise EcpnError(
             f"{record.folder}: your labels lie on a grid of {record.frames[0].path.name} whose pixels may "
-            f"not be the size that {scale.source} gives; give their size to `ecpn measure` with this "
+            f"not be the size that was given; give their size to `ecpn measure` with this "
             "folder, or move it away to segment afresh"
         )
     return scale

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,19 +9,21 @@ from typing import NamedTuple
 
 from ecpn_jax.batch.folders import places_in_output
 from ecpn_jax.batch.given_masks import with_masks
-from ecpn_jax.batch.jobs import Job
+from ecpn_jax.batch.jobs import Job, planned_size_mm
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
+from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.results.decisions import read_decisions
 from ecpn_jax.results.places import Place
 from ecpn_jax.roles import Angles
 from ecpn_jax.samples.finding import survey
-from ecpn_jax.samples.reading import scale_in_metadata
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.scales import PixelSizes
+from ecpn_jax.samples.sites import group_to_record
+from ecpn_jax.samples.stated_scales import stated_scale
 from ecpn_jax.samples.walking import mask_files
-from ecpn_jax.scale import Scale
+from ecpn_jax.scale import Clue, Scale
 from ecpn_jax.segmenters.method import Method
 
 
@@ -31,7 +32,7 @@ class Options:
     """The options of `ecpn segment`.
 
     Attributes:
-      pixel_size: such as "0.39mm", or a table with a size for each sample.
+      pixel_size: such as "0.39mm" or "ruler:1cm", or a table with one for each sample.
       mask: one image for all samples, or a folder of images named after the samples that need one.
       angles, separate: overrule how files are grouped; see `survey`.
       align: False takes frames as they lie.
@@ -81,21 +82,30 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
         align=options.align,
         leave_out=filter(None, [*masks, sizes.table]),
     )
-    row_uses = Counter(sizes.row_of(sample.name, sample.files) for sample in samples if sizes.table)
+    sizes = sizes.among(samples)
     options.method.weights_file()  # refuses weights that are not there
 
     def job_of(sample: Sample, place: Place) -> Job:
-        name = place.name
+        name, given = place.name, None
         try:
-            scale = _scale_of(sample, sizes, row_uses)
+            require(not sample.problem, str(sample.problem))
+            sample = dataclasses.replace(sample, scale=sizes.scale_of(sample.name, sample.files))
+            scale, group = stated_scale(sample), sizes.group_of(sample.name, sample.files)
+            given = sample.scale and scale
             reviewed = place.record and read_decisions(place.record.folder).scale
             # These refuse millimetres without a scale.
-            options.conventions.cutoff((reviewed or scale).pixel_size_mm)
-            options.method.describe(scale.pixel_size_mm)
-            sample = dataclasses.replace(sample, name=name, scale=scale, align=options.align)
+            options.conventions.cutoff(planned_size_mm(reviewed or scale))
+            options.method.describe(planned_size_mm(scale))
+            sample = dataclasses.replace(
+                sample,
+                name=name,
+                scale=scale,
+                group=group_to_record(sample, group),
+                notes=sample.notes + _notes_on(scale, sample),
+                align=options.align,
+            )
         except EcpnError as error:
             sample = dataclasses.replace(sample, name=name, problem=str(error))
-        given = sample.scale if options.pixel_size is not None else None
         return Job(out, sample, options.method, options.conventions, given_scale=given)
 
     places = places_in_output(samples, out)
@@ -108,10 +118,10 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     return Plan(out, options, jobs, passed_over, samples)
 
 
-def _scale_of(sample: Sample, sizes: PixelSizes, row_uses: dict[str | None, int]) -> Scale:
-    if sample.problem:
-        raise EcpnError(sample.problem)
-    row = sizes.row_of(sample.name, sample.files) if row_uses else None
-    if row is not None and row_uses[row] > 1:
-        raise EcpnError(f"{sizes.table}: '{row}' fits {row_uses[row]} samples; give '{sample.name}' a row")
-    return sizes.scale_of(sample.name, sample.files) or scale_in_metadata(sample)
+def _notes_on(scale: Scale | Clue, sample: Sample) -> tuple[str, ...]:
+    """Where both readings of a quadrat's corners fit, only the user can tell."""
+    first = sample.frames[0]
+    is_doubtful = isinstance(scale, Scale) and scale.quadrat and scale == sample.scale
+    if is_doubtful and read_grid(first.path, first.part.shape)[0].orientation != 1:
+        return ("the corners are taken on the upright photo, which ImageJ does not show; check the overlay",)
+    return ()

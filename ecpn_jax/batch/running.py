@@ -31,8 +31,9 @@ from ecpn_jax.results.moving import retire_doubles
 from ecpn_jax.results.output import Outcome, forget_failures, note_failure
 from ecpn_jax.results.records import read_record
 from ecpn_jax.results.reopening import keep_correction
-from ecpn_jax.results.rulings import explain_overruling
-from ecpn_jax.samples.reading import Reading, read_sample
+from ecpn_jax.results.rulings import explain_overruling, has_own_scale
+from ecpn_jax.samples.reading import Reading, origin_from_headers, read_sample
+from ecpn_jax.scale import NoScaleError, Scale
 
 # Over all its frames. A larger sample has the memory to itself.
 _MOST_OVERLAPPED_PIXELS = 150_000_000
@@ -41,6 +42,7 @@ _MOST_OVERLAPPED_PIXELS = 150_000_000
 class _Read(NamedTuple):
     reading: Reading
     has_own_mask: bool
+    is_scale_given: bool
 
 
 def segment_all(
@@ -138,7 +140,12 @@ def _overlapped(jobs: Sequence[Job], options: Options) -> Iterator[Outcome]:
 def _read(job: Job) -> _Read:
     _ = job.fingerprint  # before decoding, so that a file that changes meanwhile is redone next time
     sample = sample_to_read(job)
-    return _Read(read_sample(sample), has_own_mask=sample.mask_is_final)
+    try:
+        return _Read(read_sample(sample), sample.mask_is_final, is_scale_given=job.given_scale is not None)
+    except NoScaleError:
+        if not has_own_scale(read_record(job.folder), origin_from_headers(sample)):
+            raise
+    return _Read(read_sample(replace(sample, scale=Scale())), sample.mask_is_final, is_scale_given=False)
 
 
 def _write(job: Job, read: _Read, found: Findings, options: Options) -> Outcome:
@@ -148,7 +155,7 @@ def _write(job: Job, read: _Read, found: Findings, options: Options) -> Outcome:
             findings, correction = keep_correction(masked, job.folder)
             record = measure_into(
                 job.folder,
-                replace(findings, is_scale_given=job.given_scale is not None),
+                replace(findings, is_scale_given=read.is_scale_given),
                 job.conventions,
                 fingerprint=job.fingerprint if masked is found else None,
                 drawn_in=correction,

@@ -20,7 +20,8 @@ GrainSizeOption = Annotated[
 ]
 SettingsOption = Annotated[list[str] | None, Option("--set", help="A method's setting, as key=value.")]
 PixelSizeOption = Annotated[
-    str | None, Option(help="Such as 0.39mm or 2.5um, or a CSV of sample and pixel_size.")
+    str | None,
+    Option(help="Such as 0.39mm, 0.2mm/266px, bar:200um, ruler:1cm or height:1.5m, or a table of these."),
 ]
 
 AxisOption = Annotated[

@@ -15,7 +15,7 @@ from ecpn_jax.batch import Outcome, Plan, run_batch
 from ecpn_jax.cli.outcomes import print_outcome, where_to_look
 from ecpn_jax.io.paths import natural_order
 from ecpn_jax.samples.sample import Sample
-from ecpn_jax.scale import Scale
+from ecpn_jax.scale import TYPED, Clue, Scale
 
 _MOST_PHOTOS_LISTED = 20
 
@@ -53,7 +53,7 @@ def _plan_lines(plan: Plan, *, in_full: bool) -> Iterator[str]:
     for sample in samples:
         scale = sample.scale or Scale()
         if _is_plain_photo(sample) and not (listed or sample.notes):
-            unlisted[f"scale from {scale.source}" if scale.pixel_size_mm else _scale(scale)] += 1
+            unlisted[_scale_of_many(scale)] += 1
             continue
         notes = _scale(scale) + (f"; mask {sample.mask.name}" if isinstance(sample.mask, Path) else "")
         if _is_plain_photo(sample):
@@ -79,9 +79,14 @@ def _is_plain_photo(sample: Sample) -> bool:
     return len(sample.files) == len(sample.frames) == 1 and sample.frames[0].role.light == "plane"
 
 
-def _scale(scale: Scale) -> str:
-    size_mm, source = scale.pixel_size_mm, scale.source
-    return "no scale, so sizes are in pixels" if size_mm is None else f"{size_mm:g} mm a pixel, from {source}"
+def _scale(scale: Scale | Clue) -> str:
+    return f"scale to be found from its {scale.source}" if isinstance(scale, Clue) else scale.in_words()
+
+
+def _scale_of_many(scale: Scale | Clue) -> str:
+    """Their sizes may differ."""
+    differs = isinstance(scale, Scale) and scale.pixel_size_mm and scale.source != TYPED
+    return f"scale from {scale.source}" if differs else _scale(scale)
 
 
 def _with_progress(plan: Plan) -> Iterator[Outcome]:

@@ -19,11 +19,13 @@ from ecpn_jax.results.reopening import drawn_findings, reopened
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.origin import Origin
 from ecpn_jax.samples.sample import Sample
-from ecpn_jax.scale import Scale
+from ecpn_jax.scale import Clue, Scale
 from ecpn_jax.truth import StatedKind
 
 
-def new_findings(file: LabelFile, image: Sample | None, scale: Scale | None, kind: StatedKind) -> Findings:
+def new_findings(
+    file: LabelFile, image: Sample | None, scale: Scale | Clue | None, kind: StatedKind
+) -> Findings:
     """Without a given scale, that in the label file's metadata comes before the image's."""
     path = file.path
     sources, (grid, stated) = (
@@ -33,7 +35,12 @@ def new_findings(file: LabelFile, image: Sample | None, scale: Scale | None, kin
     scale = scale or (stated if stated.pixel_size_mm else None)
     if image:
         return _on_image(file, sources, _placed(image, scale, grid), kind)
-    if beside := image_beside(file):
+    beside = image_beside(file)
+    if isinstance(scale, Clue):
+        if beside is None:
+            raise EcpnError(f"{path}: the {scale.source} needs the picture; give it with --image")
+        return _on_image(file, sources, _placed(find_samples([beside])[0], scale, grid), kind)
+    if beside:
         with contextlib.suppress(EcpnError):  # nobody asked for this image, so it need not fit
             return _on_image(file, sources, _placed(find_samples([beside])[0], scale, grid), kind)
     drawn = read_truth(path, kind, grid, image=file.entry)
@@ -59,7 +66,7 @@ def revised_findings(
     pictured = _on_image(
         LabelFile(record.name, earlier.labels), record.sources, replace(image, scale=record.scale), kind
     )
-    history = ("settings", "details", "corrected", "array_checksum", "labels_checksum")
+    history = ("settings", "details", "corrected", "array_checksum", "labels_checksum", "group")
     origin = replace(pictured.origin, **{name: getattr(findings.origin, name) for name in history})
     return replace(pictured, origin=origin, facts=findings.facts, drawn_checksum=findings.drawn_checksum)
 
@@ -72,7 +79,7 @@ def _stated_by(path: Path, *, wants_scale: bool) -> tuple[Grid | None, Scale]:
     return grid, read_scale(path) if wants_scale and not on_ground.pixel_size_mm else on_ground
 
 
-def _placed(image: Sample, scale: Scale | None, grid: Grid | None) -> Sample:
+def _placed(image: Sample, scale: Scale | Clue | None, grid: Grid | None) -> Sample:
     """Labels that are a map put their image on it too."""
     if grid and grid.world_transform and image.frames and grid.upright.shape == image.frames[0].part.shape:
         image = replace(image, grid=grid)
@@ -82,7 +89,7 @@ def _placed(image: Sample, scale: Scale | None, grid: Grid | None) -> Sample:
 def _on_image(file: LabelFile, sources: dict[Path, str], image: Sample, kind: StatedKind) -> Findings:
     from ecpn_jax.samples.reading import read_sample  # labels alone are measured sooner without its imports
 
-    reading = read_sample(image)
+    reading = read_sample(image, imprints=False)
     origin, stack = reading.origin, reading.stack
     drawn = read_truth(file.path, kind, origin, stack.frames[0], image=file.entry)
     origin = replace(origin, sources=sources | origin.sources, labels_checksum=labels_checksum(drawn.labels))

@@ -1,20 +1,26 @@
 """The options of `ecpn measure`, and the image and scale that they give to each label file."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.paths import comparable
 from ecpn_jax.measuring.files import LabelFile, image_beside
+from ecpn_jax.results.records import Record
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.scales import PixelSizes
 from ecpn_jax.samples.walking import image_name
-from ecpn_jax.scale import Scale
+from ecpn_jax.scale import Clue, Scale
 from ecpn_jax.truth import StatedKind
+
+
+class Given(NamedTuple):
+    scale: Scale | Clue | None
+    group: str | None
 
 
 @dataclass(frozen=True)
@@ -45,10 +51,15 @@ class Request:
         names = map(comparable, (file.name, image_name(file.name))) if self.image else ()
         return next((self._images[name] for name in names if name in self._images), None)
 
-    def scale_of(self, file: LabelFile, images: Iterable[Path]) -> Scale | None:
-        """A table of scales may name the labels or their image."""
-        others = (image_beside(file), Path(image_name(file.name)), file.path, *images)
-        return self.pixel_sizes.scale_of(file.name, list(filter(None, others)))
+    def given_for(self, file: LabelFile, image: Sample | None, record: Record | None = None) -> Given:
+        """A table may name the labels or their image. One that names no groups changes none."""
+        sizes, beside, images = self.pixel_sizes, image_beside(file), image.files if image else ()
+        files = [*(record.sources if record else [file.path]), *images, *filter(None, [beside])]
+        also = [Path(image_name(file.name)), *([file.path, Path(record.own_name)] if record else [])]
+        group = (
+            sizes.group_of(file.name, files, also) if sizes.has_groups else record.group if record else None
+        )
+        return Given(sizes.scale_of(file.name, files, also), group)
 
     @functools.cached_property
     def _images(self) -> dict[str, Sample]:

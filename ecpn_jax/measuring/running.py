@@ -11,6 +11,7 @@ from ecpn_jax.measuring.files import LabelFile
 from ecpn_jax.measuring.loading import new_findings, revised_findings
 from ecpn_jax.measuring.relations import Earlier, Relation, claim_of, follow_file, relation_of, results_around
 from ecpn_jax.measuring.request import Request
+from ecpn_jax.measuring.rescaling import rescaling_of
 from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
@@ -21,7 +22,7 @@ from ecpn_jax.results.moving import point_at, settle_folders
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import Outcome, folder_name_for, forget_failures, note_failure, sample_folder
 from ecpn_jax.results.own_masks import explain_wider_mask, mask_has_changed, within_own_mask
-from ecpn_jax.results.records import read_record
+from ecpn_jax.results.records import put_in_group, read_record
 from ecpn_jax.results.rulings import explain_overruling
 from ecpn_jax.results.staging import remove_leftovers
 from ecpn_jax.results.writing import is_complete
@@ -74,12 +75,12 @@ def _measure(file: LabelFile, folder: Path, request: Request, *, alone: bool) ->
 
 def _measure_new(file: LabelFile, folder: Path, request: Request, *, alone: bool) -> Outcome:
     image = request.image_of(file, alone=alone)
-    scale = request.scale_of(file, image.files if image else ())
+    scale, group = request.given_for(file, image)
     findings = replace(new_findings(file, image, scale, request.kind), is_scale_given=scale is not None)
     if earlier := read_record(folder):
         findings = within_own_mask(findings, earlier)
     written = measure_into(folder, findings, updated(Conventions(), request.conventions), drawn_in=file.path)
-    return Outcome(folder.name, "written", point_at(written, written.sources, file.name))
+    return Outcome(folder.name, "written", put_in_group(point_at(written, written.sources, file.name), group))
 
 
 def _measure_again(
@@ -87,22 +88,23 @@ def _measure_again(
 ) -> Outcome:
     record = earlier.record
     image = None if record.frames else request.image_of(file, alone=alone)
-    aliases = [*record.sources, *(image.files if image else ()), Path(record.own_name)]
-    scale = request.scale_of(file, aliases)
+    given, group = request.given_for(file, image, record)
+    rescaling = rescaling_of(record, given, image)
+    scale = rescaling.scale
     has_new_mask = mask_has_changed(record)
     conventions = updated(Conventions(**record.conventions), request.conventions)
     is_in_place, plain = folder.resolve() == record.folder, undecided(record)
     revises = is_in_place and image is None
     on_same_terms = (
         revises
-        and plain.with_scale(scale).pixel_size_mm == plain.pixel_size_mm
+        and (scale is None or scale._replace(source=plain.scale_source) == plain.scale)
         and conventions == Conventions(**record.conventions)
     )
     if on_same_terms and record.accounts_for(earlier.labels) and is_complete(record):
         remove_leftovers(folder)
         explain_overruling(record, scale)
-        return Outcome(folder.name, "up to date", record)
-    findings = revised_findings(Earlier(plain, earlier.labels), image, scale, request.kind)
+        return Outcome(folder.name, "up to date", put_in_group(record, group))
+    findings = rescaling.masked(revised_findings(Earlier(plain, earlier.labels), image, scale, request.kind))
     # A batch keeps a person's work, so on its own terms these results may still answer it.
     may_answer = on_same_terms and (record.start is not None or (record.finished and not has_new_mask))
     written = measure_into(
@@ -116,4 +118,4 @@ def _measure_again(
     )
     if has_new_mask:
         explain_wider_mask(findings.mask, record)
-    return Outcome(folder.name, "written", written)
+    return Outcome(folder.name, "written", put_in_group(written, group))

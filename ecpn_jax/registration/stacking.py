@@ -17,8 +17,8 @@ def aligned_stack(
     *,
     first_is_plane: bool,
     align: bool = True,
-) -> tuple[Stack, float | None]:
-    """The frames on the first one's grid, masked to what all of them see, and the residual in pixels.
+) -> tuple[Stack, Alignment]:
+    """The frames on the first one's grid, masked to what all of them see, and how they were moved.
 
     Args:
       frames: (H, W, 3) uint8, of about one size. The list is emptied, so as to hold one spare frame at most.
@@ -27,11 +27,12 @@ def aligned_stack(
       align: False takes the frames as they lie.
     """
     shape = frames[0].shape[:2]
-    motions, residual_px = (
+    alignment = (
         find_alignment(frames, angles_deg=angles_deg, first_is_plane=first_is_plane)
         if align
         else Alignment((Motion(),) * len(frames), None)
     )
+    motions = alignment.motions
     common = np.ones(shape, bool)
     for index, (mask, motion) in enumerate(zip(masks, motions, strict=True)):
         if mask is not None:
@@ -45,7 +46,7 @@ def aligned_stack(
         angles_deg=_true_angles(angles_deg[first_is_plane:], motions[first_is_plane:]),
         mask=None if common.all() else common,
     )
-    return stack, residual_px
+    return stack, alignment
 
 
 def _true_angles(stated_deg: list[float | None], motions: tuple[Motion, ...]) -> tuple[float, ...] | None:

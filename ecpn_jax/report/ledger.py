@@ -11,7 +11,7 @@ from ecpn_jax.io.sheets import write_csv
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import CURVES, FORMAT_VERSION, MARKER, REPORT, SUMMARY
 from ecpn_jax.report.page import compare_samples
-from ecpn_jax.report.summary_table import Listing, cells_digest, marks_of, read_headings
+from ecpn_jax.report.summary_table import NEW_COLUMNS, Listing, cells_digest, marks_of, read_headings
 from ecpn_jax.results.locking import output_lock
 from ecpn_jax.results.output import open_output
 from ecpn_jax.results.places import records_in
@@ -64,11 +64,12 @@ def _expected_listing(out: Path) -> Listing:
     marks, known = {}, {"sample", "grains", "grains_counted", "flags"}
     for record in records_in(out):
         marks[record.name] = marks_of(record)
-        known |= record_row(record).keys() - ({"checked"} if record.start is None else set())
+        known |= record_row(record).keys() - (set(NEW_COLUMNS) if record.start is None else set())
     columns = list(dict.fromkeys(heading for heading in read_headings(out / SUMMARY) if heading in known))
     with tempfile.TemporaryDirectory() as scratch:
         table = Path(scratch, SUMMARY)
-        write_csv(table, columns, (map(record_row(record).get, columns) for record in records_in(out)))
+        rows = (record_row(record) | {"scale_source": record.scale_source} for record in records_in(out))
+        write_csv(table, columns, (map(row.get, columns) for row in rows))
         return Listing("", columns, [], digest_of_table(table, columns), marks)
 
 

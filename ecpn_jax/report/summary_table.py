@@ -15,10 +15,11 @@ from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 
 PASSING_FLAGS = ("last run failed", "edits not measured")
+NEW_COLUMNS = ("checked", "group")
+"""Those that formats 1 and 2 lack, where a person may have added one of the same name."""
 
 _NUMBER = re.compile(r"[+-][\d.,]*([eE][+-]?\d+)?")
 _NUMERIC_NAME = re.compile(r"\d+([.,]\d+)?([eE][+-]?\d{1,3})?")
-_CHECKED = "checked"
 _UNREADABLE = "\N{REPLACEMENT CHARACTER}"
 
 
@@ -84,9 +85,10 @@ def read_additions(
     ours = {heading: headings.index(heading) for heading in headings if heading in listing.columns}
     filled = [index for index in range(width) if any(line[index] for line in (headings, *lines))]
     theirs = [index for index in filled if index not in ours.values()]
-    if _CHECKED in headings and _CHECKED not in listing.columns:  # theirs is older than ours
-        headings = [f"{heading} (yours)" if heading == _CHECKED else heading for heading in headings]
-        note(path, f"your column '{_CHECKED}' is now '{_CHECKED} (yours)', as ecpn has one of that name")
+    for new in NEW_COLUMNS:
+        if new in headings and new not in listing.columns:
+            headings = [f"{heading} (yours)" if heading == new else heading for heading in headings]
+            note(path, f"your column '{new}' is now '{new} (yours)', as ecpn has one of that name")
     carried = [index for index in theirs if headings[index] not in columns]
     rows = [{heading: line[index] for heading, index in ours.items()} for line in lines]
     heirs = _heirs(listing.marks, marks)

@@ -20,8 +20,6 @@ from ecpn_jax.scale import Scale
 FORMAT_VERSION = 1
 
 _SMALLEST_PIXEL_MM, _LARGEST_PIXEL_MM = 1e-9, 1e9
-_MOST_OVERHANG = 0.5
-"""How far a quadrat's corner may lie outside the picture, as a share of its longer side."""
 
 
 class NamedPoint(NamedTuple):
@@ -106,8 +104,6 @@ def write_decisions(folder: Path, decisions: Decisions) -> None:
 
 def decided(origin: AnyOrigin, decisions: Decisions) -> AnyOrigin:
     """As it is under these decisions, whichever it was under before."""
-    if decisions.quadrat:
-        _require_fitting(decisions.quadrat, origin)
     beneath = origin.replaced_scale or origin.scale or Scale(None, origin.scale_source)
     return replace(
         origin.with_scale(decisions.scale or beneath),
@@ -135,14 +131,3 @@ def classes_by_label(labels: np.ndarray, points: Iterable[tuple[int, int, str]])
     height, width = labels.shape
     names = {int(labels[y, x]): name for x, y, name in points if 0 <= x < width and 0 <= y < height}
     return {label: name for label, name in names.items() if label > 0 and name}
-
-
-def _require_fitting(quadrat: Quadrat, origin: Origin) -> None:
-    require(origin.world_transform is None, f"{origin.name}: is a map already, so it takes no quadrat")
-    corners, size = np.array(quadrat.corners), origin.shape[::-1]
-    overhang_px = np.abs(corners - corners.clip(0, size)).max()
-    centre = corners.mean(axis=0)
-    require(
-        overhang_px <= _MOST_OVERHANG * max(size) and np.array_equal(centre, centre.clip(0, size)),
-        f"{origin.name}: too much of the quadrat lies outside the picture",
-    )

@@ -127,17 +127,26 @@ def write_record(record: Record) -> None:
 
 
 def amend_record(record: Record) -> None:
-    """Store its names and where its sources are, and leave all else in the format that it has.
+    """Store its names, its group and where its sources are, and leave all else in the format that it has.
 
     The caller must have held the sample's lock since the record was read.
     """
     with sample_lock(record.folder):
         version, entries = read_versioned(record.folder / RECORD, FORMAT_VERSION)
-        entries |= {name: getattr(record, name) for name in ("sample_name", "former_names", "folder_name")}
+        entries |= {
+            name: getattr(record, name) for name in ("sample_name", "former_names", "folder_name", "group")
+        }
         if record.pixels_checksum:  # by which alone a frame is followed to another part of a file
             entries["frames"] = _frame_entries(record)
         entries["sources"] = _source_entries(record)
         write_whole(record.folder / RECORD, encode_versioned(version, entries))
+
+
+def put_in_group(record: Record, group: str | None) -> Record:
+    """It changes none of the sample's own numbers."""
+    if group != record.group:
+        amend_record(record := replace(record, group=group))
+    return record
 
 
 def read_record(folder: Path) -> Record | None:

@@ -11,7 +11,7 @@ from ecpn_jax.results.keeping import set_aside
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 from ecpn_jax.samples.origin import Origin
-from ecpn_jax.scale import Scale
+from ecpn_jax.scale import Clue, Scale
 
 
 class Ruling(NamedTuple):
@@ -47,7 +47,7 @@ def rule_on_decisions(findings: Findings, earlier: Record | None, drawn_in: Path
         if given.pixel_size_mm in (replaced_mm, earlier.overruled_mm):
             notes.append(_overruling(decisions, given))
         else:
-            notes.append(f"{_scale_in_words(decisions)} is dropped, for {_given_in_words(given)}")
+            notes.append(f"{_scale_in_words(decisions)} is dropped, for {given.in_words()}")
             decisions = replace(decisions, pixel_size_mm=None, quadrat=None)
     overruled_mm = given.pixel_size_mm if given else earlier.overruled_mm or replaced_mm
     origin = decided(replace(origin, overruled_mm=overruled_mm), decisions)
@@ -65,14 +65,20 @@ def carry_out(ruling: Ruling, folder: Path) -> None:
         write_decisions(folder, ruling.decisions)
 
 
-def explain_overruling(record: Record, given: Scale | None) -> None:
+def explain_overruling(record: Record, given: Scale | Clue | None) -> None:
     """For a sample that is up to date."""
-    if given and record.replaced_scale:
-        note(record.folder / REVIEW, _overruling(read_decisions(record.folder), given))
+    overruled = record.replaced_scale if isinstance(given, Clue) else given
+    if record.replaced_scale and overruled and overruled.pixel_size_mm:
+        note(record.folder / REVIEW, _overruling(read_decisions(record.folder), overruled))
+
+
+def has_own_scale(earlier: Record | None, origin: Origin) -> bool:
+    """Whether a person has set one for this picture, so that none need be found in it."""
+    return earlier is not None and earlier.fits(origin) and read_decisions(earlier.folder).scale is not None
 
 
 def _overruling(decisions: Decisions, given: Scale) -> str:
-    return f"{_scale_in_words(decisions)} is used, not {_given_in_words(given)}; `ecpn review` can remove it"
+    return f"{_scale_in_words(decisions)} is used, not {given.in_words()}; `ecpn review` can remove it"
 
 
 def _scale_in_words(decisions: Decisions) -> str:
@@ -80,7 +86,3 @@ def _scale_in_words(decisions: Decisions) -> str:
         corners = ", ".join(f"({x:g}, {y:g})" for x, y in quadrat.corners)
         return f"your quadrat of {quadrat.width_mm:g} by {quadrat.height_mm:g} mm at {corners}"
     return f"your scale of {decisions.pixel_size_mm:g} mm/px"
-
-
-def _given_in_words(given: Scale) -> str:
-    return f"{given.pixel_size_mm:g} mm/px from {given.source}"

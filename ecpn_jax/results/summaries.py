@@ -4,20 +4,24 @@ from typing import Any
 
 from ecpn_jax.results.records import Record
 from ecpn_jax.samples.origin import READ_AS, Origin
+from ecpn_jax.samples.sites import site_of
+from ecpn_jax.scale import TYPED
 
 
 def summary_row(origin: Origin, summary: dict[str, Any], flags: list[str]) -> dict[str, Any]:
     """A sample's row of summary.csv."""
+    site = site_of(origin, origin.name)
     return {
         "sample": origin.name,
         **summary,
         "flags": "; ".join(flags),
         "pixel_size_mm": origin.pixel_size_mm,
-        "scale_source": origin.scale_source,
+        "scale_source": origin.scale_source.replace("--pixel-size", TYPED),  # as formats 1 and 2 have it
         "alignment_residual_px": origin.alignment_residual_px,
         "method": origin.settings.get("method"),
         "corrected": origin.corrected,
         "checked": origin.checked,
+        "group": origin.group or (site.name if site else None),
     }
 
 
@@ -30,6 +34,10 @@ def describe(origin: Origin, summary: dict[str, Any], flags: list[str]) -> str:
     parts = [f"{count} grain{'s' * (count != 1)}{', as you corrected them' * origin.corrected}"]
     if origin.checked:
         parts.append("checked")
+    if origin.gauge and origin.scale:
+        parts.append(origin.scale.in_words())
+    elif origin.has_imprints:
+        parts.append("burnt-in marks left out")
     if READ_AS in origin.details:
         parts.append(f"read as {origin.details[READ_AS]}")
     if d50 := summary[f"d50_{weighting}_{unit}"]:

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,14 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.layout import MARKER
 from ecpn_jax.report.ledger import open_results
-from ecpn_jax.results.decisions import Decisions, read_decisions
+from ecpn_jax.results.decisions import Decisions, decided, read_decisions
 from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.review.class_list import ClassList
 from ecpn_jax.review.editor import Editor
 from ecpn_jax.review.refreshing import Refresher
 from ecpn_jax.review.stops import UNKNOWN_DOUBT
+from ecpn_jax.samples.sites import site_of
 
 # Beyond the two that were opened last.
 _MOST_OPEN_PIXELS = 50_000_000
@@ -65,16 +65,10 @@ class Session:
     def beside(self, name: str) -> tuple[Path | None, list[Record]]:
         """The folder that a sample's images came from, and the others from there that have no quadrat."""
         records = {record.name: record for record in records_in(self.out) if record.sources}
-        own_folders = {name: next(iter(record.sources)).parent for name, record in records.items()}
-        sharers = Counter(own_folders.values())
-
-        def is_stack_alone(name: str) -> bool:
-            return sharers[own_folders[name]] == 1 and len({frame.path for frame in records[name].frames}) > 1
-
-        folders = {name: own.parent if is_stack_alone(name) else own for name, own in own_folders.items()}
+        folders = {name: site_of(record, record.own_name) for name, record in records.items()}
         folder = folders.pop(name, None)
         others = (records[other] for other in folders if folders[other] == folder)
-        return folder, [other for other in others if not _decisions_of(other).quadrat]
+        return folder, [other for other in others if not decided(other, _decisions_of(other)).quadrat]
 
     def _close_the_oldest(self) -> None:
         def open_px() -> int:

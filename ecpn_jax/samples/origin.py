@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from ecpn_jax.config import require
 from ecpn_jax.io.files import checksum
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.quadrats import Quadrat
@@ -29,6 +30,8 @@ class Origin(Grid):
       settings, details: what the method was told, and what was chosen without asking.
       corrected: a person's labels have replaced the first ones.
       quadrat, gauge: of the scale.
+      group: overrules the folder that its files are in.
+      has_imprints: a burnt-in bar or text was found, and masked.
       checked, classes: a person's decisions; see `results.decisions`.
       replaced_scale: the one that comes back when a person's is removed; None if they have set none.
       overruled_mm: the last pixel size that a person's overruled. To give it again says nothing new.
@@ -44,6 +47,8 @@ class Origin(Grid):
     scale_source: str = "none"
     quadrat: Quadrat | None = None
     gauge: Gauge | None = None
+    group: str | None = None
+    has_imprints: bool = False
     aligned: bool = True
     alignment_residual_px: float | None = None
     settings: dict[str, Any] = field(default_factory=dict)
@@ -92,6 +97,11 @@ class Origin(Grid):
         if scale is None:
             return self
         size_mm, source, quadrat, gauge = scale
+        if quadrat:
+            require(self.world_transform is None, f"{self.name}: is a map already, so it takes no quadrat")
+            require(
+                quadrat.lies_in(self.shape), f"{self.name}: too much of the quadrat lies outside the picture"
+            )
         return replace(self, pixel_size_mm=size_mm, scale_source=source, quadrat=quadrat, gauge=gauge)
 
 

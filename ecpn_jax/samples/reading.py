@@ -7,24 +7,29 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.calibration import read_scale
 from ecpn_jax.io.files import version_of
 from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import read_parts, require_within_limits
 from ecpn_jax.io.parts import Part
-from ecpn_jax.io.pixels import Picture, level_exposures, to_picture
+from ecpn_jax.io.pixels import Picture, in_both, level_exposures, to_picture
 from ecpn_jax.io.regridding import regridded
 from ecpn_jax.registration import AlignmentError, aligned_stack
+from ecpn_jax.registration.alignment import Alignment
+from ecpn_jax.registration.motion import Motion
 from ecpn_jax.roles import Role, reading_order
+from ecpn_jax.samples.marked import Markings, find_markings
 from ecpn_jax.samples.masking import frame_masks, kept_by, masked
 from ecpn_jax.samples.origin import Origin
 from ecpn_jax.samples.sample import Mask, Sample
-from ecpn_jax.scale import Scale
+from ecpn_jax.samples.stated_scales import stated_scale
+from ecpn_jax.scale import Clue, NoScaleError, Scale
 from ecpn_jax.stack import Stack
 
 ARRAY_NAME = "array"
@@ -38,12 +43,29 @@ class Reading:
     origin: Origin
 
 
-def read_sample(sample: Sample) -> Reading:
+class _Learnt(NamedTuple):
+    """What the pixels add to an origin."""
+
+    scale: Scale | None
+    residual_px: float | None
+    has_imprints: bool
+
+    def noted_in(self, origin: Origin) -> Origin:
+        scaled = origin.with_scale(self.scale)
+        return dataclasses.replace(
+            scaled, alignment_residual_px=self.residual_px, has_imprints=self.has_imprints
+        )
+
+
+def read_sample(sample: Sample, *, imprints: bool = True) -> Reading:
+    """`imprints` False keeps burnt-in bars and text on the sample, for labels that someone else has drawn."""
     if sample.problem:
         raise EcpnError(sample.problem)
-    scale = sample.scale or scale_in_metadata(sample)
-    origin = origin_from_headers(sample)
+    scale, origin = stated_scale(sample), origin_from_headers(sample)
     grid = origin.grid
+    require(
+        isinstance(scale, Scale) or not grid.unstretched, f"{sample.name}: is a map with a scale of its own"
+    )
     pictures = [
         picture
         for path, of_file in itertools.groupby(sample.frames, lambda frame: frame.path)
@@ -54,18 +76,22 @@ def read_sample(sample: Sample) -> Reading:
         roles = [frame.role for frame in sample.frames]
         is_stretched_already = sample.mask_is_final and grid.unstretched
         keep = None if sample.mask is None or is_stretched_already else kept_by(sample.mask, grid)
-        stack, residual_px = _stacked(pictures, roles, keep, sample.align)
+        stack, learnt = _stacked(
+            pictures, roles, keep, scale, align=sample.align, imprints=imprints and not sample.mask_is_final
+        )
     except AlignmentError as error:
         stray = sample.frames[error.index]
         raise EcpnError(
             f"{stray.path}: this frame ({stray.role}) does not align with the rest of '{sample.name}'; "
             "pass --separate if they show different fields, or --no-align if they already lie on one grid"
         ) from None
+    except NoScaleError as error:
+        raise NoScaleError(f"{sample.frames[0].path}: {error}") from None
     stack = _with_square_pixels(stack, grid)
     if sample.mask_is_final:
         final = None if sample.mask is None else kept_by(sample.mask, Grid(shape=grid.shape))
         stack = dataclasses.replace(stack, mask=final)
-    return Reading(stack, dataclasses.replace(origin, alignment_residual_px=residual_px).with_scale(scale))
+    return Reading(stack, learnt.noted_in(origin))
 
 
 def origin_from_headers(sample: Sample) -> Origin:
@@ -73,7 +99,12 @@ def origin_from_headers(sample: Sample) -> Origin:
     grid = sample.grid or read_grid(sample.frames[0].path, sample.frames[0].part.shape)[0]
     frames = tuple(frame._replace(path=frame.path.resolve()) for frame in sample.frames)
     return Origin(
-        name=sample.name, frames=frames, sources=sample.checksums, aligned=sample.align, **vars(grid.grid)
+        name=sample.name,
+        frames=frames,
+        sources=sample.checksums,
+        group=sample.group,
+        aligned=sample.align,
+        **vars(grid.grid),
     )
 
 
@@ -89,11 +120,12 @@ def read_arrays(
     frames: Sequence[np.ndarray],
     roles: Sequence[Role],
     *,
-    scale: Scale | None = None,
+    scale: Scale | Clue | None = None,
     mask: Mask | None = None,
     align: bool = True,
 ) -> Reading:
     """Convert and align (H, W) or (H, W, C) frames just as `read_sample` does with files."""
+    _require_no_height(scale)
     if len(roles) != len(frames):
         raise EcpnError(
             f"{len(frames)} frames need as many angles, such as ['ppl', 0, 30, 60], not {len(roles)}"
@@ -108,23 +140,25 @@ def read_arrays(
     order = reading_order(roles)
     pictures = [to_picture(frames[index]) for index in order]
     keep = None if mask is None else kept_by(mask, Grid(shape=pictures[0].rgb.shape[:2]))
-    stack, residual_px = _stacked(pictures, [roles[index] for index in order], keep, align)
-    origin = dataclasses.replace(_array_origin(stack), aligned=align, alignment_residual_px=residual_px)
-    return Reading(stack, origin.with_scale(scale))
+    stack, learnt = _stacked(pictures, [roles[index] for index in order], keep, scale, align=align)
+    return Reading(stack, learnt.noted_in(dataclasses.replace(_array_origin(stack), aligned=align)))
 
 
-def read_stack(stack: Stack, *, scale: Scale | None = None, mask: Mask | None = None) -> Reading:
+def read_stack(stack: Stack, *, scale: Scale | Clue | None = None, mask: Mask | None = None) -> Reading:
     """For frames that are converted and aligned already."""
-    return Reading(masked(stack, mask), _array_origin(stack).with_scale(scale))
+    _require_no_height(scale)
+    keep = None if mask is None else kept_by(mask, Grid(shape=stack.shape))
+    markings = _markings(stack.frames, in_both(keep, stack.mask), scale, imprints=True)
+    kept = masked(stack, keep).mask
+    for index in range(len(stack.frames)):
+        kept = markings.hidden_in(index, kept, stack.shape)
+    learnt = _learnt(markings, scale, Alignment((Motion(),) * len(stack.frames), None))
+    return Reading(dataclasses.replace(stack, mask=kept), learnt.noted_in(_array_origin(stack)))
 
 
-def scale_in_metadata(sample: Sample) -> Scale:
-    """The scale of the frame that sets the grid, or else of the first that has one."""
-    first = sample.frames[0]
-    if (on_ground := read_grid(first.path, first.part.shape)[1]).pixel_size_mm:
-        return on_ground
-    scales = (read_scale(frame.path, frame.part) for frame in sample.frames)
-    return next((scale for scale in scales if scale.pixel_size_mm), Scale())
+def _require_no_height(scale: Scale | Clue | None) -> None:
+    is_height = isinstance(scale, Clue) and scale.kind == "height"
+    require(not is_height, "a camera's height needs the EXIF of the photo's file, which an array lacks")
 
 
 def _with_square_pixels(stack: Stack, grid: Grid) -> Stack:
@@ -154,11 +188,33 @@ def _checksum_of(frame: np.ndarray) -> str:
 
 
 def _stacked(
-    pictures: list[Picture], roles: Sequence[Role], keep: np.ndarray | None, align: bool
-) -> tuple[Stack, float | None]:
+    pictures: list[Picture],
+    roles: Sequence[Role],
+    keep: np.ndarray | None,
+    scale: Scale | Clue | None,
+    *,
+    align: bool,
+    imprints: bool = True,
+) -> tuple[Stack, _Learnt]:
     """Empties `pictures`, so that a frame can be freed once it is warped."""
     frames = level_exposures(pictures)
+    markings = _markings(frames, keep, scale, imprints=imprints)
     masks = frame_masks(frames, [picture.mask for picture in pictures], keep)
+    masks = [markings.hidden_in(index, mask, frames[index].shape) for index, mask in enumerate(masks)]
     pictures.clear()
-    angles_deg = [role.angle_deg for role in roles]
-    return aligned_stack(frames, masks, angles_deg, first_is_plane=roles[0].light == "plane", align=align)
+    angles_deg, is_plane = [role.angle_deg for role in roles], roles[0].light == "plane"
+    stack, alignment = aligned_stack(frames, masks, angles_deg, first_is_plane=is_plane, align=align)
+    return stack, _learnt(markings, scale, alignment)
+
+
+def _markings(
+    frames: Sequence[np.ndarray], keep: np.ndarray | None, scale: Scale | Clue | None, *, imprints: bool
+) -> Markings:
+    """A mask that hides nothing says that all is sample."""
+    clue = scale if isinstance(scale, Clue) else None
+    return find_markings(frames, clue, imprints=imprints and (keep is None or not keep.all()))
+
+
+def _learnt(markings: Markings, scale: Scale | Clue | None, alignment: Alignment) -> _Learnt:
+    found = markings.scale(alignment.motions) if isinstance(scale, Clue) else scale
+    return _Learnt(found, alignment.residual_px, markings.has_imprints)

@@ -11,7 +11,7 @@ from ecpn_jax.io.files import checksum
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.parts import Part
 from ecpn_jax.roles import Role
-from ecpn_jax.scale import Scale
+from ecpn_jax.scale import Clue, Scale
 
 Mask = Path | np.ndarray
 """Of the first frame's size: black, transparent or False over what to leave out."""
@@ -35,8 +35,9 @@ class Sample:
       problem: why it cannot be read, if that shows already.
       notes: what the user should know of how its files were grouped.
       scale: overrules the files' metadata.
+      group: overrules the folder that it is in.
       grid: overrules the one that the first frame's file implies.
-      mask: what the user leaves out. A surround, and what some frame does not see, go as well.
+      mask: what the user leaves out. So go a surround, burnt-in marks and what some frame does not see.
       mask_is_final: nothing but `mask` is left out, as it comes from earlier results.
       align: False takes the frames as they lie.
     """
@@ -47,7 +48,8 @@ class Sample:
     location: Path
     problem: str | None = None
     notes: tuple[str, ...] = ()
-    scale: Scale | None = None
+    scale: Scale | Clue | None = None
+    group: str | None = None
     grid: Grid | None = None
     mask: Mask | None = None
     mask_is_final: bool = False

@@ -1,4 +1,4 @@
-"""The rows of a table of pixel sizes, and the names that each goes by."""
+"""The rows of a table of scales and groups, and the names that each goes by."""
 
 import itertools
 import re
@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.sheets import Row, Sheet, read_sheets
+from ecpn_jax.io.sheets import TOO_MANY_CELLS, Row, Sheet, read_sheets
+from ecpn_jax.samples.quadrat_columns import QuadratColumns, has_quadrats
 from ecpn_jax.samples.size_columns import SizeColumns, has_sizes
+from ecpn_jax.scale import Clue, Scale
 
 _TAIL = r"(?: ?(?:name|id|no|nr|number|#|file|path))?"
 _FILE_HEADING = rf"(?:image|photo|picture|file){_TAIL}|path"
 _NAME_HEADING = rf"{_FILE_HEADING}|(?:sample|specimen){_TAIL}|name|id"
+_FOLDER_HEADING = rf"(?:(?:sub ?)?folder|directory){_TAIL}"
+_GROUP_HEADING = rf"group{_TAIL}"
 _FILE_NAME = re.compile(r".+\.(?:jpe?g|png|bmp|tiff?|btf|npy)", re.IGNORECASE)
 
 
@@ -24,14 +28,17 @@ class Entry(NamedTuple):
       names: its cells under headings such as "sample" or "photo", by heading.
       files: likewise in other columns that list files, such as "Bild".
       counters: running numbers, which name nothing since the row names a file.
-      size_mm: None if the row has a `problem`.
+      folder, group: its cells under those headings.
+      scale: None if the row has a `problem`, or its table has groups alone.
     """
 
     place: str
     names: dict[str, str]
     files: dict[str, str]
     counters: dict[str, str]
-    size_mm: float | None = None
+    folder: str
+    group: str
+    scale: Scale | Clue | None = None
     problem: str = ""
     is_blank: bool = False
 
@@ -43,7 +50,7 @@ class Entry(NamedTuple):
 def read_entries(path: Path) -> list[Entry]:
     sheets = read_sheets(
         path,
-        lambda sheet: bool(sheet.columns(_NAME_HEADING)) and has_sizes(sheet),
+        _is_of_samples,
         example="sample and pixel_size_mm, the length of one pixel",
     )
     return [entry for sheet in sheets for entry in _entries(_until_other_headings(sheet), path)]
@@ -51,6 +58,11 @@ def read_entries(path: Path) -> list[Entry]:
 
 def is_file_name(cell: str) -> bool:
     return bool(_FILE_NAME.fullmatch(cell))
+
+
+def _is_of_samples(sheet: Sheet) -> bool:
+    has_names = sheet.columns(f"{_NAME_HEADING}|{_FOLDER_HEADING}")
+    return bool(has_names and (has_sizes(sheet) or has_quadrats(sheet) or sheet.columns(_GROUP_HEADING)))
 
 
 def _until_other_headings(sheet: Sheet) -> Sheet:
@@ -65,22 +77,42 @@ def _until_other_headings(sheet: Sheet) -> Sheet:
 
 
 def _entries(sheet: Sheet, path: Path) -> Iterator[Entry]:
-    headed = sheet.columns(_NAME_HEADING)
-    sizes = SizeColumns(sheet, headed, path)
-    columns = _NameColumns(sheet, [row for row, _ in sizes.rows() if not sizes.is_blank(row)])
-    for row, heading in sizes.rows():
-        entry = columns.entry(row)
+    sizes = (
+        SizeColumns(sheet, sheet.columns(f"{_NAME_HEADING}|{_FOLDER_HEADING}|{_GROUP_HEADING}"), path)
+        if has_sizes(sheet)
+        else None
+    )
+    quadrats = QuadratColumns(sheet, path) if has_quadrats(sheet) else None
+    rows = list(sizes.rows()) if sizes else [(row, "") for row in sheet.rows]
+
+    def is_blank(row: Row) -> bool:
+        return all(columns.is_blank(row) for columns in (sizes, quadrats) if columns)
+
+    def scale_in(row: Row, heading: str) -> Scale | Clue | None:
+        if row.overflows:
+            raise EcpnError(TOO_MANY_CELLS)
+        if quadrats and not (sizes and quadrats.is_blank(row)):
+            quadrat = quadrats.quadrat(row)
+            return Scale(quadrat.pixel_size_mm, f"quadrat in {path.name}", quadrat)
+        size = sizes.size_mm(row, heading) if sizes else None
+        return Scale(size, path.name) if isinstance(size, float) else size
+
+    names = _NameColumns(sheet, [row for row, _ in rows if not (is_blank(row) and (sizes or quadrats))], path)
+    for row, heading in rows:
+        entry = names.entry(row)
         try:
-            yield entry._replace(size_mm=sizes.size_mm(row, heading))
+            yield entry._replace(scale=scale_in(row, heading))
         except EcpnError as error:
-            yield entry._replace(problem=str(error), is_blank=sizes.is_blank(row))
+            yield entry._replace(problem=str(error), is_blank=is_blank(row))
 
 
 class _NameColumns:
     """Those headed as names, and any other that has a file's name beside every size, as notes do not."""
 
-    def __init__(self, sheet: Sheet, rows_with_sizes: list[Row]) -> None:
+    def __init__(self, sheet: Sheet, rows_with_sizes: list[Row], path: Path) -> None:
         self._sheet = sheet
+        self._folder = next(iter(sheet.columns(_FOLDER_HEADING)), None)
+        self._group = sheet.only(sheet.columns(_GROUP_HEADING), "the group", path)
         self._headed = sheet.columns(_NAME_HEADING)
         self._ids, self._headed_files = sheet.columns("id"), sheet.columns(_FILE_HEADING)
         self._other_files = [
@@ -90,11 +122,14 @@ class _NameColumns:
         ]
 
     def entry(self, row: Row) -> Entry:
-        """Without its size."""
+        """Without its scale."""
         counters = [column for column in self._headed if self._is_running_number(row, column)]
         names = [column for column in self._headed if column not in counters]
         files = self._cells(row, self._other_files)
-        return Entry(row.place, self._cells(row, names), files, self._cells(row, counters))
+        folder, group = (
+            "" if column is None else row.cells[column] for column in (self._folder, self._group)
+        )
+        return Entry(row.place, self._cells(row, names), files, self._cells(row, counters), folder, group)
 
     def _is_running_number(self, row: Row, column: int) -> bool:
         """An id is one beside any file. Another number must be small, and beside a file's whole name."""

@@ -15,8 +15,10 @@ from ecpn_jax.io.lengths import (
     without_thousands,
 )
 from ecpn_jax.io.paths import comparable
-from ecpn_jax.io.sheets import TOO_MANY_CELLS, Row, Sheet
+from ecpn_jax.io.sheets import Row, Sheet
 from ecpn_jax.io.workbooks import Number
+from ecpn_jax.samples.scale_text import is_in_words, parse_scale
+from ecpn_jax.scale import Clue
 
 _PIXELS = r"(?:px|pix|pixels?)"
 _IN_UNIT = rf"(?: (?:in )?(?:{ANY_UNIT}))?"
@@ -70,15 +72,15 @@ class SizeColumns:
     def is_blank(self, row: Row) -> bool:
         return not row.cells[self._length]
 
-    def size_mm(self, row: Row, heading: str) -> float:
-        if row.overflows:
-            raise EcpnError(TOO_MANY_CELLS)
+    def size_mm(self, row: Row, heading: str) -> float | Clue:
         if self.is_blank(row):
             raise EcpnError(f"'{heading}' is empty")
+        if is_in_words(row.cells[self._length]):
+            return parse_scale(row.cells[self._length])
         length, unit_cell = row.cells[self._length], self._unit_cell(row, heading)
         if heading != self._sheet.headings[self._length]:
             _require_a_length(heading)
-        unit = _unit_in(unit_cell or heading)
+        unit = unit_in(unit_cell or heading)
         if not self._in_pixels or any(map(_SAYS_PER_PIXEL.search, (length, unit_cell, heading))):
             return parse_length_mm(self._number(length), default_unit=unit)
         pixels = self._bar_px(row, heading)
@@ -105,7 +107,7 @@ class SizeColumns:
         if not _speaks_of_units(cell):
             return ""
         _require_a_length(cell)
-        is_code, heading_unit = _ROCK_UNIT_CODE.fullmatch(cell), _unit_in(heading)
+        is_code, heading_unit = _ROCK_UNIT_CODE.fullmatch(cell), unit_in(heading)
         if self._has_rock_units and (is_code or len(cell) == 1):
             return ""
         if heading_unit and unit_mm(_as_unit(cell)) != unit_mm(heading_unit):
@@ -166,7 +168,7 @@ def _as_unit(cell: str) -> str:
     return match["unit"] if match else ""
 
 
-def _unit_in(heading: str) -> str:
+def unit_in(heading: str) -> str:
     return next((word for word in reversed(_words(heading)) if unit_mm(word)), "")
 
 

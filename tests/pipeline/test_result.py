@@ -52,7 +52,7 @@ def test_python_and_the_command_give_the_same_numbers_and_files(tmp_path):
         {key: cell.lstrip("'") for key, cell in row.items()} for row in rows("out/summary.csv")
     ]
     assert list(result.table) == list(rows("out/a/grains.csv")[0])
-    assert (result.flags, result.pixel_size_mm, result.scale_source) == (["few grains"], 2, "--pixel-size")
+    assert (result.flags, result.pixel_size_mm, result.scale_source) == (["few grains"], 2, "typed")
     np.testing.assert_array_equal(result.mask, KEEP)
     assert result.save(tmp_path / "saved") == tmp_path / "saved/a"
     for path in (tmp_path / "out").rglob("[!.]*.*"):

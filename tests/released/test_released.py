@@ -44,6 +44,9 @@ def examples_today():
     return {"\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)) for page in pages}
 
 
+SINCE_THEN = {"checked": "0", "group": "photos", "scale_source": "typed"}
+
+
 def table(path):
     with Path(path).open(encoding="utf-8") as file:
         return {next(iter(row.values())): row for row in csv.DictReader(file)}
@@ -54,7 +57,7 @@ def test_the_same_labels_give_the_same_tables(name):
     ecpn(f"measure out/{name} -o again")
     for path in (f"{name}/grains.csv", f"{name}/percentiles.csv"):
         assert Path("again", path).read_bytes() == Path("out", path).read_bytes()
-    assert table("again/summary.csv")[name] == table("out/summary.csv")[name] | {"checked": "0"}
+    assert table("again/summary.csv")[name] == table("out/summary.csv")[name] | SINCE_THEN
 
 
 def test_corrections_are_kept_with_the_confidence_of_the_other_grains(stand_in):
@@ -84,7 +87,7 @@ def test_old_results_take_decisions_and_undoing():
     (folder / "labels.tif").write_bytes(first["labels.tif"])
     write_decisions(folder, Decisions())
     ecpn("measure out/untouched")
-    assert table("out/summary.csv")["untouched"] == before | {"checked": "0"}
+    assert table("out/summary.csv")["untouched"] == before | SINCE_THEN
     assert (folder / "grains.csv").read_bytes() == first["grains.csv"]
     assert not list(Path("out").rglob("*.earlier-*"))
 

@@ -104,7 +104,7 @@ def test_a_scale_outlasts_the_same_command_and_gives_way_to_a_new_one(ecpn, segm
 
     decide()
     ecpn("measure out")
-    assert (column("pixel_size_mm"), column("scale_source")) == ({"a": "1"}, {"a": "'--pixel-size"})
+    assert (column("pixel_size_mm"), column("scale_source")) == ({"a": "1"}, {"a": "typed"})
 
     decide(pixel_size_mm=0.5, checked=True)
     for command in ("segment photos -o out --method ncut", "measure out"):

@@ -325,7 +325,7 @@ def test_a_correction_of_a_map_that_is_now_resampled_stays_on_its_pixels(
         segment()
     correct("out/a")
     assert "your labels stay on a.tif" in segment()
-    assert "may not be the size that --pixel-size gives" in segment("--pixel-size 9mm", status=1)
+    assert "may not be the size that was given" in segment("--pixel-size 9mm", status=1)
     stack, truth, _ = trained_on()["a"]
     assert column() == {"a": "5"} and stack.shape == truth.labels.shape == (90, 120)
 

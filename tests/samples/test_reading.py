@@ -43,7 +43,7 @@ def test_a_given_scale_overrules_the_metadata(tmp_path, pebbles):
     (sample,) = find_samples([tmp_path])
     stored, given = (
         read_sample(sample).origin,
-        read_sample(replace(sample, scale=Scale(0.5, "--pixel-size"))).origin,
+        read_sample(replace(sample, scale=Scale(0.5, "typed"))).origin,
     )
     assert (stored.pixel_size_mm, stored.scale_source) == (0.002, "OME metadata")
-    assert (given.pixel_size_mm, given.scale_source) == (0.5, "--pixel-size")
+    assert (given.pixel_size_mm, given.scale_source) == (0.5, "typed")

@@ -160,7 +160,6 @@ def test_columns_narrow_each_other_down(tmp_path):
     sizes = csv_table(tmp_path, "sample,file,mm/px\ns1,a.jpg,1\ns1,b.jpg,2\ns2,a.jpg,3\n")
     assert sizes.scale_of("s2", [Path("s2/a.jpg")]).pixel_size_mm == 3
     assert size_of(sizes, "b") == 2
-    assert sizes.row_of("a", [Path("a.jpg")]) != sizes.row_of("b", [Path("b.jpg")])
 
 
 @pytest.mark.parametrize("cell", ["NA", "-", "#DIV/0!", "ask Ann", "", "0", "0,39"])

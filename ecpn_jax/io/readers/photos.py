@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -22,6 +23,11 @@ from ecpn_jax.io.readers.reader import Reader
 from ecpn_jax.strips import strips
 
 _THUMBNAIL_SERVES_PX = 220  # cameras store one of 160 pixels or more
+
+
+def camera_tags_of(image: Image.Image) -> dict[int, Any]:
+    exif = image.getexif()
+    return {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
 
 
 class PhotoReader(Reader):
@@ -51,6 +57,9 @@ class PhotoReader(Reader):
 
     def orientation(self) -> int:
         return self._orientation
+
+    def camera_tags(self) -> dict[int, Any]:
+        return camera_tags_of(self.file)
 
     def _decode(self, part: Part) -> np.ndarray:
         mode = "RGBA" if self.file.has_transparency_data else "RGB"

@@ -55,6 +55,10 @@ class Reader(ABC):
     def pixel_size(self, part: Part | None) -> PixelSize | None:
         return None
 
+    def camera_tags(self) -> dict[int, Any]:
+        """EXIF values, by number."""
+        return {}
+
     def linked_files(self) -> tuple[Path, ...]:
         return (self.path,)
 

@@ -13,6 +13,7 @@ from ecpn_jax.io.pixels import ColourModel, Picture, to_picture, upright
 from ecpn_jax.io.readers import tiff_copies, tiff_pages, tiff_scales, tiff_scenes
 from ecpn_jax.io.readers.no_data import Coverage, has_sidecar, read_coverage
 from ecpn_jax.io.readers.ome import Ome
+from ecpn_jax.io.readers.photos import camera_tags_of
 from ecpn_jax.io.readers.reader import PixelSize, Reader
 from ecpn_jax.io.readers.tiff_frames import has_alpha
 from ecpn_jax.io.readers.tiff_pages import frame_shape, orientation, read_page
@@ -76,6 +77,12 @@ class TiffReader(Reader):
     def pixel_size(self, part: Part | None) -> PixelSize | None:
         index = part.series if part else self._largest
         return tiff_scales.pixel_size(self.file, self._series[index].keyframe, self._ome, index)
+
+    def camera_tags(self) -> dict[int, Any]:
+        from PIL.TiffImagePlugin import TiffImageFile
+
+        with TiffImageFile(self.path) as image:
+            return camera_tags_of(image)
 
     def linked_files(self) -> tuple[Path, ...]:
         return self._ome.files(self.path)
