@@ -51,7 +51,8 @@ class Scale(NamedTuple):
     def in_words(self) -> str:
         if self.pixel_size_mm is None:
             return "no scale, so sizes are in pixels"
-        return f"{self.pixel_size_mm:g} mm a pixel, {'as typed' if self.source == TYPED else f'from {self.source}'}"
+        whence = "as typed" if self.source == TYPED else f"from {self.source}"
+        return f"{self.pixel_size_mm:g} mm a pixel, {whence}"
 
     def as_json(self) -> list[Any]:
         return [self.pixel_size_mm, self.source, self.quadrat and asdict(self.quadrat), self.gauge]

@@ -15,11 +15,11 @@ from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import grain_ids
 from ecpn_jax.grains.table import Table
-from ecpn_jax.pipeline.analysing import analyse_findings
 from ecpn_jax.pipeline.saving import place_to_save
 from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
+from ecpn_jax.results.analysing import analyse_findings
 from ecpn_jax.results.corrections import has_own_labels
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.locking import sample_lock

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ecpn_jax.grains.conventions import Conventions
-from ecpn_jax.pipeline.analysing import analyse_findings
+from ecpn_jax.results.analysing import analyse_findings
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.records import Record, read_record

@@ -85,4 +85,4 @@ def _scale_in_words(decisions: Decisions) -> str:
     if quadrat := decisions.quadrat:
         corners = ", ".join(f"({x:g}, {y:g})" for x, y in quadrat.corners)
         return f"your quadrat of {quadrat.width_mm:g} by {quadrat.height_mm:g} mm at {corners}"
-    return f"your scale of {decisions.pixel_size_mm:g} mm/px"
+    return f"your scale of {decisions.pixel_size_mm:g} mm a pixel"

@@ -99,7 +99,7 @@ def test_a_scale_outlasts_the_same_command_and_gives_way_to_a_new_one(ecpn, segm
     ecpn("measure out")
     assert column("scale_source") == {"a": "two points in review"}
     assert float(column("d50_area_mm")["a"]) == pytest.approx(10, rel=0.03)
-    assert "0.5 mm/px is used, not 1 mm/px" in segment("--pixel-size 1mm")
+    assert "0.5 mm a pixel is used, not 1 mm a pixel" in segment("--pixel-size 1mm")
     assert len(stand_in) == 1
 
     decide()
@@ -111,7 +111,7 @@ def test_a_scale_outlasts_the_same_command_and_gives_way_to_a_new_one(ecpn, segm
         for options in ("", "--pixel-size 1mm"):
             ecpn(f"{command} {options}")
             assert column("pixel_size_mm") == {"a": "0.5"}
-    assert "0.5 mm/px is dropped" in segment("--pixel-size 2mm")
+    assert "0.5 mm a pixel is dropped" in segment("--pixel-size 2mm")
     assert (column("pixel_size_mm"), read_decisions(A)) == ({"a": "2"}, Decisions(checked=True))
     decide(quadrat=FIRST_TWO)
     assert "120 by 60 mm at (0, 0), (60, 0)" in ecpn("measure out --pixel-size 3mm")

@@ -1,0 +1,44 @@
+"""The grains behind a sample's statistics, read back from its folder."""
+
+import contextlib
+import io
+
+import numpy as np
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.conventions import Conventions
+from ecpn_jax.grains.table import Table
+from ecpn_jax.io.files import checksum
+from ecpn_jax.layout import GRAINS
+from ecpn_jax.results.added_files import measured_labels
+from ecpn_jax.results.analysing import analyse_findings
+from ecpn_jax.results.facts import read_facts
+from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.own_masks import folder_mask, mask_has_changed
+from ecpn_jax.results.records import Record
+
+
+def measured_grains(record: Record, columns: list[str]) -> Table:
+    """From grains.csv; or from the labels, if a person has changed or deleted that."""
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        if record.written is None or checksum(record.folder / GRAINS) in record.written.get(GRAINS, ()):
+            return _as_written(record, columns)
+    if mask_has_changed(record) or (labels := measured_labels(record)) is None:
+        raise EcpnError(f"{record.folder}: has edits that are not measured")
+    mask = folder_mask(record)
+    findings = Findings(record, labels if mask is None else labels * mask, mask, read_facts(record))
+    table = analyse_findings(findings, Conventions(**record.conventions)).table
+    return {name: table[name] for name in columns}
+
+
+def _as_written(record: Record, columns: list[str]) -> Table:
+    headings, _, rows = (record.folder / GRAINS).read_text("utf-8").partition("\n")
+    places = [headings.split(",").index(name) for name in columns]
+    filled = io.StringIO(rows.replace(",,", ",nan,").replace(",,", ",nan,"))
+    values = np.empty((0, len(columns)))
+    if rows:
+        values = np.loadtxt(filled, delimiter=",", quotechar='"', comments=None, usecols=places, ndmin=2)
+    if len(values) != record.summary["grains"]:
+        raise ValueError("rows were added or deleted")
+    table = dict(zip(columns, values.T, strict=True))
+    return table | {name: table[name] > 0 for name in {"cut_by_frame"} & table.keys()}
