@@ -13,6 +13,7 @@ LABELS, GEOJSON, MAP_GEOJSON, ROIS = "labels.tif", "grains.geojson", "grains_map
 EXPORTS = (LABELS, GEOJSON, MAP_GEOJSON, ROIS)
 GRAINS, PERCENTILES = "grains.csv", "percentiles.csv"
 MASK, EDGES, OVERLAY = "mask.png", "edges.png", "overlay.jpg"
+FIGURE = "figure.svg"
 MAX_IMAGE, EXTINCTION = "max_image.png", "extinction.png"
 ANGLE, AMPLITUDE = "extinction_angle_deg.tif", "extinction_amplitude.tif"
 EXTINCTION_IMAGES = (ANGLE, AMPLITUDE, EXTINCTION, MAX_IMAGE)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 from ecpn_jax.drawing.svg import COLOURS, GRID, INK, MUTED, document, element, key_entry, line_through, text
@@ -21,13 +21,18 @@ _BARS, _BAND = "#dcb56f", "#f5f2ec"
 _WEIGHTINGS = {"area": ("#14537a", "none"), "number": ("#b3432b", "6 3"), "grid": ("#3d8259", "1.5 2.5")}
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 548, 58, 298
 _LETTER_WIDTH = 5.6
+_DASHES = ("", "7 3", "1.5 2.5")
+_KEY_TOP, _KEY_LINE, _NAMED_AT_EACH_END = 358, 17, 3
+
+Style = dict[str, object]
 
 
 class Curve(NamedTuple):
-    """A sample's sizes at evenly spaced percentiles from 0 to 100."""
+    """A sample's sizes at evenly spaced percentiles from 0 to 100. The note follows its name in the key."""
 
     name: str
     sizes: Sequence[float]
+    note: str = ""
 
 
 class _Axes(NamedTuple):
@@ -58,18 +63,64 @@ def sample_figures(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> dict
     }
 
 
-def compare_curves(curves: Sequence[Curve], *, axis: str, unit: str, weighting: str) -> str:
-    """Every sample's cumulative curve. A few get a colour and a key each; many share one colour."""
+def compare_curves(
+    curves: Sequence[Curve],
+    *,
+    axis: str,
+    unit: str,
+    weighting: str,
+    captions: Sequence[str] = (),
+    keyed: bool = True,
+) -> str:
+    """Every sample's cumulative curve, each in a style of its own. Of a crowd, a few stand out in the key."""
     axes = _Axes.around(min(curve.sizes[0] for curve in curves), max(curve.sizes[-1] for curve in curves))
     parts = list(_frame(axes, axis, unit, f"Percent finer, by {weighting}"))
-    few = len(curves) <= len(COLOURS)
-    for index, (name, sizes) in enumerate(curves):
-        style = {"stroke": COLOURS[index * few], "stroke_width": 2 if few else 1, "fill": "none"}
-        opacity = "1" if few else f"{max(3 / math.sqrt(len(curves) + 8), 0.12):.2f}"
-        parts.append(element("path", d=axes.path(sizes), opacity=opacity, data_sample=name, **style))
-        if few:
-            parts += key_entry(name, _LEFT + 260 * (index % 2), 358 + 17 * (index // 2), style)
-    return document("Cumulative curves", 570, 346 + few * (17 * math.ceil(len(curves) / 2) + 6), parts)
+    is_crowd = not keyed or len(curves) > len(COLOURS) * len(_DASHES)
+    if is_crowd:
+        faint: Style = {"stroke": COLOURS[0], "stroke_width": 1, "fill": "none"}
+        opacity = f"{max(3 / math.sqrt(len(curves) + 8), 0.12):.2f}"
+        parts += (_curve(axes, curve, faint, opacity) for curve in curves)
+    named = [] if not keyed else _standing_out(curves) if is_crowd else _each_styled(curves)
+    columns = 1 if any(curve.note for curve, _ in named) else 2
+    for index, (curve, style) in enumerate(named):
+        x, y = _LEFT + 260 * (index % columns), _KEY_TOP + _KEY_LINE * (index // columns)
+        parts += [_curve(axes, curve, style, "1"), *key_entry(curve.name, x, y, style)]
+        if curve.note:
+            parts.append(text(curve.note, x + 240, y, text_anchor="start", fill=MUTED))
+    if is_crowd and keyed:
+        captions = [f"Thin lines: all {len(curves):,} samples, of which some are named by D50.", *captions]
+    lines = math.ceil(len(named) / columns)
+    for line, caption in enumerate(captions, start=lines):
+        parts.append(text(caption, _LEFT, _KEY_TOP + _KEY_LINE * line, text_anchor="start", fill=MUTED))
+    lines += len(captions)
+    return document("Cumulative curves", 570, 346 + (_KEY_LINE * lines + 6 if lines else 0), parts)
+
+
+def _curve(axes: _Axes, curve: Curve, style: Style, opacity: str) -> str:
+    return element("path", d=axes.path(curve.sizes), opacity=opacity, data_sample=curve.name, **style)
+
+
+def _each_styled(curves: Sequence[Curve]) -> list[tuple[Curve, Style]]:
+    styled = []
+    for curve, (dashes, colour) in zip(curves, product(_DASHES, COLOURS), strict=False):
+        style: Style = {"stroke": colour, "stroke_width": 2, "fill": "none"}
+        styled.append((curve, style | {"stroke_dasharray": dashes} if dashes else style))
+    return styled
+
+
+def _standing_out(curves: Sequence[Curve]) -> list[tuple[Curve, Style]]:
+    """The finest, the middle one and the coarsest."""
+    ranked, ends = sorted(curves, key=lambda curve: curve.sizes[len(curve.sizes) // 2]), _NAMED_AT_EACH_END
+    chosen = [*ranked[:ends], ranked[len(ranked) // 2], *ranked[-ends:]]
+    ranks = [*["among the finest"] * ends, "the median", *["among the coarsest"] * ends]
+    colours = [*COLOURS[1 : 1 + ends], "black", *COLOURS[1 + ends : 1 + 2 * ends]]
+    return [
+        (
+            curve._replace(note="; ".join(filter(None, (rank, curve.note)))),
+            {"stroke": colour, "stroke_width": 2.6, "fill": "none"},
+        )
+        for curve, rank, colour in zip(chosen, ranks, colours, strict=True)
+    ]
 
 
 def _y(percent: float) -> float:

@@ -1,10 +1,12 @@
 """The few SVG elements that the figures need, with presentation attributes that any editor keeps."""
 
+import re
 from collections.abc import Iterable, Mapping
 from html import escape
 
 INK, MUTED, GRID = "#20262b", "#667079", "#dfdcd5"
 COLOURS = ("#14537a", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555")
+MM_PER_UNIT = 0.28
 
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
@@ -43,4 +45,11 @@ def document(title: str, width: int, height: int, parts: Iterable[str]) -> str:
         font_size=12,
         text_anchor="middle",
         fill=INK,
+        width=f"{MM_PER_UNIT * width:.1f}mm",
+        height=f"{MM_PER_UNIT * height:.1f}mm",
     )
+
+
+def without_size(svg: str) -> str:
+    """As release 0.1.0 wrote a document."""
+    return re.sub(r' width="[\d.]+mm" height="[\d.]+mm"', "", svg, count=1)

@@ -10,6 +10,7 @@ from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
 from ecpn_jax.grains.runs import labels_in
+from ecpn_jax.grains.sedimentology import FOLK_WARD_PERCENTS
 from ecpn_jax.grains.summary import summarise
 from ecpn_jax.grains.table import Table, measure_grains
 from ecpn_jax.quadrats import Quadrat
@@ -20,7 +21,8 @@ class Analysis(NamedTuple):
 
     Attributes:
       table: the columns of grains.csv.
-      summary, percentiles, plots: as in `Statistics`.
+      summary, percentiles, plots: as in `Statistics`. The plots also have `grains_at`: by weighting, the
+        label of the grain on whose weight each of `FOLK_WARD_PERCENTS` falls.
       flags: reasons to distrust them.
     """
 
@@ -32,9 +34,18 @@ class Analysis(NamedTuple):
     conventions: Conventions
 
     @property
+    def size(self) -> np.ndarray:
+        return self.table[f"{self.conventions.axis}_{self.summary['unit']}"]
+
+    @property
+    def weight(self) -> np.ndarray:
+        """What each grain counts for in the headline values."""
+        return self.table[f"weight_by_{self.conventions.weighting}"]
+
+    @property
     def counted(self) -> np.ndarray:
-        """The labels of the grains that have a weight by number."""
-        return self.table["label"][self.table["weight_by_number"] > 0]
+        """The labels of the grains that have such a weight."""
+        return self.table["label"][self.weight > 0]
 
 
 def analyse(
@@ -75,7 +86,17 @@ def analyse(
         corrected=corrected,
     )
     table |= {f"weight_by_{weighting}": weight for weighting, weight in weight_by.items()}
+    if plots:
+        size = table[f"{conventions.axis}_{summary['unit']}"]
+        weighted = ((name, weight) for name, weight in weight_by.items() if weight.any())
+        plots["grains_at"] = {name: _grains_at(table["label"], size, weight) for name, weight in weighted}
     return Analysis(table, summary, percentiles, plots, flags, conventions)
+
+
+def _grains_at(label: np.ndarray, size: np.ndarray, weight: np.ndarray) -> list[int]:
+    order = np.lexsort((weight, size))
+    finer = np.cumsum(weight[order])
+    return label[order][np.searchsorted(finer, FOLK_WARD_PERCENTS / 100 * finer[-1])].tolist()
 
 
 def _measure_in_quadrat(

@@ -5,7 +5,8 @@ the class above it.
 """
 
 from bisect import bisect_right
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,8 @@ WENTWORTH_LOWER_LIMITS_MM = {
     "cobble": 64.0,
     "boulder": 256.0,
 }
+# The effective grains at which a statistic's standard error is about half the width of a class.
+FEWEST_FOR_CLASS = {"mean": 5, "sorting": 20, "skewness": 100, "kurtosis": 100}
 
 _SORTING = ("very well", "well", "moderately well", "moderately", "poorly", "very poorly", "extremely poorly")
 _SORTING_LIMITS = (0.35, 0.5, 0.7, 1, 2, 4)
@@ -68,6 +71,19 @@ def moments(phi: np.ndarray, weight: np.ndarray) -> Description:
         standard = (phi - mean) * _ratio(1, sorting)
         values = (mean, sorting, *(np.average(standard**power, weights=weight) for power in (3, 4)))
     return _describe(values, skewness_limits=(-1.3, -0.43, 0.43, 1.3), kurtosis_limits=(1.7, 2.55, 3.7, 7.4))
+
+
+def effective_number(weight: np.ndarray) -> float:
+    """How many grains of equal weight would tell as much (Kish 1965)."""
+    return float(np.round(weight.sum() ** 2 / np.sum(weight**2), 6)) if weight.any() else 0.0
+
+
+def without_unfounded_classes(columns: Mapping[str, Any], effective_grains: float) -> dict[str, Any]:
+    """A summary's columns, with no verbal class that so few grains cannot bear."""
+    unfounded = tuple(
+        f"_{name}_class" for name, least in FEWEST_FOR_CLASS.items() if effective_grains < least
+    )
+    return {name: "" if name.endswith(unfounded) else value for name, value in columns.items()}
 
 
 def wentworth_class(size_mm: float) -> str:

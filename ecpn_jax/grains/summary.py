@@ -106,7 +106,8 @@ def _sedimentology(size: np.ndarray, weight: np.ndarray, unit: str) -> dict[str,
     """Sorting, skewness and kurtosis need no scale; phi itself and the size classes do."""
     size, weight = size[weight > 0], weight[weight > 0]
     phi_percentiles = -np.log2(weighted_percentiles(size, weight, 100 - sedimentology.FOLK_WARD_PERCENTS))
-    columns: dict[str, Any] = {}
+    effective = sedimentology.effective_number(weight)
+    columns: dict[str, Any] = {"grains_used": len(size), "grains_effective": effective}
     for method, found in (
         ("folk_ward", sedimentology.folk_ward(phi_percentiles)),
         ("moment", sedimentology.moments(-np.log2(size), weight)),
@@ -120,7 +121,7 @@ def _sedimentology(size: np.ndarray, weight: np.ndarray, unit: str) -> dict[str,
     if unit == "mm":
         for name, percent in sedimentology.wentworth_percents(size, weight).items():
             columns[f"{name.replace(' ', '_')}_percent"] = percent
-    return columns
+    return sedimentology.without_unfounded_classes(columns, effective)
 
 
 def _stereology(grains: Table, count: np.ndarray, unit: str, *, space_filling: bool) -> dict[str, float]:

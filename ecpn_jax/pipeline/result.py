@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from ecpn_jax.config import require
-from ecpn_jax.drawing import pictures
 from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import grain_ids
@@ -25,6 +24,7 @@ from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.output import sample_folder
 from ecpn_jax.results.own_masks import within_own_mask
+from ecpn_jax.results.picturing import draw_overlay
 from ecpn_jax.results.records import amend_record, read_record
 from ecpn_jax.results.summaries import describe, summary_row
 
@@ -77,11 +77,7 @@ class Result:
 
     def overlay(self, longest_side_px: int = 1024) -> Image.Image:
         """The outlines on the picture, as in overlay.jpg."""
-        counted, backdrop, origin = self.analysis.counted, self.findings.backdrop, self.findings.origin
-        (view,) = pictures.draw_views(
-            self.labels, counted, backdrop, [longest_side_px], quadrat=origin.quadrat
-        )
-        return pictures.flattened(view, origin.width_mm)
+        return draw_overlay(self.findings, self.analysis, longest_side_px)
 
     def measured_again(self) -> "Result":
         """The result of `labels` as they are now. If you changed them in place, it counts as corrected."""

@@ -10,7 +10,7 @@ from ecpn_jax.io.files import checksum, write_whole
 from ecpn_jax.io.sheets import write_csv
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import CURVES, FORMAT_VERSION, MARKER, REPORT, SUMMARY
-from ecpn_jax.report.page import compare_samples
+from ecpn_jax.report.overview import first_release_figure
 from ecpn_jax.report.summary_table import NEW_COLUMNS, Listing, cells_digest, marks_of, read_headings
 from ecpn_jax.results.locking import output_lock
 from ecpn_jax.results.output import open_output
@@ -79,7 +79,7 @@ def _recognised_pages(out: Path) -> Checksums:
     if not curves.exists():
         return {}
     is_ours = {
-        curves: curves.read_bytes() == (compare_samples(records_in(out)) or "").encode(errors="replace"),
+        curves: curves.read_bytes() == first_release_figure(records_in(out)).encode(errors="replace"),
         report: report.exists() and marker.stat().st_mtime < report.stat().st_mtime <= curves.stat().st_mtime,
     }
     return {path.name: [checksum(path)] for path in is_ours if is_ours[path]}

@@ -9,6 +9,7 @@ from PIL import Image
 
 from ecpn_jax import layout
 from ecpn_jax.drawing import figures, pictures
+from ecpn_jax.drawing.svg import without_size
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.analysis import analyse
 from ecpn_jax.grains.conventions import Conventions
@@ -42,7 +43,7 @@ def _holds(path: Path, content: bytes) -> bool:
 
 def _made_again(record: Record) -> Iterator[tuple[str, bytes]]:
     for name, svg in figures.sample_figures(record.summary, record.plots).items():
-        yield name, svg.encode()
+        yield name, without_size(svg).encode()
     if (labels := measured_labels(record)) is None:
         return
     with contextlib.suppress(EcpnError), tempfile.TemporaryDirectory() as scratch:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ecpn_jax import __version__, layout
 from ecpn_jax.drawing import pictures
+from ecpn_jax.drawing.polygons import Outlines
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.outlines import trace_outlines
@@ -85,7 +86,8 @@ def write_folder(
         stage.put_in_place()
 
     try:
-        exports = _stage_exports(stage, findings, analysis.table, handover)
+        outlines = list(trace_outlines(findings.labels))
+        exports = _stage_exports(stage, findings, outlines, analysis.table, handover)
         others = _stage_tables(stage, findings, analysis, has_own_mask=record.has_own_mask)
         has_new_labels = not (record.corrected or handover.source)
         now = start_in(record, exports | others)
@@ -96,7 +98,8 @@ def write_folder(
             set_aside(folder / name)
         put_in_place(exports, others)
         stage.remove({layout.FACTS, layout.MASK, layout.MAP_GEOJSON}.difference(exports, others))
-        for name, content in itertools.chain(encode_pictures(findings, analysis), extinction_images or ()):
+        drawn = encode_pictures(findings, analysis, outlines)
+        for name, content in itertools.chain(drawn, extinction_images or ()):
             stage.path_for(name).write_bytes(content)
         others |= stage.checksums()
         (folder / pictures.PREVIEWS).mkdir(exist_ok=True)
@@ -179,9 +182,11 @@ def _both(old: Checksums, new: Checksums) -> Checksums:
     return {name: sorted({*old.get(name, ()), *new.get(name, ())}) for name in old | new}
 
 
-def _stage_exports(stage: Stage, findings: Findings, table: Table, handover: Handover) -> Checksums:
+def _stage_exports(
+    stage: Stage, findings: Findings, outlines: Outlines, table: Table, handover: Handover
+) -> Checksums:
     """The files in which a person may correct the labels."""
-    origin, outlines = findings.origin, list(trace_outlines(findings.labels))
+    origin = findings.origin
     writers: dict[str, Callable[[Path], None]] = {
         layout.LABELS: partial(write_labels, labels=findings.labels, grid=origin),
         layout.GEOJSON: partial(write_geojson, grains=outlines, grid=origin),

@@ -9,11 +9,13 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from ecpn_jax.config import require
+from ecpn_jax.drawing.keys import COUNTED, LEFT_OUT
 from ecpn_jax.drawing.pictures import border_pixels
 from ecpn_jax.review.draft import Draft
 
 TILE_PX, FINEST_LEVEL, WIDEST_LINE_PX = 512, -4, 4
-KIND_COLOURS = {"whole": "#ffd60a", "cut by the frame": "#ff5cc8", "too small or outside": "#8fd3ff"}
+# A cut grain may hold much weight, so it must not look like those that the report shows to have none.
+KIND_COLOURS = {"whole": COUNTED, "cut by the frame, may count": "#ff8c1a", "too small or outside": LEFT_OUT}
 CLASS_COLOURS = (
     *("#00b3ff", "#ff6b35", "#2ecc71", "#b266ff", "#ff3b5c", "#00e0c6"),
     *("#c6e000", "#3355ff", "#a0522d", "#ffffff", "#ffa8d9", "#007a5e"),
