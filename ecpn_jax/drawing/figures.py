@@ -5,7 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
-from ecpn_jax.drawing.svg import COLOURS, GRID, INK, MUTED, document, element, key_entry, line_through, text
+from ecpn_jax.drawing.svg import (
+    COLOURS,
+    GRID,
+    INK,
+    MUTED,
+    Style,
+    document,
+    element,
+    key_entry,
+    line_through,
+    text,
+)
 from ecpn_jax.grains.sedimentology import WENTWORTH_LOWER_LIMITS_MM
 from ecpn_jax.grains.summary import BINS_PER_PHI, HEADLINE_PERCENTS
 
@@ -23,8 +34,6 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 548, 58, 298
 _LETTER_WIDTH = 5.6
 _DASHES = ("", "7 3", "1.5 2.5")
 _KEY_TOP, _KEY_LINE, _NAMED_AT_EACH_END = 358, 17, 3
-
-Style = dict[str, object]
 
 
 class Curve(NamedTuple):

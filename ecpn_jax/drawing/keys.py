@@ -6,7 +6,7 @@ from typing import Any
 COUNTED, LEFT_OUT, QUADRAT, GAUGE = "#ffd60a", "#ff46c8", "#00dcff", "#5cff7a"
 
 _CUT_WITHOUT_WEIGHT = {
-    "weighted": "cut, with whole grains standing in",
+    "weighted": "cut and stood in for by whole grains",
     "include": "",
     "exclude": "cut by the frame",
 }
@@ -21,5 +21,5 @@ def describe_colours(summary: Mapping[str, Any], *, has_quadrat: bool) -> tuple[
         "on no grid node" * (weighting == "grid"),
         _CUT_WITHOUT_WEIGHT[summary["edge_rule"]],
     ]
-    listed = " or ".join(filter(None, reasons))
+    listed = ", or ".join(filter(None, reasons))
     return f"counted by {weighting}", f"no weight: {listed}" if listed else "no weight"

@@ -10,7 +10,7 @@ from ecpn_jax.drawing import keys
 from ecpn_jax.drawing.pictures import Preview, data_url
 from ecpn_jax.drawing.polygons import Polygons
 from ecpn_jax.drawing.scale_bars import bar_length, length_in_words
-from ecpn_jax.drawing.svg import INK, MM_PER_UNIT, document, element, line_through, text
+from ecpn_jax.drawing.svg import INK, MM_PER_UNIT, Style, document, element, line_through, text
 from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.outlines import trace_outlines
 from ecpn_jax.quadrats import Quadrat
@@ -23,8 +23,8 @@ _PAGE_MM, _COLUMN_MM, _LEAST_DPI = 170, 85, 150
 _MOST_RINGS, _MOST_POINTS, _MASK_PX = 10_000, 300_000, 1024
 _STEPS_PER_UNIT = 20
 _FONT, _LINE, _LETTER_WIDTH, _SWATCH = 10, 14, 5.0, 18  # the type is of 8 pt
-_MASK_STYLE = {"fill": "#101418", "fill_opacity": "0.5", "stroke": "#c8cdd2", "stroke_width": 0.4}
-_LEFT_OUT_STYLE = {"fill": keys.LEFT_OUT, "fill_opacity": "0.18", "stroke": keys.LEFT_OUT}
+_MASK_STYLE: Style = {"fill": "#101418", "fill_opacity": "0.5", "stroke": "#c8cdd2", "stroke_width": 0.4}
+_LEFT_OUT_STYLE: Style = {"fill": keys.LEFT_OUT, "fill_opacity": "0.18", "stroke": keys.LEFT_OUT}
 
 
 class Scene(NamedTuple):
@@ -44,7 +44,10 @@ def draw_figure(preview: Preview, scene: Scene, analysis: Analysis) -> str:
     height, width = (zoom * side for side in scene.shape)
     whole_width = max(round(width), round(_COLUMN_MM / MM_PER_UNIT))
     layers = [_image("picture", preview.picture, width, height)]
-    layers += _lines(scene, analysis.counted, zoom) or [_image("outlines", preview.outlines, width, height)]
+    if lines := _lines(scene, analysis.counted, zoom):
+        layers += lines
+    else:  # so dense that they would hide the picture
+        layers.append(_image("outlines", preview.outlines, width, height, opacity="0.5"))
     if scene.quadrat:
         layers.append(_quadrat(scene.quadrat, zoom, width, height))
     bar, bar_width = ("", 0.0) if scene.quadrat else _scale_bar(scene, width, whole_width, height + 6)
@@ -53,10 +56,11 @@ def draw_figure(preview: Preview, scene: Scene, analysis: Analysis) -> str:
     return document("Grain outlines", whole_width, round(max(bottom, height + 24)), parts)
 
 
-def _image(name: str, content: bytes, width: float, height: float) -> str:
+def _image(name: str, content: bytes, width: float, height: float, **style: object) -> str:
     """Illustrator and older Inkscapes know only xlink's href."""
     link = {"xmlns:xlink": "http://www.w3.org/1999/xlink", "xlink:href": data_url(content)}
-    return element("image", "", id=name, width=width, height=height, preserveAspectRatio="none", **link)
+    box = {"width": width, "height": height, "preserveAspectRatio": "none"}
+    return element("image", id=name, **box, **style, **link)
 
 
 def _lines(scene: Scene, counted: np.ndarray, zoom: float) -> list[str]:
@@ -67,7 +71,7 @@ def _lines(scene: Scene, counted: np.ndarray, zoom: float) -> list[str]:
     paths, has_weight = _paths(grains, zoom), set(counted.tolist())
     grain_width = zoom * np.sqrt(np.prod(scene.shape) / max(len(paths), 1))
     width = round(_STEPS_PER_UNIT * np.clip(grain_width / 30, 0.32, 0.9))  # 0.25 to 0.7 pt
-    styles = {
+    styles: dict[str, Style] = {
         "mask": _MASK_STYLE | {"stroke_width": 8},
         "no-weight": _LEFT_OUT_STYLE,
         "counted": {"fill": "none", "stroke": keys.COUNTED},
@@ -128,18 +132,18 @@ def _scale_bar(scene: Scene, width: float, right: float, top: float) -> tuple[st
     return element("g", bar + text(words, middle, top + 14, font_size=_FONT), id="scale-bar"), room + 10
 
 
-def _key_entries(scene: Scene, analysis: Analysis) -> Iterator[tuple[str, dict[str, object]]]:
+def _key_entries(scene: Scene, analysis: Analysis) -> Iterator[tuple[str, Style]]:
     counted, left_out = keys.describe_colours(analysis.summary, has_quadrat=scene.quadrat is not None)
     yield counted, {"fill": "none", "stroke": keys.COUNTED}
     if not np.isin(scene.polygons.label, analysis.counted).all():
-        yield left_out, dict(_LEFT_OUT_STYLE)
+        yield left_out, _LEFT_OUT_STYLE
     if scene.mask is not None and not scene.mask.all():
-        yield "masked out", dict(_MASK_STYLE)
+        yield "masked out", _MASK_STYLE
     if scene.quadrat:
         yield "quadrat, in perspective", {"fill": "none", "stroke": keys.QUADRAT}
 
 
-def _key(entries: Sequence[tuple[str, dict[str, object]]], width: float, y: float) -> tuple[str, float]:
+def _key(entries: Sequence[tuple[str, Style]], width: float, y: float) -> tuple[str, float]:
     """Side by side where they fit. Returns the bottom too."""
     parts, x = [], 0.0
     for words, style in entries:

@@ -21,10 +21,10 @@ from ecpn_jax.scale import Gauge
 from ecpn_jax.strips import strips
 
 PREVIEWS = "previews"
-LONGEST_SIDES_PX = (6000, 2048, 1024, 512, 256)
+LONGEST_SIDES_PX = (6000, 2048, 1024, 512, 256, 160)
 
 _PREVIEW_NAME = re.compile(r"(?P<side>\d+)(?P<run>-[0-9a-f]+)?\.jpg")
-_QUALITY, _THUMBNAIL_QUALITY = 78, 55
+_QUALITY, _THUMBNAIL_QUALITY, _THUMBNAIL_PX = 78, 55, 256
 _THIN_LINES_UP_TO_PX = 600
 _SIDE_PER_LINE_PX, _WIDEST_LINE_PX, _MOST_LINE_SHARE = 400, 5, 0.13
 _COLOURS = ("#0000", keys.COUNTED, keys.LEFT_OUT, keys.QUADRAT, "#10141866", "#c8cdd2a0", keys.GAUGE, "#000")
@@ -107,10 +107,10 @@ def encode_overlay(overlay: Image.Image) -> bytes:
 
 
 def encode_previews(views: list[View]) -> list[Preview]:
-    """The smallest goes into a page of hundreds of samples, where every byte counts."""
-    previews = []
+    """The smallest go into a page of hundreds of samples, where every byte counts."""
+    previews: list[Preview] = []
     for picture, outlines in views:
-        is_thumbnail = previews != [] and max(picture.size) <= LONGEST_SIDES_PX[-1]
+        is_thumbnail = previews != [] and max(picture.size) <= _THUMBNAIL_PX
         jpeg = _encoded(picture, "JPEG", quality=_THUMBNAIL_QUALITY if is_thumbnail else _QUALITY)
         png = _encoded(outlines, "PNG", bits=4, compress_level=6 if is_thumbnail else 2)
         previews.append(Preview(max(picture.size), jpeg, png))

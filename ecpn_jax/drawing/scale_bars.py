@@ -25,7 +25,7 @@ def length_in_words(length_mm: float) -> str:
 
 
 def draw_scale_bar(image: Image.Image, width_mm: float, *, at_top: bool) -> None:
-    bar_mm, em = bar_length(width_mm), _em(image)
+    bar_mm, em = bar_length(width_mm), max(image.width // 60, 10)
     left, length = em, image.width * bar_mm / width_mm
     bottom = 2.4 * em if at_top else image.height - em
     draw = ImageDraw.Draw(image)
@@ -36,14 +36,15 @@ def draw_scale_bar(image: Image.Image, width_mm: float, *, at_top: bool) -> None
 
 def draw_gauge(image: Image.Image, gauge: Gauge, zoom: float, ink: Ink, ground: Ink) -> None:
     """As a dimension line beside the stretch, whose ticks reach its ends, so that its own marks show."""
-    ends, em, size = zoom * np.array([gauge.start, gauge.end]), _em(image), np.array(image.size)
+    ends, size = zoom * np.array([gauge.start, gauge.end]), np.array(image.size)
+    em = max(max(image.size) // 45, 9)
     along = ends[1] - ends[0]
     across = np.array([-along[1], along[0]]) / (np.hypot(*along) or 1)
     if across @ (size / 2 - ends.mean(axis=0)) < 0:
         across = -across
     beside, draw = ends + 1.5 * em * across, ImageDraw.Draw(image)
     strokes = [beside, *(np.array([end - 0.3 * em * across, end + 2 * em * across]) for end in ends)]
-    width = max(em // 10, 1)
+    width = max(em // 8, 1)
     for colour, stroke_width in ((ground, width + 2), (ink, width)):
         for stroke in strokes:
             draw.line(stroke.ravel().tolist(), colour, stroke_width)
@@ -53,10 +54,6 @@ def draw_gauge(image: Image.Image, gauge: Gauge, zoom: float, ink: Ink, ground: 
     x, y = np.clip(middle, half, size - half)
     draw.rectangle((x - half[0], y - half[1], x + half[0], y + half[1]), ground)
     _write(draw, words, (x, y + 0.35 * em), em, ink)
-
-
-def _em(image: Image.Image) -> int:
-    return max(image.width // 60, 10)
 
 
 def _write(draw: ImageDraw.ImageDraw, words: str, at: tuple[float, float], em: int, ink: Ink) -> None:

@@ -8,6 +8,8 @@ INK, MUTED, GRID = "#20262b", "#667079", "#dfdcd5"
 COLOURS = ("#14537a", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555")
 MM_PER_UNIT = 0.28
 
+Style = dict[str, object]
+
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
     """`content` is markup. Underscores in attribute names stand for hyphens."""

@@ -73,12 +73,12 @@ def moments(phi: np.ndarray, weight: np.ndarray) -> Description:
     return _describe(values, skewness_limits=(-1.3, -0.43, 0.43, 1.3), kurtosis_limits=(1.7, 2.55, 3.7, 7.4))
 
 
-def effective_number(weight: np.ndarray) -> float:
+def effective_number(weight: np.ndarray) -> int:
     """How many grains of equal weight would tell as much (Kish 1965)."""
-    return float(np.round(weight.sum() ** 2 / np.sum(weight**2), 6)) if weight.any() else 0.0
+    return round(weight.sum() ** 2 / np.sum(weight**2)) if weight.any() else 0
 
 
-def without_unfounded_classes(columns: Mapping[str, Any], effective_grains: float) -> dict[str, Any]:
+def without_unfounded_classes(columns: Mapping[str, Any], effective_grains: int) -> dict[str, Any]:
     """A summary's columns, with no verbal class that so few grains cannot bear."""
     unfounded = tuple(
         f"_{name}_class" for name, least in FEWEST_FOR_CLASS.items() if effective_grains < least

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ecpn_jax.drawing import figures
 from ecpn_jax.drawing.svg import COLOURS, without_size
 from ecpn_jax.grains.sedimentology import FOLK_WARD_PERCENTS
+from ecpn_jax.grains.summary import HEADLINE_PERCENTS
 from ecpn_jax.report.wording import in_range, three_digits
 from ecpn_jax.results.records import Record
 
@@ -53,6 +54,10 @@ class SharedGrain(NamedTuple):
     percents: list[int]
     label: int | None
 
+    @property
+    def names(self) -> list[str]:
+        return [f"D{percent}" for percent in self.percents]
+
 
 def row_of(
     name: str, anchor: str, summary: Mapping[str, Any], plots: Mapping[str, Any], *, checked: bool = False
@@ -76,12 +81,14 @@ def row_of(
 
 
 def shared_grains(summary: Mapping[str, Any], plots: Mapping[str, Any], weighting: str) -> list[SharedGrain]:
+    """Those that take in a headline percentile."""
     labels, percents = plots.get("grains_at", {}).get(weighting), FOLK_WARD_PERCENTS.tolist()
     marks = labels or [summary[f"d{percent}_{weighting}_{summary['unit']}"] for percent in percents]
     on_mark = defaultdict[Any, list[int]](list)
     for percent, mark in zip(percents, marks, strict=True):
         on_mark[mark].append(percent)
-    return [SharedGrain(on, mark if labels else None) for mark, on in on_mark.items() if mark and on[1:]]
+    found = (SharedGrain(on, mark if labels else None) for mark, on in on_mark.items() if mark and on[1:])
+    return [shared for shared in found if set(shared.percents) & set(HEADLINE_PERCENTS)]
 
 
 def overview_of(rows: Sequence[Row]) -> Overview:
@@ -123,7 +130,6 @@ def _figure(rows: Sequence[Row], total: int) -> str:
         f"Cut-off: {cutoffs}." if "cutoff" in shared else f"Cut-offs differ, from {cutoffs}.",
         f"Edge rule: {rules}." if "edge_rule" in shared else f"Edge rules differ: {rules}.",
     ]
-    captions = [" ".join(captions)]
     if len(rows) < total:
         captions.append(f"{len(rows):,} of {total:,} are shown: those with a curve in {unit} on these axes.")
 

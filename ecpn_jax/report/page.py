@@ -17,7 +17,7 @@ from ecpn_jax.report.overview import overview_of, row_of
 from ecpn_jax.report.sections import as_shown, section_of
 from ecpn_jax.results.records import Record
 
-_PAGE_BYTES = 23_000_000  # shared among the samples, so that the page still fits in an e-mail
+_PAGE_BYTES = 24_000_000  # shared among the samples, so that the page still fits in an e-mail
 _SECTIONS_AT_ONCE = 12
 _FOLDERS = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\\/](?:[^\\/:;,]+[\\/])+")
 
@@ -62,6 +62,7 @@ def _template() -> jinja2.Template:
         "fixed": wording.fixed,
         "in_range": wording.in_range,
         "listed": wording.listed,
+        "looked_up": lambda names, table: [table[name] for name in names],
         "scale_source": wording.scale_source_in_words,
         "in_units": length_in_words,
     }

@@ -15,7 +15,7 @@ from ecpn_jax.report.overview import shared_grains
 from ecpn_jax.report.wording import masked_percent, settings_in_words
 from ecpn_jax.results.records import Record
 
-_MARKUP_BYTES = 19_000  # of a section's figures and tables, and its row and curve in the overview
+_MARKUP_BYTES = 16_000  # of a section's figures and tables, and its row and curve in the overview
 _PICTURE_SHARE, _MOST_PICTURE_BYTES = 0.8, 2_700_000
 _LEAST_GRAIN_BYTES, _MOST_GRAIN_BYTES = 2_000, 1_000_000
 _BASE64_GROWTH = 4 / 3

@@ -52,12 +52,20 @@ def table(path):
         return {next(iter(row.values())): row for row in csv.DictReader(file)}
 
 
+def assert_agrees(row, released):
+    """Since then there are more columns and flags, and no class is named from too few grains."""
+    assert row["checked"] == "0"
+    assert set(row["flags"].split("; ")) >= set(released["flags"].split("; "))
+    for column in released.keys() - {"flags"}:
+        assert row[column] == released[column] or (column.endswith("_class") and not row[column])
+
+
 @pytest.mark.parametrize("name", ["untouched", "corrected"])
 def test_the_same_labels_give_the_same_tables(name):
     ecpn(f"measure out/{name} -o again")
     for path in (f"{name}/grains.csv", f"{name}/percentiles.csv"):
         assert Path("again", path).read_bytes() == Path("out", path).read_bytes()
-    assert table("again/summary.csv")[name] == table("out/summary.csv")[name] | SINCE_THEN
+    assert_agrees(table("again/summary.csv")[name], table("out/summary.csv")[name])
 
 
 def test_corrections_are_kept_with_the_confidence_of_the_other_grains(stand_in):
@@ -87,7 +95,7 @@ def test_old_results_take_decisions_and_undoing():
     (folder / "labels.tif").write_bytes(first["labels.tif"])
     write_decisions(folder, Decisions())
     ecpn("measure out/untouched")
-    assert table("out/summary.csv")["untouched"] == before | SINCE_THEN
+    assert_agrees(table("out/summary.csv")["untouched"], before)
     assert (folder / "grains.csv").read_bytes() == first["grains.csv"]
     assert not list(Path("out").rglob("*.earlier-*"))
 

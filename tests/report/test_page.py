@@ -63,14 +63,15 @@ def out(tmp_path_factory):
 
 def test_the_page_needs_nothing_else_and_names_no_folder(out):
     text = (out / "report.html").read_text(encoding="utf-8")
-    assert {link[:5] for link in re.findall(r' (?:src|href)="([^"#][^"]*)"', text)} == {"data:"}
+    links = re.findall(r' (?:src|href)="([^"#][^"]*)"', text)
+    assert {link[:5] for link in links if not link.endswith("/figure.svg")} == {"data:"}
     assert str(out.parent) not in text
     assert MARKUP not in text
     assert "b-axis under 12 px" in text
 
 
 def test_the_figures_are_svg_with_d50_at_its_place_on_the_phi_axis(out):
-    assert len([ElementTree.parse(path) for path in out.rglob("*.svg")]) == 9
+    assert [ElementTree.parse(path).getroot().get("width")[-2:] for path in out.rglob("*.svg")] == ["mm"] * 13
     texts = {t.text: float(t.get("x")) for t in ElementTree.parse(out / "a/sizes.svg").iterfind("{*}text")}
     d50 = ElementTree.parse(out / "a/sizes.svg").findall("{*}circle")[1]
     assert texts["0.5"] < texts["coarse sand"] < texts["0"]
@@ -79,10 +80,10 @@ def test_the_figures_are_svg_with_d50_at_its_place_on_the_phi_axis(out):
 
 def test_many_samples_get_smaller_pictures(out, tmp_path, monkeypatch):
     shutil.copytree(out, tmp_path / "out")
-    monkeypatch.setattr(page, "_PICTURE_BYTES", 1)
+    monkeypatch.setattr(page, "_PAGE_BYTES", 1)
     join_results(tmp_path / "out")
     assert (tmp_path / "out/report.html").stat().st_size < 0.7 * (out / "report.html").stat().st_size
-    assert 'data-sharper="a/previews/600.jpg"' in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert 'data-sharper="a/previews/600-' in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
 def test_outlines_lie_on_the_grains_of_a_shrunken_picture():

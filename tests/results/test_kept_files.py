@@ -112,11 +112,12 @@ def test_cells_that_have_no_row_any_more_are_kept_in_a_copy(segmented, ecpn, col
     "name",
     [
         *("summary.csv", "report.html", "cumulative_curves.svg"),
-        *("a/grains.csv", "a/percentiles.csv", "a/overlay.jpg", "a/sizes.svg", "a/previews/120.jpg"),
+        *("a/grains.csv", "a/percentiles.csv", "a/overlay.jpg", "a/sizes.svg", "a/figure.svg"),
+        "a/previews/120-*.jpg",
     ],
 )
 def test_a_changed_file_is_kept_once_and_named(segmented, ecpn, segment, name):
-    changed = change(Path("out", name))
+    changed = change(next(Path("out").glob(name)))
     printed = ecpn("measure out --cutoff 3px")
     segment("--cutoff 4px")
     (kept,) = copies()
@@ -133,7 +134,7 @@ def test_unchanged_files_of_the_first_release_need_no_copies(released, ecpn, seg
     [
         "summary.csv",
         "cumulative_curves.svg",
-        *(f"edited/{name}" for name in ("grains.csv", "overlay.jpg", "edges.png")),
+        *(f"edited/{name}" for name in ("grains.csv", "overlay.jpg", "edges.png", "sizes.svg")),
     ],
 )
 def test_changed_files_of_the_first_release_are_kept(released, segment, name):
