@@ -37,8 +37,9 @@ def bootstrap_intervals(sizes: np.ndarray, weight: np.ndarray, percents: ArrayLi
 
 
 def _sorted(sizes: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By size, and equal sizes by weight. Quick on sizes that are in order already."""
     sizes, weight = sizes[weight > 0], weight[weight > 0].astype(float)
-    order = np.lexsort((weight, sizes))
+    order = np.argsort(sizes + 1j * weight, kind="stable")
     return sizes[order], weight[order]
 
 

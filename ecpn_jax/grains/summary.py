@@ -9,13 +9,14 @@ from ecpn_jax.grains import sedimentology, stereology
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.percentiles import bootstrap_intervals, weighted_percentiles
 from ecpn_jax.grains.table import Table
-from ecpn_jax.grains.weighting import weigh
+from ecpn_jax.grains.weighting import unit_of, weigh
 
 PERCENTS = (5, 10, 16, 25, 50, 75, 84, 90, 95)
 HEADLINE_PERCENTS = (16, 50, 84)
 CURVE_PERCENTS = tuple(range(101))
 BINS_PER_PHI = 4
 ROSE_SECTORS = 18
+SHAPES = ("aspect_ratio", "circularity", "solidity", "roundness")
 
 _SPACE_FILLING_PERCENT = 5
 
@@ -51,20 +52,44 @@ def summarise(
       pixel_size_mm: as given to `measure_grains`.
     """
     conventions = conventions or Conventions()
-    unit, scale = ("px", 1.0) if pixel_size_mm is None else ("mm", pixel_size_mm)
     weight_by = weigh(grains, conventions, pixel_size_mm)
+    size = grains[f"{conventions.axis}_{unit_of(pixel_size_mm)}"]
+    limits_by = {name: bootstrap_intervals(size, weight, PERCENTS) for name, weight in weight_by.items()}
+    sample_area = area_px * (pixel_size_mm or 1.0) ** 2
+    return describe(grains, weight_by, limits_by, sample_area, pixel_size_mm, conventions)
+
+
+def describe(
+    grains: Table,
+    weight_by: dict[str, np.ndarray],
+    limits_by: dict[str, np.ndarray],
+    sample_area: float,
+    pixel_size_mm: float | None,
+    conventions: Conventions,
+) -> Statistics:
+    """Statistics of grains that have been weighed.
+
+    Args:
+      limits_by: (2, P) the intervals of `PERCENTS`, by weighting.
+      sample_area: in the table's unit.
+    """
+    unit = unit_of(pixel_size_mm)
     size, area, count = grains[f"{conventions.axis}_{unit}"], grains[f"area_{unit}2"], weight_by["number"]
     as_seen = weigh(grains, replace(conventions, edge_rule="include"), pixel_size_mm)["area"]
 
-    percentiles = [row for name in weight_by for row in _percentile_rows(size, weight_by[name], name, unit)]
-    no_grain_percent = 100 * (1 - area.sum() / (area_px * scale**2 or np.nan))
+    percentiles = [
+        row
+        for name in weight_by
+        for row in _percentile_rows(size, weight_by[name], limits_by[name], name, unit)
+    ]
+    no_grain_percent = 100 * (1 - area.sum() / (sample_area or np.nan))
     summary = {
         "grains": len(size),
         "grains_counted": np.count_nonzero(count),
         **_percentile_columns(percentiles, unit),
         f"d50_area_with_cut_grains_{unit}": weighted_percentiles(size, as_seen, 50),
         **_sedimentology(size, weight_by[conventions.weighting], unit),
-        f"sample_area_{unit}2": area_px * scale**2,
+        f"sample_area_{unit}2": sample_area,
         "no_grain_percent": np.round(no_grain_percent, 9) + 0.0,
         "cut_by_frame_percent": 100 * _mean(grains["cut_by_frame"], area),
         **_stereology(grains, count, unit, space_filling=no_grain_percent < _SPACE_FILLING_PERCENT),
@@ -85,10 +110,12 @@ def summarise(
     return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, weight_by)
 
 
-def _percentile_rows(size: np.ndarray, weight: np.ndarray, weighting: str, unit: str) -> list[dict[str, Any]]:
+def _percentile_rows(
+    size: np.ndarray, weight: np.ndarray, limits: np.ndarray, weighting: str, unit: str
+) -> list[dict[str, Any]]:
     values = weighted_percentiles(size, weight, PERCENTS)
     names = ("weighting", "percent", f"size_{unit}", f"low_{unit}", f"high_{unit}")
-    rows = zip(PERCENTS, values, *bootstrap_intervals(size, weight, PERCENTS), strict=True)
+    rows = zip(PERCENTS, values, *limits, strict=True)
     return [dict(zip(names, (weighting, *row), strict=True)) for row in rows]
 
 
@@ -147,8 +174,7 @@ def _shape(grains: Table, count: np.ndarray) -> dict[str, float]:
     """Means by number. An axis has no head or tail, so its angle is doubled before averaging."""
     doubled = np.radians(2 * grains["orientation_deg"])
     cosine, sine = _mean(np.cos(doubled), count), _mean(np.sin(doubled), count)
-    shapes = ("aspect_ratio", "circularity", "solidity", "roundness")
-    return {f"mean_{name}": _mean(grains[name], count) for name in shapes} | {
+    return {f"mean_{name}": _mean(grains[name], count) for name in SHAPES} | {
         "mean_orientation_deg": np.degrees(np.arctan2(sine, cosine) / 2).round(6) % 180,
         "orientation_strength": np.hypot(cosine, sine),
     }

@@ -7,11 +7,15 @@ from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.table import Table
 
 
+def unit_of(pixel_size_mm: float | None) -> str:
+    return "px" if pixel_size_mm is None else "mm"
+
+
 def weigh(
     grains: Table, conventions: Conventions, pixel_size_mm: float | None = None
 ) -> dict[str, np.ndarray]:
     """(N,) the weight by number, by area and by grid; 0 for grains under the cut-off."""
-    unit = "px" if pixel_size_mm is None else "mm"
+    unit = unit_of(pixel_size_mm)
     require(f"b_axis_{unit}" in grains, "give the pixel size that the grains were measured with")
     area, b_axis = grains[f"area_{unit}2"], grains[f"b_axis_{unit}"]
     resolved = (b_axis >= conventions.cutoff(pixel_size_mm)) & (b_axis > 0)
