@@ -5,7 +5,10 @@ FORMAT_VERSION = 3
 MARKER, FAILURES, RETIRED = "ecpn-results.json", ".failures", "retired-results"
 LOCKS, LOCK = ".locks", ".lock"
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
-BESIDE_SAMPLES = (MARKER, FAILURES, LOCKS, LOCK, RETIRED, SUMMARY, REPORT, CURVES)
+GROUPS, POOLED = "groups.csv", ".pooled.json"
+COMPARISON, REFERENCES = "comparison.csv", "compared-with.json"
+JOINED = (SUMMARY, GROUPS, COMPARISON, REPORT, CURVES)
+BESIDE_SAMPLES = (MARKER, FAILURES, LOCKS, LOCK, RETIRED, POOLED, REFERENCES, *JOINED)
 
 # In each sample's folder.
 RECORD, FACTS, REVIEW = "result.json", "facts.json", "review.json"
@@ -14,6 +17,7 @@ EXPORTS = (LABELS, GEOJSON, MAP_GEOJSON, ROIS)
 GRAINS, PERCENTILES = "grains.csv", "percentiles.csv"
 MASK, EDGES, OVERLAY = "mask.png", "edges.png", "overlay.jpg"
 FIGURE = "figure.svg"
+SIZE_GRID = "size_grid.tif"
 MAX_IMAGE, EXTINCTION = "max_image.png", "extinction.png"
 ANGLE, AMPLITUDE = "extinction_angle_deg.tif", "extinction_amplitude.tif"
 EXTINCTION_IMAGES = (ANGLE, AMPLITUDE, EXTINCTION, MAX_IMAGE)

@@ -12,6 +12,11 @@ TYPED = "typed"
 _SOURCES = {"bar": "scale bar", "ruler": "ruler", "height": "camera height"}
 
 
+def plain_source(source: str) -> str:
+    """Results of formats 1 and 2 name the option."""
+    return TYPED if source == "--pixel-size" else source
+
+
 class NoScaleError(EcpnError):
     """A picture does not surely show the scale that it was said to."""
 

@@ -14,6 +14,8 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
 from ecpn_jax.io.georeference import read_grid
+from ecpn_jax.report.comparisons import Counts, read_counts
+from ecpn_jax.report.joining import refuse_own_table
 from ecpn_jax.results.decisions import read_decisions
 from ecpn_jax.results.places import Place
 from ecpn_jax.roles import Angles
@@ -38,6 +40,7 @@ class Options:
       align: False takes frames as they lie.
       maps: also write the max image and the extinction maps.
       shard: (I, N) takes every Nth sample from the Ith, counted from 1.
+      compare: a table of field counts or sieve results.
     """
 
     method: Method = field(default_factory=Method)
@@ -49,6 +52,7 @@ class Options:
     align: bool = True
     maps: bool = False
     shard: tuple[int, int] = (1, 1)
+    compare: Path | str | None = None
 
     def __post_init__(self) -> None:
         index, count = self.shard
@@ -68,19 +72,23 @@ class Plan(NamedTuple):
     jobs: list[Job]
     passed_over: dict[Path, str]
     samples: list[Sample]
+    counts: Counts | None = None
 
 
 def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | None = None) -> Plan:
     """Group the files into samples, and find each one's folder, scale and mask."""
     out, options = Path(out), options or Options()
     sizes = PixelSizes.parse(options.pixel_size)
+    compare = None if options.compare is None else Path(options.compare)
+    refuse_own_table(out, sizes.table, compare)
+    counts = read_counts(compare)
     masks = mask_files(options.mask) if options.mask else []
     samples, passed_over = survey(
         paths,
         angles_deg=options.angles,
         separate=options.separate,
         align=options.align,
-        leave_out=filter(None, [*masks, sizes.table]),
+        leave_out=filter(None, [*masks, sizes.table, compare]),
     )
     sizes = sizes.among(samples)
     options.method.weights_file()  # refuses weights that are not there
@@ -115,7 +123,7 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     index, count = options.shard
     entries = zip(masked, places, strict=True)
     jobs = [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
-    return Plan(out, options, jobs, passed_over, samples)
+    return Plan(out, options, jobs, passed_over, samples, counts)
 
 
 def _notes_on(scale: Scale | Clue, sample: Sample) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.layout import MAX_IMAGE
 from ecpn_jax.pipeline.segmenting import find_grains
 from ecpn_jax.pipeline.storing import measure_into
+from ecpn_jax.report.comparisons import store_counts
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
 from ecpn_jax.results.extinction_images import encode_extinction_images
@@ -73,7 +74,9 @@ def run_batch(plan: Plan) -> Iterator[Outcome]:
     if plan.options.shard[1] == 1:
         retire_doubles(plan.out, pictures)
         forget_failures(plan.out, keep={job.sample.name for job in jobs})
-        join_results(plan.out)
+        join_results(plan.out, plan.counts)
+    elif plan.counts:
+        store_counts(plan.out, plan.counts)
 
 
 def _in_their_folders(plan: Plan) -> list[Job]:

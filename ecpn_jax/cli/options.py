@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Option
@@ -22,6 +23,9 @@ SettingsOption = Annotated[list[str] | None, Option("--set", help="A method's se
 PixelSizeOption = Annotated[
     str | None,
     Option(help="Such as 0.39mm, 0.2mm/266px, bar:200um, ruler:1cm or height:1.5m, or a table of these."),
+]
+CompareOption = Annotated[
+    Path | None, Option(help="A table of a field count or a sieve result, to lay over the curve.")
 ]
 
 AxisOption = Annotated[

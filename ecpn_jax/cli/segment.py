@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from ecpn_jax.cli.allocation import keep_small_freed_blocks
 from ecpn_jax.cli.options import (
     AxisOption,
+    CompareOption,
     CutoffOption,
     EdgeRuleOption,
     GrainSizeOption,
@@ -43,6 +44,7 @@ def segment(
     edge_rule: EdgeRuleOption = None,
     weighting: WeightingOption = None,
     saltykov: SaltykovOption = None,
+    compare: CompareOption = None,
     maps: Annotated[bool, Option("--maps", help="Also write the max image and extinction maps.")] = False,
     shard: Annotated[str, Option(metavar="I/N", help="Do the Ith of N shares of the samples.")] = "1/1",
     dry_run: Annotated[bool, Option("--dry-run", help="Only show how the files are grouped.")] = False,
@@ -72,6 +74,7 @@ def segment(
             separate=separate,
             align=not no_align,
             maps=maps,
+            compare=compare,
             shard=_parse_shard(shard),
         )
         plan = batch.plan_batch(paths, out, options)

@@ -51,12 +51,24 @@ EXPLANATIONS = {
         f"The model's mean confidence is under {_LEAST_CONFIDENCE}, so many outlines may be wrong. "
         "Correct them with ecpn review; for many such pictures, fine-tune on those with ecpn train."
     ),
+    "no scale": (
+        "The samples have no scale, so their pixels were taken to be of one size. "
+        "Give --pixel-size unless they were all taken at one magnification."
+    ),
+    "samples left out": (
+        "Some samples could not be pooled, since they have no scale or their tables cannot be read. "
+        "Run ecpn measure on them, with --pixel-size."
+    ),
     "edits not measured": "The labels were edited after these numbers were made. Run ecpn measure again.",
     "last run failed": (
         "The last run on this sample failed, so its files may be out of date. "
         "Mend what its error names, and run it again."
     ),
 }
+
+
+OF_SAMPLING = ("no grains", "few grains", "wide interval", "frame too small")
+"""Those that pooling may cure."""
 
 
 def find_flags(

@@ -30,12 +30,14 @@ class Request:
     Attributes:
       conventions: fields of `Conventions`.
       image: the image that the labels were drawn on, or a folder of images named as the labels are.
+      compare: a table of field counts or sieve results.
     """
 
     pixel_sizes: PixelSizes = field(default_factory=PixelSizes)
     conventions: Mapping[str, Any] = field(default_factory=dict)
     kind: StatedKind = "auto"
     image: Path | None = None
+    compare: Path | None = None
 
     def image_of(self, file: LabelFile, *, alone: bool) -> Sample | None:
         """A file that is measured `alone` takes the only image, whatever that is called."""

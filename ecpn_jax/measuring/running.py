@@ -13,7 +13,8 @@ from ecpn_jax.measuring.relations import Earlier, Relation, claim_of, follow_fil
 from ecpn_jax.measuring.request import Request
 from ecpn_jax.measuring.rescaling import rescaling_of
 from ecpn_jax.pipeline.storing import measure_into
-from ecpn_jax.report.joining import join_results
+from ecpn_jax.report.comparisons import read_counts
+from ecpn_jax.report.joining import join_results, refuse_own_table
 from ecpn_jax.report.ledger import open_results
 from ecpn_jax.results.corrections import own_labels_file
 from ecpn_jax.results.decisions import undecided
@@ -31,6 +32,8 @@ from ecpn_jax.results.writing import is_complete
 def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> Iterator[Outcome]:
     """Each file's outcome. The summary and report are written after the last."""
     updated(Conventions(), request.conventions)
+    refuse_own_table(out, request.pixel_sizes.table, request.compare)
+    counts = read_counts(request.compare)
     open_results(out)
     names = settle_folders([claim_of(file, request) for file in files], out)
     for file, name in zip(files, names, strict=True):
@@ -42,7 +45,7 @@ def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> It
             message = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
             yield note_failure(out, name, message)
     forget_failures(out, keep=set(names))
-    join_results(out)
+    join_results(out, counts)
 
 
 def measure_in_place(folder: Path) -> Outcome:

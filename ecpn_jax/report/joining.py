@@ -1,15 +1,18 @@
-"""summary.csv and report.html, from all the samples in an output folder."""
+"""The tables and the report at the top of an output folder, from all the samples in it."""
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum, replacing
 from ecpn_jax.io.paths import require_local
 from ecpn_jax.io.sheets import write_csv
-from ecpn_jax.layout import CURVES, FAILURES, MARKER, REPORT, SUMMARY
+from ecpn_jax.layout import COMPARISON, CURVES, FAILURES, GROUPS, JOINED, MARKER, REPORT, SUMMARY
+from ecpn_jax.report.comparisons import Comparisons, Counts, compare_results, store_counts
+from ecpn_jax.report.groups import member_of, pool_groups
 from ecpn_jax.report.ledger import Ledger, digest_of_table, open_results
 from ecpn_jax.report.page import write_page
 from ecpn_jax.report.summary_table import PASSING_FLAGS, Additions, Listing, marks_of, read_additions
@@ -17,6 +20,7 @@ from ecpn_jax.results.added_files import name_unread_files
 from ecpn_jax.results.corrections import awaits_measuring
 from ecpn_jax.results.keeping import keep_copy, refuse_locked
 from ecpn_jax.results.locking import output_lock, sample_lock
+from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record, read_record, result_folders
 from ecpn_jax.results.staging import remove_leftovers
 from ecpn_jax.results.summaries import record_row
@@ -24,25 +28,42 @@ from ecpn_jax.results.summaries import record_row
 Records = Callable[[], Iterator[Record]]
 
 
-def join_results(out: Path) -> int:
-    """Write summary.csv and then the report, holding one sample at a time. Returns the number of samples.
+def join_results(out: Path, counts: Counts | None = None) -> int:
+    """Write the tables and then the report, holding one group at a time. Returns the number of samples.
+
+    Args:
+      counts: to compare with from now on.
 
     Raises:
-      EcpnError: if a file is locked, once the others are written.
+      EcpnError: if a file is locked, or nothing can be compared with the counts, once all else is written.
     """
     require_local(out)
     if not (out / MARKER).is_file():
         raise EcpnError(f"{out}: is not an output folder of `ecpn segment` or `ecpn measure`")
     with output_lock(out):
         remove_leftovers(out)
-        return _join(out)
+        if counts:
+            store_counts(out, counts)
+        count, comparisons = _join(out)
+    if counts and not comparisons.made:
+        raise EcpnError(f"{counts.file_name}: {comparisons.problems[0]}")
+    for problem in comparisons.problems if counts else ():
+        note(Path(comparisons.file_name), problem)
+    return count
 
 
-def _join(out: Path) -> int:
+def refuse_own_table(out: Path, *tables: Path | None) -> None:
+    """A user's table must not lie where one of ours is written."""
+    for table in filter(None, tables):
+        if table.resolve().parent == out.resolve() and table.name.lower() in JOINED:
+            raise EcpnError(f"{table}: ecpn writes a file of that name there; rename or move yours")
+
+
+def _join(out: Path) -> tuple[int, Comparisons]:
     ledger, failures = open_results(out), _failures_in(out)
     columns = dict.fromkeys(("sample", "grains", "grains_counted", "flags"))
     flags: dict[Path, list[str]] = {}
-    marks = {}
+    marks, members = {}, []
     for folder in result_folders(out):
         try:
             with sample_lock(folder):
@@ -50,37 +71,56 @@ def _join(out: Path) -> int:
                     columns |= dict.fromkeys(record_row(record))
                     flags[folder] = _current_flags(record, failed=record.name in failures)
                     marks[record.name] = marks_of(record)
+                    members.append(member_of(record, flags[folder]))
                     name_unread_files(record)
         except EcpnError as error:
             failures.setdefault(folder.name, str(error))
+    groups = pool_groups(out, members)
+    group_of = {name: group.name for group in groups for name in group.samples + group.left_out}
 
     def records() -> Iterator[Record]:
         for record, found in zip(map(read_record, flags), flags.values(), strict=True):
             if record:
-                yield dataclasses.replace(record, summary=record.summary | {"flags": found})
+                summary = record.summary | {"flags": found}
+                yield dataclasses.replace(record, summary=summary, group=group_of.get(record.name))
 
+    comparisons = compare_results(out, groups, records())
     locked: list[Path] = []
     curves = None
     with _unless_locked(out / SUMMARY, locked):
         _write_summary(ledger, records, list(columns), marks)
-    with _unless_locked(out / REPORT, locked), _replacing_page(ledger, REPORT) as partial:
-        curves = write_page(partial, records, failures, title=out.resolve().name)
+    with _unless_locked(out / GROUPS, locked):
+        _write_table(ledger, GROUPS, [group.row for group in groups])
+    with _unless_locked(out / COMPARISON, locked):
+        _write_table(ledger, COMPARISON, [row for compared in comparisons.made for row in compared.rows])
+    with _unless_locked(out / REPORT, locked), _replacing_ours(ledger, REPORT) as partial:
+        curves = write_page(partial, records, failures, groups, comparisons, title=out.resolve().name)
     with _unless_locked(out / CURVES, locked):
         if curves:
-            with _replacing_page(ledger, CURVES) as partial:
+            with _replacing_ours(ledger, CURVES) as partial:
                 partial.write_bytes(curves.encode(errors="replace"))
         else:
             _keep_if_changed(ledger, CURVES)
             (out / CURVES).unlink(missing_ok=True)
     refuse_locked(locked)
-    return len(flags)
+    return len(flags), comparisons
+
+
+def _write_table(ledger: Ledger, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Without rows, our own earlier table goes. A file that we did not write stays."""
+    if rows:
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        with _replacing_ours(ledger, name) as partial:
+            write_csv(partial, columns, (map(row.get, columns) for row in rows))
+    elif (path := ledger.out / name).is_file() and checksum(path) in ledger.written.get(name, ()):
+        path.unlink()
 
 
 def _failures_in(out: Path) -> dict[str, str]:
     failures = {}
-    for note in sorted((out / FAILURES).glob("[!.]*")):
+    for path in sorted((out / FAILURES).glob("[!.]*")):
         with contextlib.suppress(FileNotFoundError):  # another run may just have written that sample
-            failures[note.name] = note.read_text(encoding="utf-8")
+            failures[path.name] = path.read_text(encoding="utf-8")
     return failures
 
 
@@ -113,7 +153,7 @@ def _write_summary(ledger: Ledger, records: Records, columns: list[str], marks: 
 
 
 @contextlib.contextmanager
-def _replacing_page(ledger: Ledger, name: str) -> Iterator[Path]:
+def _replacing_ours(ledger: Ledger, name: str) -> Iterator[Path]:
     with replacing(ledger.out / name) as partial:
         yield partial
         present = _keep_if_changed(ledger, name)

@@ -27,6 +27,12 @@ _EDGE_RULES = {
     "include": "Grains cut by the frame were counted at their visible size.",
     "exclude": "Grains cut by the frame were left out, with no correction.",
 }
+POOLING = (
+    "The grains of each group's samples were pooled, so that each sample counts by its area on the ground, "
+    "above one cut-off: the largest of the samples' own. Cut grains were treated over the whole pool. A "
+    "group's 95% intervals are Woodruff's (1952), with a leave-one-sample-out variance and Student's t, so "
+    "they include the variation between samples. They take the samples as a fair draw from the site."
+)
 
 
 class Options(NamedTuple):

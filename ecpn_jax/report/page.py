@@ -1,29 +1,40 @@
 """report.html: one file with everything inside it, written a sample at a time."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import jinja2
 
 from ecpn_jax import __version__
+from ecpn_jax.comparing.figure import comparison_figure
 from ecpn_jax.drawing import figures, keys
 from ecpn_jax.drawing.scale_bars import length_in_words
 from ecpn_jax.grains.flags import EXPLANATIONS
 from ecpn_jax.grains.sedimentology import FEWEST_FOR_CLASS, WENTWORTH_LOWER_LIMITS_MM
 from ecpn_jax.report import wording
-from ecpn_jax.report.methods import describe_methods, treatment_of
+from ecpn_jax.report.comparisons import Comparisons
+from ecpn_jax.report.group_sections import count_to_check, group_row, group_section_of
+from ecpn_jax.report.groups import Group
+from ecpn_jax.report.methods import POOLING, describe_methods, treatment_of
 from ecpn_jax.report.overview import overview_of, row_of
 from ecpn_jax.report.sections import as_shown, section_of
 from ecpn_jax.results.records import Record
 
 _PAGE_BYTES = 24_000_000  # shared among the samples, so that the page still fits in an e-mail
+_GROUP_BYTES = 12_000
 _SECTIONS_AT_ONCE = 12
 _FOLDERS = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\\/](?:[^\\/:;,]+[\\/])+")
 
 
 def write_page(
-    path: Path, records: Callable[[], Iterator[Record]], failures: Mapping[str, str], *, title: str
+    path: Path,
+    records: Callable[[], Iterator[Record]],
+    failures: Mapping[str, str],
+    groups: Sequence[Group],
+    comparisons: Comparisons,
+    *,
+    title: str,
 ) -> str | None:
     """Write the page, and return its fullest figure of the samples' curves, if it has one.
 
@@ -36,10 +47,29 @@ def write_page(
         anchor = f"sample-{number}"
         rows.append(row_of(record.name, anchor, record.summary, record.plots, checked=record.checked))
         treatments.append(treatment_of(record))
-    samples, allowance = overview_of(rows), _PAGE_BYTES // max(len(rows), 1)
+    groups = groups if any(group.samples[1:] for group in groups) else []
+    room = _PAGE_BYTES - _GROUP_BYTES * (len(groups) + len(comparisons.made))
+    samples, allowance = overview_of(rows), room // max(len(rows), 1)
+    anchors = {row.name: row.anchor for row in rows}
+    group_rows = [group_row(number, group, anchors) for number, group in enumerate(groups)]
     page = _template().stream(
         title=title,
         samples=samples,
+        to_check=count_to_check(rows, groups),
+        groups=overview_of(group_rows),
+        group_sections=(
+            group_section_of(row, group, anchors)
+            for row, group in zip(group_rows, groups, strict=True)
+            if group.samples[1:]
+        ),
+        pooled_in={
+            name: row
+            for row, group in zip(group_rows, groups, strict=True)
+            for name in group.samples
+            if group.samples[1:]
+        },
+        comparisons=comparisons,
+        pooling=POOLING * bool(groups),
         failures={name: _FOLDERS.sub("", message) for name, message in failures.items()},
         methods=describe_methods(treatments),
         sections_at_once=_SECTIONS_AT_ONCE,
@@ -73,5 +103,6 @@ def _template() -> jinja2.Template:
         "size_classes": WENTWORTH_LOWER_LIMITS_MM,
         "fewest_for_class": FEWEST_FOR_CLASS,
         "keys": keys,
+        "comparison_figure": comparison_figure,
     }
     return environment.get_template("page.html")

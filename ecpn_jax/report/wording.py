@@ -7,15 +7,14 @@ from typing import Any
 
 from ecpn_jax.layout import MASK
 from ecpn_jax.results.records import Record
+from ecpn_jax.scale import plain_source
 
 _SCALE_SOURCES = {
     "typed": "a pixel size that was typed in",
-    "--pixel-size": "a pixel size that was typed in",
     "scale bar": "the scale bar in the picture",
     "ruler": "a ruler in the picture",
     "camera height": "the camera's height and focal length",
     "two points in review": "two points marked a known length apart",
-    "quadrat in review": "the corners of a quadrat",
 }
 
 
@@ -39,15 +38,16 @@ def listed(words: Sequence[str]) -> str:
 
 
 def scale_source_in_words(source: str) -> str:
-    return _SCALE_SOURCES.get(source, source)
+    if source.startswith("quadrat in "):
+        return "the corners of a quadrat"
+    return _SCALE_SOURCES.get(plain_source(source), source)
 
 
 def masked_percent(record: Record) -> float:
     """How much of the picture, or of its quadrat, the mask left out."""
     if record.quadrat and MASK not in (record.written or ()):
         return 0
-    area_px = record.summary[f"sample_area_{record.summary['unit']}2"] / (record.pixel_size_mm or 1) ** 2
-    return max(100 * (1 - round(area_px) / math.prod((record.quadrat or record).shape)), 0)
+    return max(100 * (1 - record.measured_area_px / math.prod((record.quadrat or record).shape)), 0)
 
 
 def settings_in_words(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -33,7 +33,7 @@ def mask_has_changed(record: Record) -> bool:
     if record.written is not None:
         return checksum(path) not in record.written.get(MASK, ()) if path else MASK in record.written
     try:
-        return _area_px(read_mask(path) if path else None, record) != _measured_area_px(record)
+        return _area_px(read_mask(path) if path else None, record) != record.measured_area_px
     except EcpnError:
         return True
 
@@ -75,7 +75,7 @@ def explain_wider_mask(mask: np.ndarray | None, record: Record) -> None:
     if mask is None:
         message = "was deleted, so the whole frame is measured; `ecpn segment` makes its own mask again"
         note(record.folder / MASK, message)
-    elif _area_px(mask, record) > _measured_area_px(record):
+    elif _area_px(mask, record) > record.measured_area_px:
         is_kept = record.corrected or record.checked
         remedy = (
             "add any grains that are missing there" if is_kept else "`ecpn segment` finds the grains there"
@@ -94,8 +94,3 @@ def _area_px(mask: np.ndarray | None, record: Record) -> int:
     if quadrat := record.quadrat:
         mask, shape = quadrat.mask_on_plane(mask, shape), quadrat.shape
     return math.prod(shape) if mask is None else int(np.count_nonzero(mask))
-
-
-def _measured_area_px(record: Record) -> int:
-    summary = record.summary
-    return round(summary[f"sample_area_{summary['unit']}2"] / (record.pixel_size_mm or 1) ** 2)

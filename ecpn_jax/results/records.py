@@ -96,6 +96,11 @@ class Record(Origin):
     def own_name(self) -> str:
         return self.sample_name or self.name
 
+    @property
+    def measured_area_px(self) -> int:
+        """On the sample, in the pixels that were measured."""
+        return round(self.summary[f"sample_area_{self.summary['unit']}2"] / (self.pixel_size_mm or 1) ** 2)
+
     def renamed(self, sample_name: str) -> Self:
         former = [name for name in (self.own_name, *self.former_names) if name != sample_name]
         return replace(self, sample_name=sample_name, former_names=former)

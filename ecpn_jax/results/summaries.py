@@ -5,7 +5,7 @@ from typing import Any
 from ecpn_jax.results.records import Record
 from ecpn_jax.samples.origin import READ_AS, Origin
 from ecpn_jax.samples.sites import site_of
-from ecpn_jax.scale import TYPED
+from ecpn_jax.scale import plain_source
 
 
 def summary_row(origin: Origin, summary: dict[str, Any], flags: list[str]) -> dict[str, Any]:
@@ -16,7 +16,7 @@ def summary_row(origin: Origin, summary: dict[str, Any], flags: list[str]) -> di
         **summary,
         "flags": "; ".join(flags),
         "pixel_size_mm": origin.pixel_size_mm,
-        "scale_source": origin.scale_source.replace("--pixel-size", TYPED),  # as formats 1 and 2 have it
+        "scale_source": plain_source(origin.scale_source),
         "alignment_residual_px": origin.alignment_residual_px,
         "method": origin.settings.get("method"),
         "corrected": origin.corrected,

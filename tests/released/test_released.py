@@ -44,9 +44,6 @@ def examples_today():
     return {"\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)) for page in pages}
 
 
-SINCE_THEN = {"checked": "0", "group": "photos", "scale_source": "typed"}
-
-
 def table(path):
     with Path(path).open(encoding="utf-8") as file:
         return {next(iter(row.values())): row for row in csv.DictReader(file)}
@@ -54,9 +51,9 @@ def table(path):
 
 def assert_agrees(row, released):
     """Since then there are more columns and flags, and no class is named from too few grains."""
-    assert row["checked"] == "0"
+    assert (row["checked"], row["group"], row["scale_source"]) == ("0", "photos", "typed")
     assert set(row["flags"].split("; ")) >= set(released["flags"].split("; "))
-    for column in released.keys() - {"flags"}:
+    for column in released.keys() - {"flags", "scale_source"}:
         assert row[column] == released[column] or (column.endswith("_class") and not row[column])
 
 
