@@ -1,0 +1,73 @@
+"""The burnt-in scale bar of a frame, whose length the user knows."""
+
+import numpy as np
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.markings.bar_shapes import CUT
+from ecpn_jax.markings.candidates import UNDERLINE, Candidate, find_candidates
+from ecpn_jax.markings.imprints import outline_of_bar, texts_of
+from ecpn_jax.markings.inks import distance, impurity
+from ecpn_jax.markings.legends import is_length, read_legend
+from ecpn_jax.markings.sighting import Sighting
+
+_REMEDY = "measure the bar yourself and give its length over its pixels, such as 0.2mm/266px"
+_AGREEMENT = 0.015
+
+
+def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
+    """None if this (H, W, 3) uint8 frame shows no bar. Raises an `EcpnError` when unsure."""
+    if min(frame.shape[:2]) < 16:
+        return None
+    found, texts = find_candidates(frame, texts_of(frame, tries=16), stride=3 if frame.size < 10_000_000 else 5, tries=40)
+    found = [bar for bar in found if _is_plausible(bar)]
+    if not found:
+        if any(map(read_legend, texts)):
+            raise EcpnError(f"a length is written on the picture, but no scale bar was found by it: {_REMEDY}")
+        return None
+    bars = _agreeing(_likeliest(found))
+    bar = bars[0]
+    legend = bar.label and read_legend(bar.label)
+    if legend and not legend.allows(length_mm):
+        raise EcpnError(
+            f"the scale bar's label reads as {legend}, not {length_mm:g} mm: give this picture's own length, "
+            f"or if the label is misread give {length_mm:g}mm/{bar.length_px:.1f}px"
+        )
+    middle = (bar.shape.stripe.top + bar.shape.stripe.bottom) / 2
+    start, end = ((middle, at) if bar.is_upright else (at, middle) for at in (bar.shape.start, bar.shape.stop))
+    return Sighting(start, end, length_mm, tuple(outline_of_bar(frame, one) for one in bars))
+
+
+def _is_plausible(bar: Candidate) -> bool:
+    """Without a label, only pure ink or ticks tell a bar from a lath or a crack."""
+    shape, stripe = bar.shape, bar.shape.stripe
+    if bar.label:
+        return True
+    if shape.doubt:
+        is_bold = stripe.length >= max(60, 6 * stripe.thickness) and stripe.contrast > 80
+        return is_bold and impurity(bar.colour) < 12 and (shape.doubt != CUT or stripe.thickness > 1)
+    is_slender = stripe.length >= max(30, 4 * stripe.thickness)
+    return is_slender and impurity(bar.colour) < (80 if shape.is_ticked or stripe.length > 80 else 25)
+
+
+def _likeliest(found: list[Candidate]) -> list[Candidate]:
+    def rank(bar: Candidate) -> tuple[bool, ...]:
+        label, is_other = bar.label, bar.shape.doubt != UNDERLINE
+        if label is None:
+            return is_other, False, impurity(bar.colour) < 25 or bar.shape.is_ticked, False, False
+        is_along = bar.is_upright == (label.turns > 0)
+        return is_other, True, bool(distance(label.colour, bar.colour) < 100), is_length(label), is_along
+
+    best = max(map(rank, found))
+    return [bar for bar in found if rank(bar) == best]
+
+
+def _agreeing(bars: list[Candidate]) -> list[Candidate]:
+    clear = [bar for bar in bars if not bar.shape.doubt]
+    longest = max((bar.length_px for bar in clear), default=0)
+    for bar in bars:
+        if bar.shape.doubt and bar.length_px > 0.5 * longest:
+            raise EcpnError(f"{bar.shape.doubt}: {_REMEDY}")
+    shortest = min(bar.length_px for bar in clear)
+    if longest - shortest > _AGREEMENT * longest:
+        raise EcpnError(f"lines of {shortest:.0f} and {longest:.0f} px could each be the scale bar: {_REMEDY}")
+    return clear

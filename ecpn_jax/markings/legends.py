@@ -1,0 +1,104 @@
+"""What the label of a scale bar says, where that is beyond doubt."""
+
+import math
+import re
+import string
+from typing import NamedTuple
+
+import numpy as np
+
+from ecpn_jax.boxes import limits_of
+from ecpn_jax.markings.glyphs import alphabet
+from ecpn_jax.markings.lettering import Glyph, Text
+
+_LOWEST_PX, _LEAST_SCORE, _LEAST_LEAD = 9, 0.78, 0.05
+_DIGITS = (*string.digits, "00", "000")
+_UNITS = {"um": 1e-3, "mm": 1, "cm": 10, "nm": 1e-6}
+_UNIT_LETTERS = ("u", "m", "c", "n", "mm", "um")
+
+
+class Legend(NamedTuple):
+    """`digits` are the significant ones. `length_mm` is None if the point or the unit is unclear."""
+
+    digits: str
+    length_mm: float | None
+
+    def allows(self, length_mm: float) -> bool:
+        if self.length_mm is not None:
+            return math.isclose(self.length_mm, length_mm, rel_tol=0.01)
+        mantissa = float(f"{self.digits[0]}.{self.digits[1:]}")
+        return math.isclose(mantissa, float(f"{length_mm:e}".partition("e")[0]), rel_tol=0.01)
+
+    def __str__(self) -> str:
+        if self.length_mm is None:
+            return f"a length with the digits {self.digits}"
+        return f"{self.length_mm:g} mm" if self.length_mm >= 1 else f"{1000 * self.length_mm:g} µm"
+
+
+def is_length(text: Text) -> bool:
+    """Whether it ends in a metric unit."""
+    name, score, _ = _best(text.glyphs[-1], _UNIT_LETTERS)
+    return name.endswith("m") and score > max(0.7, text.glyphs[-1].scores.max() - 0.05)
+
+
+def read_legend(text: Text) -> Legend | None:
+    """None unless it is one clear number and a metric unit, with no other ink among or before them."""
+    if not is_length(text):
+        return None
+    is_joined = len(_best(text.glyphs[-1], _UNIT_LETTERS)[0]) == 2
+    number, unit = text.glyphs[: is_joined - 2], text.glyphs[is_joined - 2 :]
+    if not number:
+        return None
+    limits = np.array([limits_of(glyph.box) for glyph in number])
+    heights = limits[:, 2] - limits[:, 0]
+    height = int(heights.max())
+    readings = [_best(glyph, _DIGITS) for glyph in number]
+    is_clear = all(
+        score >= max(_LEAST_SCORE, glyph.scores.max() - 0.06) and lead >= _LEAST_LEAD
+        for glyph, (_, score, lead) in zip(number, readings, strict=True)
+    )
+    letter, letter_score, letter_lead = _best(unit[0], _UNIT_LETTERS)
+    is_letter = letter_score > max(0.65, _best(unit[0], _DIGITS)[1])
+    is_letter &= unit[0].box[0].start > limits[:, 0].min() + 0.1 * height
+    if not (is_clear and is_letter) or height < _LOWEST_PX or np.ptp(heights) > 1 + 0.08 * height:
+        return None
+    point = _points(text.inked, limits, unit[0].box[1].start, height)
+    names = [name for name, _, _ in readings]
+    digits = "".join(names).strip("0")
+    if point is None or not digits:
+        return None
+    written = "".join(name + "." * has_point for name, has_point in zip(names, [*point.tolist(), False], strict=True))
+    gaps = limits[1:, 1] - limits[:-1, 3]
+    widths = [glyph.box[1].stop - glyph.box[1].start for glyph in unit]
+    is_exact = (
+        letter_score >= _LEAST_SCORE
+        and letter_lead >= _LEAST_LEAD
+        and all(len(name) == 1 for name in names)
+        and (is_joined or letter == "u" or (widths[0] > 0.83 * widths[1]) == (letter == "m"))
+        and (gaps[~point] < 0.28 * height).all()
+        and re.fullmatch(r"(0\.\d+|[1-9]\d*(\.\d\d?)?)", written)
+    )
+    return Legend(digits, float(written) * _UNITS[(letter + "m")[:2]] if is_exact else None)
+
+
+def _best(glyph: Glyph, names: tuple[str, ...]) -> tuple[str, float, float]:
+    """The likeliest of these, its score, and its lead over the next."""
+    kinds = np.array([name.replace("µ", "u") for name in alphabet()])
+    scores = {name: float(glyph.scores[kinds == name].max()) for name in names}
+    first, second = sorted(scores, key=lambda name: -scores[name])[:2]
+    return first, scores[first], scores[first] - scores[second]
+
+
+def _points(inked: np.ndarray, limits: np.ndarray, unit_left: int, height: int) -> np.ndarray | None:
+    """Whether a point or comma follows each digit but the last. None if a digit may have been lost."""
+    top, base = limits[:, 0].min(), limits[:, 2].max()
+    upper, lower = inked[top : base - height // 3], inked[base - max(2, height // 6) : base]
+    spaces = [slice(*pair) for pair in zip(limits[:, 3], [*limits[1:, 1], unit_left], strict=True)]
+    before = slice(max(0, limits[0, 1] - height), limits[0, 1])
+    if limits[0, 1] < height // 2 or any(space.stop - space.start > 1.3 * height for space in spaces):
+        return None
+    if any(upper[:, space].sum() > 0.01 * height**2 for space in [before, *spaces]):
+        return None
+    if lower[:, before].any() or any(space.stop - space.start > 0.95 * height for space in spaces[:-1]):
+        return None
+    return np.array([lower[:, space].any() for space in spaces[:-1]], bool)
