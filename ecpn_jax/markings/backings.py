@@ -7,6 +7,7 @@ from ecpn_jax.markings.inks import distance
 
 _LEAST_STEP, _FLAT = 6, 12
 _TALLEST_STRIP = 0.3
+_RIM_PX = 3  # where some cameras leave a line
 
 
 def outline_of(frame: np.ndarray, box: Box, size_px: float) -> np.ndarray:
@@ -21,8 +22,9 @@ def outline_of(frame: np.ndarray, box: Box, size_px: float) -> np.ndarray:
         frame[bottom:, left:right],
         swapped[right:, top:bottom],
     )
-    depths = [_depth_of_box(side[:reach]) for side in outwards]
-    if sum(depth > 0 or len(side) < reach for depth, side in zip(depths, outwards, strict=True)) >= 2:
+    depths = [_depth_of_box(side[:-_RIM_PX][:reach]) for side in outwards]
+    is_unseen = [not depth and len(side) < reach for depth, side in zip(depths, outwards, strict=True)]
+    if np.count_nonzero(depths) >= 2 or (any(depths) and sum(is_unseen) >= 2):
         limits = [
             min(near, edge - depth - 2) if side < 2 else max(near, edge + depth + 2)
             for side, (near, edge, depth) in enumerate(zip(limits, limits_of(box), depths, strict=True))

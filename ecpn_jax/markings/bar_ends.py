@@ -37,7 +37,9 @@ def end_of(view: np.ndarray, stripe: Stripe, way: int) -> End:
     line = core.mean(axis=0)
     edge = _crossing(line, within - 2, stripe.tolerance)
     inner = int(np.clip(round(edge or within) - 1 - (stripe.thickness > 2), 1, within + 2))
-    ticks, reaches, clear = [], [], []
+    ticks: dict[int, Tick] = {}
+    reaches: list[int] = []
+    clear = []
     for rows in (range(stripe.top - 1, -1, -1), range(stripe.bottom, len(view))):
         rows = rows[: int(1.2 * stripe.length)]
         if len(rows) < 3:
@@ -49,15 +51,15 @@ def end_of(view: np.ndarray, stripe: Stripe, way: int) -> End:
         level = max(stripe.tolerance, 0.5 * min(line[within:].max(), stripe.contrast))
         tick = _tick(profile, centre, stripe) if profile[centre] < 1.3 * level else None
         if tick and abs(tick.centre + tick.width / 2 - (edge or within)) <= 2:
-            ticks.append(tick)
+            ticks[len(reaches)] = tick
         last = profile[max(0, inner - 3) : inner + 1]
         clear.append(last.min() > max(stripe.tolerance, 0.5 * float(np.median(last))))
         along = apart(view, stripe, rows, columns[centre : centre + 1])[:, 0]
         reaches.append(int(np.append(along > max(level, 1.5 * profile[centre] * bool(tick)), True).argmax()))
-    tick = min(ticks, key=lambda tick: tick.width, default=None)
+    tick = ticks[max(ticks, key=lambda side: reaches[side])] if ticks else None
     if all(clear) and stripe.thickness > 3:
         tick = None
-    is_plain = edge is not None and (all(clear) or (any(clear) and not tick))
+    is_plain = edge is not None and abs(edge - within) <= 1.5 and (all(clear) or (any(clear) and not tick))
     if is_plain and not all(clear):  # then it must be square
         edges = [_crossing(row, within - 2, stripe.tolerance) or np.inf for row in core]
         is_plain = len(core) > 2 and max(edges) < min(edges) + 0.5 and line[within + 1] > 0.5 * stripe.contrast

@@ -12,7 +12,7 @@ from ecpn_jax.markings.stripes import SHORTEST_PX, Stripe, apart, track_of, wobb
 CUT = "the scale bar is cut by the picture's edge"
 HIDDEN = "an end of the scale bar cannot be told from the picture behind it"
 BROKEN = "the scale bar is in pieces"
-_MOST_WOBBLE_PX = 0.45
+_MOST_WOBBLE = 0.55
 
 
 class Shape(NamedTuple):
@@ -22,6 +22,7 @@ class Shape(NamedTuple):
     doubt: why its ends may be wrong.
     gap: between its two halves, where its label must be.
     hollow: what its line and ticks enclose, with a second line.
+      wobble: see `stripes.wobble`.
     """
 
     stripe: Stripe
@@ -32,6 +33,7 @@ class Shape(NamedTuple):
     doubt: str = ""
     gap: Box | None = None
     hollow: Box | None = None
+    wobble: float = 0
 
 
 def shape_of(view: np.ndarray, stripe: Stripe) -> Shape | None:
@@ -39,7 +41,8 @@ def shape_of(view: np.ndarray, stripe: Stripe) -> Shape | None:
     parts, is_open = _alternation(view, stripe)
     if len(parts) == 1 and stripe.length < max(SHORTEST_PX // 2, 2 * stripe.thickness):
         return None
-    if wobble(view, stripe) > _MOST_WOBBLE_PX:
+    unevenness = wobble(view, stripe)
+    if unevenness > _MOST_WOBBLE:
         return None
     if len(parts) > 1:
         whole = stripe._replace(left=parts[0].left, right=parts[-1].right)
@@ -53,7 +56,8 @@ def shape_of(view: np.ndarray, stripe: Stripe) -> Shape | None:
     cuts = (whole.left <= 0) + (whole.right >= view.shape[1])
     if cuts == 2 or whole.length < max(SHORTEST_PX, 3 * whole.thickness) or _is_corner(shape):
         return None
-    return shape._replace(box=widened(shape.box, 0, view.shape), doubt=CUT if cuts else shape.doubt)
+    box, doubt = widened(shape.box, 0, view.shape), CUT if cuts else shape.doubt
+    return shape._replace(box=box, doubt=doubt, wobble=unevenness if len(parts) < 3 else 0)
 
 
 def _is_corner(shape: Shape) -> bool:
@@ -75,14 +79,16 @@ def _alternation(view: np.ndarray, stripe: Stripe) -> tuple[list[Stripe], bool]:
             if part.left < -slack or part.right > view.shape[1] + slack:
                 break
             track = track_of(view, part._replace(tolerance=40), slack + 4)
-            runs = runs_of(track.on < 45) + track.left
+            runs = runs_of(track.on < np.clip(0.5 * np.median(np.maximum(track.above, track.below)), 20, 70)) + track.left
             covering = runs[(runs[:, 0] <= part.left + slack) & (runs[:, 1] >= part.right - slack)]
             if not len(covering):
                 break
             inner = slice(max(0, part.left - track.left), part.right - track.left)
             shows = np.mean(np.minimum(track.above, track.below)[inner] > track.on[inner] + 15) > 0.3
             if covering[0, 1] - covering[0, 0] <= stripe.length + slack:
-                last = part._replace(left=int(covering[0, 0]), right=int(covering[0, 1]), tolerance=45)
+                left, right = covering[0].tolist()
+                contrast = float(np.median(np.maximum(track.above, track.below)[inner]))
+                last = part._replace(left=left, right=right, tolerance=max(14, contrast / 4), contrast=contrast)
                 unseen.append(last)
                 if shows or count % 2 == 0:
                     parts, unseen = parts + unseen, []
@@ -107,7 +113,7 @@ def _joined(view: np.ndarray, stripe: Stripe) -> tuple[Stripe, Box | None, str]:
         gap = max(piece.left - whole.right, whole.left - piece.right)
         if gap <= 2:
             whole = whole._replace(left=min(whole.left, piece.left), right=max(whole.right, piece.right))
-        elif gap < 12 or (piece.length > 0.4 * stripe.length and wobble(view, piece) <= _MOST_WOBBLE_PX):
+        elif gap < 12 or (piece.length > 0.4 * stripe.length and wobble(view, piece) <= _MOST_WOBBLE):
             others.append(piece)
     if len(others) != 1 or abs(others[0].length - whole.length) > 4 + 0.15 * whole.length:
         return whole, None, BROKEN if others else ""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.markings.bar_shapes import CUT
 from ecpn_jax.markings.candidates import UNDERLINE, Candidate, find_candidates
 from ecpn_jax.markings.imprints import outline_of_bar, texts_of
 from ecpn_jax.markings.inks import distance, impurity
@@ -18,7 +17,7 @@ def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
     """None if this (H, W, 3) uint8 frame shows no bar. Raises an `EcpnError` when unsure."""
     if min(frame.shape[:2]) < 16:
         return None
-    found, texts = find_candidates(frame, texts_of(frame, tries=16), stride=3 if frame.size < 10_000_000 else 5, tries=40)
+    found, texts = find_candidates(frame, texts_of(frame, tries=16), stride=3 if frame.size < 10_000_000 else 5, tries=60)
     found = [bar for bar in found if _is_plausible(bar)]
     if not found:
         if any(map(read_legend, texts)):
@@ -38,22 +37,21 @@ def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
 
 
 def _is_plausible(bar: Candidate) -> bool:
-    """Without a label, only pure ink or ticks tell a bar from a lath or a crack."""
+    """Without a label, it must look drawn beyond doubt."""
     shape, stripe = bar.shape, bar.shape.stripe
-    if bar.label:
+    if bar.label and is_length(bar.label) and distance(bar.label.colour, bar.colour) < 100:
         return True
     if shape.doubt:
-        is_bold = stripe.length >= max(60, 6 * stripe.thickness) and stripe.contrast > 80
-        return is_bold and impurity(bar.colour) < 12 and (shape.doubt != CUT or stripe.thickness > 1)
-    is_slender = stripe.length >= max(30, 4 * stripe.thickness)
-    return is_slender and impurity(bar.colour) < (80 if shape.is_ticked or stripe.length > 80 else 25)
+        return bar.is_crisp and stripe.length >= max(60, 6 * stripe.thickness) and impurity(bar.colour) < 25
+    is_marked = shape.is_ticked or stripe.length > 60 or bar.label is not None or impurity(bar.colour) < 25
+    return bar.is_crisp and stripe.length >= 4 * stripe.thickness and is_marked
 
 
 def _likeliest(found: list[Candidate]) -> list[Candidate]:
     def rank(bar: Candidate) -> tuple[bool, ...]:
         label, is_other = bar.label, bar.shape.doubt != UNDERLINE
         if label is None:
-            return is_other, False, impurity(bar.colour) < 25 or bar.shape.is_ticked, False, False
+            return is_other, False
         is_along = bar.is_upright == (label.turns > 0)
         return is_other, True, bool(distance(label.colour, bar.colour) < 100), is_length(label), is_along
 
@@ -65,7 +63,8 @@ def _agreeing(bars: list[Candidate]) -> list[Candidate]:
     clear = [bar for bar in bars if not bar.shape.doubt]
     longest = max((bar.length_px for bar in clear), default=0)
     for bar in bars:
-        if bar.shape.doubt and bar.length_px > 0.5 * longest:
+        is_explained = bar.label and any(other.label is bar.label for other in clear)  # as an edge of its box
+        if bar.shape.doubt and bar.length_px > 0.5 * longest and not is_explained:
             raise EcpnError(f"{bar.shape.doubt}: {_REMEDY}")
     shortest = min(bar.length_px for bar in clear)
     if longest - shortest > _AGREEMENT * longest:

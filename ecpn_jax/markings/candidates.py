@@ -17,6 +17,7 @@ from ecpn_jax.markings.tick_rows import tick_row_by
 UNDERLINE = "the line under the label may be only its underline"
 _LABEL_EVIDENCE, _MOST_PIXELS = 1.0, 1_000_000
 _MOST_LABEL_SEARCHES, _MOST_TICK_SEARCHES = 6, 20
+_SHORTEST_CRISP_PX = 38
 
 
 class Candidate(NamedTuple):
@@ -43,6 +44,13 @@ class Candidate(NamedTuple):
     def colour(self) -> np.ndarray:
         return self.shape.stripe.colour
 
+    @property
+    def is_crisp(self) -> bool:
+        """Whether it is too straight and sharp for a lath or a crack. Pure ink earns it some leeway."""
+        stripe = self.shape.stripe
+        leeway = 0.3 if impurity(self.colour) < 8 else 0.12 if stripe.contrast > 70 else 0
+        return stripe.length >= _SHORTEST_CRISP_PX and self.shape.wobble < leeway * (1 + stripe.length / 300)
+
     def in_frame(self, box: Box) -> Box:
         """And back again."""
         return (box[1], box[0]) if self.is_upright else box
@@ -61,8 +69,8 @@ def find_candidates(
         shapes = (shape_of(view, stripe) for stripe in find_stripes(view, stride, tries + 4 * min(len(texts), 4)))
         found += [Candidate(shape, is_upright) for shape in shapes if shape]
     found = _without([one for one in found if not any(_is_stroke(one, text) for text in texts)], _is_same)
-    for one in found[:_MOST_LABEL_SEARCHES]:
-        if _label_of(one, texts) is None and (not one.shape.doubt or impurity(one.colour) < 25):
+    for one in [one for one in found if one.is_crisp][:_MOST_LABEL_SEARCHES]:
+        if _label_of(one, texts) is None:
             texts = texts + [new for new in _texts_by(frame, one) if not any(do_overlap(new.box, t.box) for t in texts)]
     for text in texts[:_MOST_TICK_SEARCHES]:
         view, is_upright = views[text.turns > 0]
@@ -72,7 +80,7 @@ def find_candidates(
     found = [one for one in found if not any(_is_ground(frame, one, text) for text in texts)]
     found = [one for one in found if not _is_box(frame, one, found, texts)]
     found = _without(found, functools.partial(_is_part, frame))
-    return [_labelled(one, texts) for one in found], texts
+    return [_labelled(frame, one, texts) for one in found], texts
 
 
 def _without(found: list[Candidate], repeats: Callable[[Candidate, Candidate], bool]) -> list[Candidate]:
@@ -98,7 +106,10 @@ def _is_same(one: Candidate, other: Candidate) -> bool:
 
 def _is_part(frame: np.ndarray, one: Candidate, other: Candidate) -> bool:
     """A tick, a block, the other side of an outline, or the ground that shows within it."""
-    if not _is_within(one.line, other.box, 3) or (other.shape.doubt and not one.shape.doubt):
+    if other.shape.doubt and not one.shape.doubt:
+        return False
+    is_ground = distance(one.colour, other.colour) > 80 and _gaps(one.line, other.box).max() <= 1
+    if not (is_ground or _is_within(one.line, other.box, 3)):
         return False
     is_like = one.length_px > 0.8 * other.length_px and distance(one.colour, other.colour) > 80
     if not is_like or one.shape.doubt or one.length_px > 0.98 * other.length_px:
@@ -130,21 +141,39 @@ def _label_of(one: Candidate, texts: list[Text]) -> Text | None:
         across, along = np.maximum(_gaps(one.shape.box, one.in_frame(text.box)), 0) / text.height_px
         return float(np.hypot(across, 0.6 * along))
 
-    near = [text for text in texts if remoteness(text) < 2.5 and text.height_px < one.length_px]
+    def is_long_enough(text: Text) -> bool:
+        return one.length_px > (1.2 if one.is_upright == (text.turns > 0) else 3) * text.height_px
+
+    near = [text for text in texts if remoteness(text) < 2.5 and is_long_enough(text)]
     return min(near, key=lambda text: remoteness(text) - 1.5 * is_length(text), default=None)
 
 
-def _labelled(one: Candidate, texts: list[Text]) -> Candidate:
+def _labelled(frame: np.ndarray, one: Candidate, texts: list[Text]) -> Candidate:
     shape, label = one.shape, _label_of(one, texts)
     one = one._replace(label=label)
     box = one.in_frame(label.box) if label else None
     if shape.gap and not (box and do_overlap(box, shape.gap)):
+        return one.doubted(BROKEN)
+    if box and not shape.gap and _goes_on_beyond(frame, one, box):
         return one.doubted(BROKEN)
     if label and box and not shape.is_ticked and shape.stripe.thickness < 0.2 * label.height_px + 1:
         overhang = max(abs(box[1].start - shape.start), abs(box[1].stop - shape.stop))
         if overhang < 0.35 * label.height_px and _gaps(box, shape.box)[0] < 0.3 * label.height_px:
             return one.doubted(UNDERLINE)
     return one
+
+
+def _goes_on_beyond(frame: np.ndarray, one: Candidate, label: Box) -> bool:
+    """Whether a label that is in line with it may stand between two halves."""
+    stripe = one.shape.stripe
+    across, gap = _gaps(label, stripe.box)
+    if across >= 0 or gap < 0:
+        return False
+    is_after = label[1].start > stripe.left
+    left = label[1].stop + gap if is_after else label[1].start - gap - stripe.length
+    view = frame.swapaxes(0, 1) if one.is_upright else frame
+    beyond = view[(stripe.top + stripe.bottom) // 2, max(0, left) : max(0, left + stripe.length)]
+    return np.count_nonzero(distance(beyond, stripe.colour) < stripe.tolerance) > 0.7 * stripe.length
 
 
 def _is_ground(frame: np.ndarray, one: Candidate, thing: Text | Candidate) -> bool:

@@ -50,7 +50,7 @@ def _corners(shape: tuple[int, ...]) -> list[Box]:
 def _imprints(frame: np.ndarray) -> list[np.ndarray]:
     stride = max(6, frame.shape[0] * frame.shape[1] // _STRIPE_PIXELS)
     found, texts = find_candidates(frame, texts_of(frame, tries=3), stride, tries=4)
-    bars = [bar for bar in found if _is_sure(frame, bar, len(found))]
+    bars = [bar for bar in found if _is_sure(frame, bar, sum(one.is_crisp for one in found))]
     labels = [bar.label for bar in bars if bar.label]
     texts = [text for text in texts if text.evidence >= SURE_EVIDENCE or _is_in_line(text, texts)]
     bands = {limits_of(band) for text in texts + labels if (band := strip_round(frame, text.box))}
@@ -76,9 +76,10 @@ def _is_sure(frame: np.ndarray, bar: Candidate, count: int) -> bool:
     if label := bar.label:
         is_clear = label.evidence >= SURE_EVIDENCE
         is_kin = distance(label.colour, bar.colour) < 80
-        return bool(is_clear and (is_kin or not bar.shape.doubt)) or (is_length(label) and not bar.shape.doubt)
+        is_drawn = bar.is_crisp and not bar.shape.doubt
+        return bool((is_clear and (is_kin or is_drawn)) or (is_length(label) and is_drawn))
     stripe = bar.shape.stripe
-    is_exact = impurity(bar.colour) < 12 and stripe.contrast > 50 and not bar.shape.doubt
+    is_exact = impurity(bar.colour) < 12 and stripe.contrast > 50 and bar.is_crisp and not bar.shape.doubt
     is_slender = stripe.length >= max(40, 6 * stripe.thickness)
     return is_exact and is_slender and count <= 2 and _lies_on_photo(frame, bar)
 

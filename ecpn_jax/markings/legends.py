@@ -74,7 +74,8 @@ def read_legend(text: Text) -> Legend | None:
         letter_score >= _LEAST_SCORE
         and letter_lead >= _LEAST_LEAD
         and all(len(name) == 1 for name in names)
-        and (is_joined or letter == "u" or (widths[0] > 0.83 * widths[1]) == (letter == "m"))
+        and letter != "n"  # too like an m
+        and (letter != "m" or widths[0] > 0.83 * widths[1])
         and (gaps[~point] < 0.28 * height).all()
         and re.fullmatch(r"(0\.\d+|[1-9]\d*(\.\d\d?)?)", written)
     )

@@ -97,18 +97,23 @@ def track_of(view: np.ndarray, stripe: Stripe, reach: int) -> Track:
 
 
 def wobble(view: np.ndarray, stripe: Stripe) -> float:
-    """By how many pixels an edge wanders, plus how far that is blurred beyond a drawn one."""
+    """How unlike drawn ones its edges are: near 0 if they are straight and sharp, and 1 if they stray a pixel."""
     columns = range(stripe.left, stripe.right, max(1, stripe.length // 200))
-    wobbles = []
-    for rows in (range(stripe.top, stripe.top - 5, -1), range(stripe.bottom - 1, stripe.bottom + 4)):
-        across = apart(view, stripe, rows, columns)
-        ground = across[2:].max(axis=0)
-        shows = across[3] > max(stripe.tolerance, 0.4 * stripe.contrast)
-        if shows.mean() > 0.3 and shows.sum() >= 8:
-            cover = np.minimum(across[:3, shows] / ground[shows], 1)
-            parts = [np.median(part) for part in np.array_split(cover.sum(axis=0), 4)]
-            wobbles.append(np.ptp(parts) + max(0, 0.75 - np.median(cover[2])))
-    return float(np.mean(wobbles)) if wobbles else np.inf
+    sides = range(stripe.top, stripe.top - 6, -1), range(stripe.bottom - 1, stripe.bottom + 5)
+    return sum(_wobble_of_edge(apart(view, stripe, rows, columns), stripe) for rows in sides) / 2
+
+
+def _wobble_of_edge(outwards: np.ndarray, stripe: Stripe) -> float:
+    shows = outwards[2:4].min(axis=0) > max(stripe.tolerance, 0.3 * stripe.contrast)
+    if shows.mean() < 0.3 or shows.sum() < 6:
+        return 0.6
+    inner, outer, near, far = outwards[:4, shows]
+    covers = np.minimum(np.stack([inner, outer]) / near, 1)
+    parts = np.array_split(covers, min(max(3, len(near) // 12), 8), axis=1)
+    wander = np.ptp([np.sort(part)[:, part.shape[1] // 2] for part in parts], axis=0).sum()
+    blur = max(0, 0.85 - np.median(near / far))
+    bulge = np.mean(outwards[2] < 0.25 * outwards[3:].max(axis=0))
+    return float(wander + 2 * blur + max(0, bulge - 0.1))
 
 
 def _edges(view: np.ndarray, stride: int, most: int) -> Iterator[tuple[float, int, int, int, int]]:

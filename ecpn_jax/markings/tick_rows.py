@@ -22,12 +22,14 @@ def tick_row_by(view: np.ndarray, text: Text) -> Shape | None:
         contrast = float(np.median(across[:, columns.start - left : columns.stop - left]))
         inked = across < 0.6 * contrast
         near = columns.start - left - reach, columns.stop - left + reach
-        found = [(row, ticks) for row in range(len(inked)) if len(ticks := _even_runs(inked[row], *near))]
-        most = max((len(ticks) for _, ticks in found), default=0)
-        found = [(row, ticks) for row, ticks in found if len(ticks) == most]
-        if len(found) < 3:
+        series = [_even_runs(line, contrast, *near) for line in across]
+        counts = np.array([len(ticks) for ticks in series])
+        most = int(np.sort(counts)[-3])
+        found = np.flatnonzero(counts == most).tolist()
+        if not most or len(found) < 3:
             continue
-        (top, _), (row, ticks), (last, _) = found[0], found[len(found) // 2], found[-1]
+        top, row, last = found[0], found[len(found) // 2], found[-1]
+        ticks = series[row]
         start, stop = int(ticks[0, 0]), int(ticks[-1, 1])
         if inked[max(0, top - 3) : last + 4, start:stop].mean(axis=1).max() > 0.8:  # they stand on a line
             continue
@@ -43,9 +45,11 @@ def tick_row_by(view: np.ndarray, text: Text) -> Shape | None:
     return None
 
 
-def _even_runs(inked: np.ndarray, left: int, right: int) -> np.ndarray:
+def _even_runs(line: np.ndarray, contrast: float, left: int, right: int) -> np.ndarray:
     """The longest series of narrow runs at one pitch that reaches between these columns."""
-    runs = runs_of(inked)
+    runs = runs_of(line < 0.6 * contrast)
+    beside = line[np.clip(runs + np.array([-2, 1]), 0, len(line) - 1)]
+    runs = runs[(np.abs(beside - contrast) < 0.25 * contrast).all(axis=1)]
     pitches, widths = np.diff(runs.mean(axis=1)), runs[:, 1] - runs[:, 0]
     alike = (np.abs(np.diff(pitches)) <= 1.5) & (pitches[1:] >= np.maximum(4, 2 * widths[1:-1]))
     alike &= (np.abs(widths[2:] - widths[1:-1]) <= 1) & (np.abs(widths[:-2] - widths[1:-1]) <= 1)
