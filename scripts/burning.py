@@ -1,8 +1,10 @@
 """Burn scale bars and captions into photos, as microscope software and cameras do."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -22,7 +24,10 @@ CAPTIONS = ("Sample 12-B", "2021/06/14 13:45", "XPL 10x", "'98 7 24", "KB-204", 
 
 @dataclass(frozen=True)
 class Design:
-    """`side` is the label's: above, below, beside, gap or none. `backing` is none, solid, translucent or edged."""
+    """Attributes:
+    side: the label's: above, below, beside, gap or none.
+    backing: none, solid, translucent or edged.
+    """
 
     style: str = "solid"
     length_px: int = 160
@@ -50,7 +55,7 @@ class Burnt:
 
 
 def random_design(rng: np.random.Generator, shape: tuple[int, ...], fonts: list[Path | None]) -> Design:
-    def one_of(*options):  # type: ignore[no-untyped-def]
+    def one_of(*options: Any) -> Any:
         return options[rng.integers(len(options))]
 
     is_vertical = rng.random() < 0.12
@@ -125,7 +130,9 @@ def with_data_strip(photo: np.ndarray, design: Design) -> Burnt:
     strip = Image.new("RGB", (photo.shape[1], 4 * size), _paper(design.ink))
     font, facts = _font_and_text(design.font, size, "15.0kV  WD 9.8mm  x450  SE")
     ImageDraw.Draw(strip).text((size, 1.5 * size), facts, design.ink, font)
-    bar = burn_bar(np.asarray(strip), replace(design, place=(0.95, 0.5), backing="none", zoom=1, quality=None))
+    bar = burn_bar(
+        np.asarray(strip), replace(design, place=(0.95, 0.5), backing="none", zoom=1, quality=None)
+    )
     drawn = np.vstack([np.zeros(photo.shape[:2], bool), np.ones(bar.drawn.shape, bool)])
     return _saved(Image.fromarray(np.vstack([photo, bar.frame])), Image.fromarray(drawn), design)
 
@@ -133,6 +140,13 @@ def with_data_strip(photo: np.ndarray, design: Design) -> Burnt:
 def resaved(photo: np.ndarray, design: Design) -> np.ndarray:
     """With nothing drawn."""
     return _saved(Image.fromarray(photo), Image.new("1", photo.shape[1::-1]), design).frame
+
+
+def covered_by(outlines: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    picture = Image.new("1", (shape[1], shape[0]))
+    for outline in outlines:
+        ImageDraw.Draw(picture).polygon(outline.ravel().tolist(), 1)
+    return np.asarray(picture)
 
 
 def _font_and_text(path: Path | None, size: int, text: str) -> tuple[ImageFont.FreeTypeFont, str]:
@@ -148,7 +162,7 @@ def _paper(ink: Colour) -> Colour:
 
 
 def _parts(design: Design) -> list[tuple[Limits, Colour]]:
-    """Rectangles. The length lies between a solid bar's ends, or else between the centres of its end ticks."""
+    """Rectangles. The length lies between a solid bar's ends, or else between its end ticks' centres."""
     length, pen, ink = design.length_px, design.pen_px, design.ink
     thick, tall = min(3 * pen + 1, length // 8), 3 * pen + 3
 
@@ -183,7 +197,9 @@ def _burnt(photo: np.ndarray, layer: Image.Image, design: Design) -> Burnt:
         opacity = 140 if design.backing == "translucent" else 255
         box = Image.new("RGBA", layer.size, (*_paper(design.ink), opacity))
         if design.backing == "edged":
-            ImageDraw.Draw(box).rectangle((0, 0, box.width - 1, box.height - 1), None, design.ink, 1 + pad // 12)
+            ImageDraw.Draw(box).rectangle(
+                (0, 0, box.width - 1, box.height - 1), None, design.ink, 1 + pad // 12
+            )
         layer = Image.alpha_composite(box, layer)
     if design.is_vertical:
         layer = layer.rotate(90, expand=True)

@@ -6,7 +6,7 @@ from ecpn_jax.boxes import Box, box_of, limits_of, widened
 from ecpn_jax.markings.inks import distance
 
 _LEAST_STEP, _FLAT = 6, 12
-_TALLEST_STRIP = 0.3
+_TALLEST_STRIP, _BLANK_SHARE = 0.3, 0.93
 _RIM_PX = 3  # where some cameras leave a line
 
 
@@ -25,6 +25,10 @@ def outline_of(frame: np.ndarray, box: Box, size_px: float) -> np.ndarray:
     depths = [_depth_of_box(side[:-_RIM_PX][:reach]) for side in outwards]
     is_unseen = [not depth and len(side) < reach for depth, side in zip(depths, outwards, strict=True)]
     if np.count_nonzero(depths) >= 2 or (any(depths) and sum(is_unseen) >= 2):
+        depths = [
+            depth or len(side) * (len(side) < 1.2 * size_px)
+            for depth, side in zip(depths, outwards, strict=True)
+        ]
         limits = [
             min(near, edge - depth - 2) if side < 2 else max(near, edge + depth + 2)
             for side, (near, edge, depth) in enumerate(zip(limits, limits_of(box), depths, strict=True))
@@ -56,18 +60,18 @@ def strip_round(frame: np.ndarray, box: Box) -> Box | None:
     height, width = frame.shape[:2]
     is_below = box[0].start > height / 2
     depth = height - box[0].start if is_below else box[0].stop
-    rows = (frame[::-1] if is_below else frame)[: int(_TALLEST_STRIP * height), :: 1 + width // 300]
-    if depth + 4 > len(rows):
+    tallest = int(_TALLEST_STRIP * height)
+    if depth > tallest:
         return None
-    paper = np.median(rows[:depth].reshape(-1, 3), axis=0)
-    apart = distance(rows, paper)
+    rows = (frame[::-1] if is_below else frame)[: 2 * tallest, :: 1 + width // 300]
+    apart = distance(rows, np.median(rows[:depth].reshape(-1, 3), axis=0))
     shares = np.mean(apart < _FLAT, axis=1)
     if np.median(shares[:depth]) < 0.5:
         return None
+    is_ruled = np.mean(np.abs(apart - np.median(apart, axis=1)[:, None]) < _FLAT, axis=1) > _BLANK_SHARE
     # The picture begins at once, all along one row. Grains on a plain ground begin one by one.
-    is_blank, is_ruled = shares > 0.93, np.mean(np.abs(apart - np.median(apart, axis=1)[:, None]) < _FLAT, axis=1) > 0.93
-    for row in range(depth, len(rows) - 4):
-        if is_blank[row - 3 : row].any() and not is_ruled[row] and (shares[row : row + 4] < 0.7).all():
-            if np.median(shares[row : 2 * row]) < 0.7 and shares[row : row + depth].max() < 0.93:
-                return box_of(height - row - 1, 0, height, width) if is_below else box_of(0, 0, row + 1, width)
+    for row in range(depth, tallest):
+        begins = is_ruled[row - 3 : row].any() and not is_ruled[row] and shares[row : row + 4].max() < 0.7
+        if begins and shares[row : 2 * row].max() < _BLANK_SHARE and np.median(shares[row : 2 * row]) < 0.7:
+            return box_of(height - row - 1, 0, height, width) if is_below else box_of(0, 0, row + 1, width)
     return None

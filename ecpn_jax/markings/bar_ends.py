@@ -18,7 +18,7 @@ class End(NamedTuple):
     """Attributes:
     edge: where the ink stops.
     reaches: how far ink runs up and down from there.
-    is_plain: whether it stops squarely, clear of anything that looks like ink.
+    is_plain: whether it stops squarely, clear of anything that looks like ink, such as a box's corner.
     """
 
     edge: float
@@ -39,7 +39,7 @@ def end_of(view: np.ndarray, stripe: Stripe, way: int) -> End:
     inner = int(np.clip(round(edge or within) - 1 - (stripe.thickness > 2), 1, within + 2))
     ticks: dict[int, Tick] = {}
     reaches: list[int] = []
-    clear = []
+    clear, is_bent = [], False
     for rows in (range(stripe.top - 1, -1, -1), range(stripe.bottom, len(view))):
         rows = rows[: int(1.2 * stripe.length)]
         if len(rows) < 3:
@@ -54,15 +54,26 @@ def end_of(view: np.ndarray, stripe: Stripe, way: int) -> End:
             ticks[len(reaches)] = tick
         last = profile[max(0, inner - 3) : inner + 1]
         clear.append(last.min() > max(stripe.tolerance, 0.5 * float(np.median(last))))
+        onward = apart(view, stripe, rows[:4], columns[within : within + 4]).min(axis=0)
+        is_bent |= bool(
+            onward.max() < max(stripe.tolerance, 0.35 * stripe.contrast) < 0.5 * np.median(profile)
+        )
         along = apart(view, stripe, rows, columns[centre : centre + 1])[:, 0]
         reaches.append(int(np.append(along > max(level, 1.5 * profile[centre] * bool(tick)), True).argmax()))
     tick = ticks[max(ticks, key=lambda side: reaches[side])] if ticks else None
     if all(clear) and stripe.thickness > 3:
         tick = None
-    is_plain = edge is not None and abs(edge - within) <= 1.5 and (all(clear) or (any(clear) and not tick))
+    is_plain = (
+        edge is not None
+        and not is_bent
+        and abs(edge - within) <= 1.5
+        and (all(clear) or (any(clear) and not tick))
+    )
     if is_plain and not all(clear):  # then it must be square
         edges = [_crossing(row, within - 2, stripe.tolerance) or np.inf for row in core]
-        is_plain = len(core) > 2 and max(edges) < min(edges) + 0.5 and line[within + 1] > 0.5 * stripe.contrast
+        is_plain = (
+            len(core) > 2 and max(edges) < min(edges) + 0.5 and line[within + 1] > 0.5 * stripe.contrast
+        )
     tick = tick and tick._replace(centre=origin + way * tick.centre)
     return End(origin + way * (edge or within), tick, (reaches[0], reaches[1]), is_plain)
 

@@ -53,6 +53,8 @@ def shape_of(view: np.ndarray, stripe: Stripe) -> Shape | None:
     else:
         shape = _with_ends(view, *_joined(view, stripe))
     whole = shape.stripe
+    if len(parts) == 1 and whole.length > stripe.length and not shape.gap:
+        unevenness = wobble(view, whole)
     cuts = (whole.left <= 0) + (whole.right >= view.shape[1])
     if cuts == 2 or whole.length < max(SHORTEST_PX, 3 * whole.thickness) or _is_corner(shape):
         return None
@@ -66,7 +68,7 @@ def _is_corner(shape: Shape) -> bool:
 
 
 def _alternation(view: np.ndarray, stripe: Stripe) -> tuple[list[Stripe], bool]:
-    """The equal black and white parts of which it is one, and whether another might lie unseen beyond them."""
+    """The equal black and white parts of which it is one, and whether more might lie unseen beyond."""
     if stripe.thickness < 3 or np.ptp(stripe.colour) > 40 or impurity(stripe.colour) > 50:
         return [stripe], False
     colours = stripe.colour, np.full(3, 0 if stripe.colour[0] > 127 else 255, np.float32)
@@ -79,7 +81,10 @@ def _alternation(view: np.ndarray, stripe: Stripe) -> tuple[list[Stripe], bool]:
             if part.left < -slack or part.right > view.shape[1] + slack:
                 break
             track = track_of(view, part._replace(tolerance=40), slack + 4)
-            runs = runs_of(track.on < np.clip(0.5 * np.median(np.maximum(track.above, track.below)), 20, 70)) + track.left
+            runs = (
+                runs_of(track.on < np.clip(0.5 * np.median(np.maximum(track.above, track.below)), 20, 70))
+                + track.left
+            )
             covering = runs[(runs[:, 0] <= part.left + slack) & (runs[:, 1] >= part.right - slack)]
             if not len(covering):
                 break
@@ -88,7 +93,9 @@ def _alternation(view: np.ndarray, stripe: Stripe) -> tuple[list[Stripe], bool]:
             if covering[0, 1] - covering[0, 0] <= stripe.length + slack:
                 left, right = covering[0].tolist()
                 contrast = float(np.median(np.maximum(track.above, track.below)[inner]))
-                last = part._replace(left=left, right=right, tolerance=max(14, contrast / 4), contrast=contrast)
+                last = part._replace(
+                    left=left, right=right, tolerance=max(14, contrast / 4), contrast=contrast
+                )
                 unseen.append(last)
                 if shows or count % 2 == 0:
                     parts, unseen = parts + unseen, []
@@ -133,7 +140,9 @@ def _with_ends(view: np.ndarray, stripe: Stripe, gap: Box | None, doubt: str) ->
         return Shape(stripe, first.tick.centre, last.tick.centre, box, True, doubt, gap, hollow)
     # An L gives the scale of both axes.
     arms = [end.tick is not None and abs(max(end.reaches) / stripe.length - 1) < 0.1 for end in ends]
-    start, stop = (end.tick.centre if arm and end.tick else end.edge for end, arm in zip(ends, arms, strict=True))
+    start, stop = (
+        end.tick.centre if arm and end.tick else end.edge for end, arm in zip(ends, arms, strict=True)
+    )
     if not all(end.is_plain or arm for end, arm in zip(ends, arms, strict=True)):
         doubt = doubt or HIDDEN
     return Shape(stripe, start, stop, box, False, doubt, gap)
@@ -141,7 +150,9 @@ def _with_ends(view: np.ndarray, stripe: Stripe, gap: Box | None, doubt: str) ->
 
 def _hollow(view: np.ndarray, stripe: Stripe, up: int, down: int) -> Box | None:
     reach = max(up, down)
-    far = range(stripe.top - up, stripe.top) if up > down else range(stripe.bottom, stripe.bottom + down)[::-1]
+    far = (
+        range(stripe.top - up, stripe.top) if up > down else range(stripe.bottom, stripe.bottom + down)[::-1]
+    )
     if reach < stripe.thickness + 2:
         return None
     across = apart(view, stripe, far[: min(reach - 1, 3 + reach // 8)], range(stripe.left, stripe.right))
@@ -153,7 +164,9 @@ def _hollow(view: np.ndarray, stripe: Stripe, up: int, down: int) -> Box | None:
 def _chequered(view: np.ndarray, stripe: Stripe, first: End, last: End) -> Shape | None:
     """If it is the outline of a bar whose parts are inked in turn."""
     pen, columns = stripe.thickness, range(stripe.left, stripe.right)
-    for side, rows in enumerate((range(stripe.top - 3, stripe.top - 1), range(stripe.bottom + 1, stripe.bottom + 3))):
+    for side, rows in enumerate(
+        (range(stripe.top - 3, stripe.top - 1), range(stripe.bottom + 1, stripe.bottom + 3))
+    ):
         blocks = runs_of(apart(view, stripe, rows, columns).mean(axis=0) < 0.5 * stripe.contrast)
         blocks = blocks[blocks[:, 1] - blocks[:, 0] > pen + 2]
         parts = np.diff(np.unique([0, *blocks.ravel(), stripe.length]))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.markings.candidates import UNDERLINE, Candidate, find_candidates
+from ecpn_jax.markings.bar_search import UNDERLINE, find_candidates
+from ecpn_jax.markings.candidates import Candidate
 from ecpn_jax.markings.imprints import outline_of_bar, texts_of
 from ecpn_jax.markings.inks import distance, impurity
 from ecpn_jax.markings.legends import is_length, read_legend
@@ -17,11 +18,14 @@ def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
     """None if this (H, W, 3) uint8 frame shows no bar. Raises an `EcpnError` when unsure."""
     if min(frame.shape[:2]) < 16:
         return None
-    found, texts = find_candidates(frame, texts_of(frame, tries=16), stride=3 if frame.size < 10_000_000 else 5, tries=60)
+    stride = 3 if frame.size < 10_000_000 else 5
+    found, texts = find_candidates(frame, texts_of(frame, tries=16), stride, is_thorough=True)
     found = [bar for bar in found if _is_plausible(bar)]
     if not found:
         if any(map(read_legend, texts)):
-            raise EcpnError(f"a length is written on the picture, but no scale bar was found by it: {_REMEDY}")
+            raise EcpnError(
+                f"a length is written on the picture, but no scale bar was found by it: {_REMEDY}"
+            )
         return None
     bars = _agreeing(_likeliest(found))
     bar = bars[0]
@@ -32,7 +36,9 @@ def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
             f"or if the label is misread give {length_mm:g}mm/{bar.length_px:.1f}px"
         )
     middle = (bar.shape.stripe.top + bar.shape.stripe.bottom) / 2
-    start, end = ((middle, at) if bar.is_upright else (at, middle) for at in (bar.shape.start, bar.shape.stop))
+    start, end = (
+        (middle, at) if bar.is_upright else (at, middle) for at in (bar.shape.start, bar.shape.stop)
+    )
     return Sighting(start, end, length_mm, tuple(outline_of_bar(frame, one) for one in bars))
 
 
@@ -48,15 +54,19 @@ def _is_plausible(bar: Candidate) -> bool:
 
 
 def _likeliest(found: list[Candidate]) -> list[Candidate]:
+    """Those whose label fits best, and any clear one that has a label of its own."""
+
     def rank(bar: Candidate) -> tuple[bool, ...]:
         label, is_other = bar.label, bar.shape.doubt != UNDERLINE
         if label is None:
             return is_other, False
         is_along = bar.is_upright == (label.turns > 0)
-        return is_other, True, bool(distance(label.colour, bar.colour) < 100), is_length(label), is_along
+        return is_other, True, bool(distance(label.colour, bar.colour) < 100), is_along, is_length(label)
 
     best = max(map(rank, found))
-    return [bar for bar in found if rank(bar) == best]
+    bars = [bar for bar in found if rank(bar) == best]
+    rivals = [bar for bar in found if bar.is_crisp and not bar.shape.doubt and rank(bar)[:4] == (True,) * 4]
+    return bars + [bar for bar in rivals if not any(bar.label is other.label for other in bars)]
 
 
 def _agreeing(bars: list[Candidate]) -> list[Candidate]:
@@ -68,5 +78,7 @@ def _agreeing(bars: list[Candidate]) -> list[Candidate]:
             raise EcpnError(f"{bar.shape.doubt}: {_REMEDY}")
     shortest = min(bar.length_px for bar in clear)
     if longest - shortest > _AGREEMENT * longest:
-        raise EcpnError(f"lines of {shortest:.0f} and {longest:.0f} px could each be the scale bar: {_REMEDY}")
+        raise EcpnError(
+            f"lines of {shortest:.0f} and {longest:.0f} px could each be the scale bar: {_REMEDY}"
+        )
     return clear

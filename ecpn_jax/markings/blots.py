@@ -12,7 +12,9 @@ from ecpn_jax.markings.inks import excess, ink_planes
 
 _SHARP_STEP = 50
 _LOWEST_PX, _TALLEST_PX = 5, 200
-_MOST_RUNS = 60_000
+_MOST_RUNS = 25_000
+# By quarter turns: which of top, left, bottom and right are a blot's foot, its two sides and its head.
+_SIDES = {0: (2, 1, 3, 0), 1: (1, 0, 2, 3), 3: (3, 0, 2, 1)}
 
 
 class Row(NamedTuple):
@@ -62,7 +64,8 @@ def _blots(plane: np.ndarray, level: int) -> tuple[np.ndarray, np.ndarray]:
     steps = excess(peaks, np.minimum(values[starts - 2], values[stops + 1]))
     kept = np.flatnonzero(steps >= _SHARP_STEP)
     if len(kept) > _MOST_RUNS:
-        kept = np.sort(kept[np.argpartition(peaks[kept], -_MOST_RUNS)[-_MOST_RUNS:]])
+        merit = steps[kept] + peaks[kept].astype(np.int16)
+        kept = kept[merit >= np.partition(merit, -_MOST_RUNS)[-_MOST_RUNS]][-4 * _MOST_RUNS :]
     if not len(kept):
         return np.zeros((0, 4), int), np.zeros(0)
     starts, stops, peaks = starts[kept], stops[kept], peaks[kept]
@@ -111,19 +114,23 @@ def _rows(
     limits: np.ndarray, weights: np.ndarray, turns: int, fewest: int, most: int
 ) -> list[tuple[float, Box]]:
     """Each blot is linked to the next of like height on its baseline."""
-    top, left, bottom, right = limits.T
-    base, start, stop = {0: (bottom, left, right), 1: (left, top, bottom), 3: (right, top, bottom)}[turns]
-    height = right - left if turns else bottom - top
-    span = int(stop.max()) + 1
+    base, start, stop, head = limits.T[list(_SIDES[turns])]
+    height, span = np.abs(base - head), int(stop.max()) + 1
     order = np.argsort(base * span + start)
-    shifts = np.arange(-2, 3)[:, None]
-    places = np.searchsorted((base * span + start)[order], (base + shifts) * span + stop - 1)
-    after = order[np.minimum(places, len(order) - 1)]
+    order = order[height[order] >= _LOWEST_PX]
+    if len(order) < fewest:
+        return []
+    limits, weights = limits[order], weights[order]
+    base, start, stop, height = base[order], start[order], stop[order], height[order]
+    places = np.searchsorted(base * span + start, (base + np.arange(-2, 3)[:, None]) * span + stop - 1)
+    after = np.minimum(places, len(order) - 1)
     taller, lower = np.maximum(height, height[after]), np.minimum(height, height[after])
     gaps = start[after] - stop
     level = np.abs(base[after] - base) <= 1 + taller / 30
-    linked = level & (gaps >= -1) & (gaps <= 1.5 * taller) & (taller <= 1.6 * lower) & (lower >= _LOWEST_PX)
+    linked = level & (gaps >= -1) & (gaps <= 1.5 * taller) & (taller <= 1.6 * lower)
     row = _groups(len(limits), np.nonzero(linked)[1], after[linked])
     promise = np.bincount(row, weights) * (np.bincount(row) >= fewest) * (0.7 if turns else 1)
     joint = _limits_by_group(row, tuple(limits.T))
-    return [(promise[n], box_of(*joint[n])) for n in np.argsort(-promise)[:most] if promise[n] > 0.04 * fewest]
+    return [
+        (promise[n], box_of(*joint[n])) for n in np.argsort(-promise)[:most] if promise[n] > 0.04 * fewest
+    ]

@@ -1,6 +1,7 @@
 """Which character a blot is most like, by the directions of its edges. These vary little between fonts."""
 
 import functools
+import itertools
 import string
 from collections.abc import Iterator, Sequence
 
@@ -20,6 +21,9 @@ _STROKED = (
     ("3", "00 60 24 44 66 67 49 19 08"),
     ("4", "49 40 06 66"),
     ("5", "50 20 13 44 56 57 39 09"),
+    ("5", "50 10 04 23 43 65 67 49 29 07"),
+    ("5", "50 10 14 33 54 66 58 39 19 08"),
+    ("3", "01 20 40 52 34 24,34 55 67 49 29 08"),
     ("7", "02 00 60 29"),
     ("µ", "00 09,05 16 36 55,50 56"),
     ("µ", "00 09,05 16 36 55,50 55 66"),
@@ -76,6 +80,10 @@ def _drawn() -> Iterator[tuple[str, Image.Image]]:
             picture = Image.new("L", (40, 40))
             getattr(ImageDraw.Draw(picture), shape)((0, 0, width, 30), 255)
             yield "", picture
+    for width, pen in itertools.product((14, 30, 60), (3, 8)):
+        picture = Image.new("L", (64, 32))
+        ImageDraw.Draw(picture).rectangle((0, 0, width, 30), None, 255, pen)
+        yield "0", picture
 
 
 def _log_aspects(blots: Sequence[np.ndarray]) -> np.ndarray:

@@ -4,12 +4,13 @@ import numpy as np
 
 from ecpn_jax.boxes import Box, box_of, box_round_boxes, do_overlap, limits_of, whole_box, widened
 from ecpn_jax.markings.backings import corners_of, outline_of, strip_round
-from ecpn_jax.markings.candidates import Candidate, find_candidates
+from ecpn_jax.markings.bar_search import find_candidates
+from ecpn_jax.markings.candidates import Candidate
 from ecpn_jax.markings.inks import distance, impurity
 from ecpn_jax.markings.legends import is_length
 from ecpn_jax.markings.lettering import SURE_EVIDENCE, Text, find_texts
 
-_SMALLEST_PX = 32
+_SMALLEST_PX, _BLOCK_PX = 32, 5
 _TEXT_PIXELS, _STRIPE_PIXELS = 3_300_000, 450_000
 _LARGEST_WHOLE_PX, _CORNER_PX = 30_000_000, (1000, 1600)
 
@@ -22,9 +23,13 @@ def find_imprints(frame: np.ndarray) -> list[np.ndarray]:
     if pixels <= _LARGEST_WHOLE_PX:
         return _imprints(frame)
     step = int(np.ceil(np.sqrt(pixels / _TEXT_PIXELS)))
-    outlines = [np.minimum(outline * step, frame.shape[1::-1]) for outline in _imprints(frame[::step, ::step])]
+    outlines = [
+        np.minimum(outline * step, frame.shape[1::-1]) for outline in _imprints(frame[::step, ::step])
+    ]
     for rows, columns in _corners(frame.shape):
-        outlines += [outline + np.array([columns.start, rows.start]) for outline in _imprints(frame[rows, columns])]
+        outlines += [
+            outline + np.array([columns.start, rows.start]) for outline in _imprints(frame[rows, columns])
+        ]
     return outlines
 
 
@@ -49,7 +54,7 @@ def _corners(shape: tuple[int, ...]) -> list[Box]:
 
 def _imprints(frame: np.ndarray) -> list[np.ndarray]:
     stride = max(6, frame.shape[0] * frame.shape[1] // _STRIPE_PIXELS)
-    found, texts = find_candidates(frame, texts_of(frame, tries=3), stride, tries=4)
+    found, texts = find_candidates(frame, texts_of(frame, tries=3), stride, is_thorough=False)
     bars = [bar for bar in found if _is_sure(frame, bar, sum(one.is_crisp for one in found))]
     labels = [bar.label for bar in bars if bar.label]
     texts = [text for text in texts if text.evidence >= SURE_EVIDENCE or _is_in_line(text, texts)]
@@ -74,19 +79,24 @@ def _is_in_line(text: Text, texts: list[Text]) -> bool:
 
 def _is_sure(frame: np.ndarray, bar: Candidate, count: int) -> bool:
     if label := bar.label:
-        is_clear = label.evidence >= SURE_EVIDENCE
-        is_kin = distance(label.colour, bar.colour) < 80
-        is_drawn = bar.is_crisp and not bar.shape.doubt
-        return bool((is_clear and (is_kin or is_drawn)) or (is_length(label) and is_drawn))
+        if bar.shape.doubt:
+            is_kin = distance(label.colour, bar.colour) < 80
+            return bool(
+                is_kin and is_length(label) and label.evidence >= SURE_EVIDENCE and bar.shape.wobble < 0.3
+            )
+        if label.evidence >= SURE_EVIDENCE or (is_length(label) and bar.is_crisp):
+            return True
     stripe = bar.shape.stripe
     is_exact = impurity(bar.colour) < 12 and stripe.contrast > 50 and bar.is_crisp and not bar.shape.doubt
     is_slender = stripe.length >= max(40, 6 * stripe.thickness)
-    return is_exact and is_slender and count <= 2 and _lies_on_photo(frame, bar)
+    return is_exact and is_slender and count <= 3 and _lies_on_photo(frame, bar)
 
 
 def _lies_on_photo(frame: np.ndarray, bar: Candidate) -> bool:
     """In a drawing, a plain stripe may be a grain. A photo has shading, which flat ground and noise lack."""
     around = frame[widened(bar.box, max(40, bar.length_px / 2), frame.shape)][..., 1]
-    step = 1 + max(around.shape) // 200
-    near, far = (np.median(np.abs(around[::step, gap:].astype(int) - around[::step, :-gap])) for gap in (1, 12))
-    return bool(far >= max(4, 1.3 * near))
+    height, width = (side // _BLOCK_PX for side in around.shape)
+    blocks = around[: height * _BLOCK_PX, : width * _BLOCK_PX].reshape(height, _BLOCK_PX, width, _BLOCK_PX)
+    means = blocks.mean(axis=(1, 3))
+    changes = np.abs(means[2:, 2:] - means[:-2, :-2])
+    return bool(np.mean((changes > 6) & (changes < 50)) > 0.3)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecpn_jax.boxes import limits_of
+from ecpn_jax.boxes import box_round_boxes, limits_of
 from ecpn_jax.markings.glyphs import alphabet
-from ecpn_jax.markings.lettering import Glyph, Text
+from ecpn_jax.markings.lettering import Text
+from ecpn_jax.markings.phrases import Glyph
 
-_LOWEST_PX, _LEAST_SCORE, _LEAST_LEAD = 9, 0.78, 0.05
+_LOWEST_PX, _LEAST_SCORE, _LEAST_LEAD = 9, 0.78, 0.04
 _DIGITS = (*string.digits, "00", "000")
 _UNITS = {"um": 1e-3, "mm": 1, "cm": 10, "nm": 1e-6}
 _UNIT_LETTERS = ("u", "m", "c", "n", "mm", "um")
@@ -60,6 +61,7 @@ def read_legend(text: Text) -> Legend | None:
     letter, letter_score, letter_lead = _best(unit[0], _UNIT_LETTERS)
     is_letter = letter_score > max(0.65, _best(unit[0], _DIGITS)[1])
     is_letter &= unit[0].box[0].start > limits[:, 0].min() + 0.1 * height
+    is_letter &= not _is_dotted(text.inked, unit, int(limits[:, 0].min()))  # the "in" of inches
     if not (is_clear and is_letter) or height < _LOWEST_PX or np.ptp(heights) > 1 + 0.08 * height:
         return None
     point = _points(text.inked, limits, unit[0].box[1].start, height)
@@ -67,7 +69,9 @@ def read_legend(text: Text) -> Legend | None:
     digits = "".join(names).strip("0")
     if point is None or not digits:
         return None
-    written = "".join(name + "." * has_point for name, has_point in zip(names, [*point.tolist(), False], strict=True))
+    written = "".join(
+        name + "." * has_point for name, has_point in zip(names, [*point.tolist(), False], strict=True)
+    )
     gaps = limits[1:, 1] - limits[:-1, 3]
     widths = [glyph.box[1].stop - glyph.box[1].start for glyph in unit]
     is_exact = (
@@ -90,12 +94,17 @@ def _best(glyph: Glyph, names: tuple[str, ...]) -> tuple[str, float, float]:
     return first, scores[first], scores[first] - scores[second]
 
 
+def _is_dotted(inked: np.ndarray, unit: list[Glyph], top: int) -> bool:
+    rows, columns = box_round_boxes(glyph.box for glyph in unit)
+    return bool(inked[max(0, top - 1) : max(0, rows.start - 1), columns].any())
+
+
 def _points(inked: np.ndarray, limits: np.ndarray, unit_left: int, height: int) -> np.ndarray | None:
     """Whether a point or comma follows each digit but the last. None if a digit may have been lost."""
     top, base = limits[:, 0].min(), limits[:, 2].max()
     upper, lower = inked[top : base - height // 3], inked[base - max(2, height // 6) : base]
     spaces = [slice(*pair) for pair in zip(limits[:, 3], [*limits[1:, 1], unit_left], strict=True)]
-    before = slice(max(0, limits[0, 1] - height), limits[0, 1])
+    before = slice(max(0, limits[0, 1] - round(0.55 * height)), limits[0, 1])
     if limits[0, 1] < height // 2 or any(space.stop - space.start > 1.3 * height for space in spaces):
         return None
     if any(upper[:, space].sum() > 0.01 * height**2 for space in [before, *spaces]):

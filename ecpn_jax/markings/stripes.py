@@ -11,9 +11,9 @@ from ecpn_jax.markings.inks import distance, excess, impurity, runs_of
 from ecpn_jax.strips import strips
 
 SHORTEST_PX = 22
-_LEAST_STEP, _MOST_RIPPLE, _FEWEST_SAMPLES = 36, 28, 4
+_LEAST_STEP, _MOST_RIPPLE = 36, 28
 _THICKEST_PX, _REACH_PX = 200, 6000
-_MOST_IMPURITY = 55
+_MOST_IMPURITY, _LONG_PX = 55, 50
 
 
 class Stripe(NamedTuple):
@@ -91,13 +91,15 @@ def track_of(view: np.ndarray, stripe: Stripe, reach: int) -> Track:
     columns = range(max(0, stripe.left - reach), min(view.shape[1], stripe.right + reach))
     core = apart(view, stripe, core_rows(stripe), columns)
     on = core.min(axis=0) if stripe.thickness == 2 else (core.max(axis=0) + core.mean(axis=0)) / 2
-    above, below = apart(view, stripe, range(stripe.top - 2, stripe.bottom + 2, stripe.thickness + 3), columns)
+    above, below = apart(
+        view, stripe, range(stripe.top - 2, stripe.bottom + 2, stripe.thickness + 3), columns
+    )
     beside = ndimage.median_filter(np.minimum(above, below), 15)
     return Track(columns.start, on, above, below, on < np.maximum(stripe.tolerance, 0.45 * beside))
 
 
 def wobble(view: np.ndarray, stripe: Stripe) -> float:
-    """How unlike drawn ones its edges are: near 0 if they are straight and sharp, and 1 if they stray a pixel."""
+    """Near 0 if its edges are straight and sharp, as drawn ones are, and 1 if they stray by a pixel."""
     columns = range(stripe.left, stripe.right, max(1, stripe.length // 200))
     sides = range(stripe.top, stripe.top - 6, -1), range(stripe.bottom - 1, stripe.bottom + 5)
     return sum(_wobble_of_edge(apart(view, stripe, rows, columns), stripe) for rows in sides) / 2
@@ -117,8 +119,10 @@ def _wobble_of_edge(outwards: np.ndarray, stripe: Stripe) -> float:
 
 
 def _edges(view: np.ndarray, stride: int, most: int) -> Iterator[tuple[float, int, int, int, int]]:
-    """Strength, row, the way into the stripe, left and right, of even stretches that have a step beside them."""
+    """Strength, row, the way into the stripe, left and right, of even stretches beside a step."""
     sampled = view[:, ::stride]
+    if sampled.shape[1] < 4:
+        return
     for rows in strips(sampled.shape):
         top = max(0, rows.start - 2)
         part = sampled[top : rows.stop + 2]
@@ -129,12 +133,10 @@ def _edges(view: np.ndarray, stride: int, most: int) -> Iterator[tuple[float, in
         extremity = np.minimum(np.minimum.reduce(planes), ~np.maximum.reduce(planes))[:, 1:]
         for inward, inner in ((1, slice(2, None)), (-1, slice(None, -2))):
             even = (least >= _LEAST_STEP) & (ripple[inner] <= np.minimum(least // 3, _MOST_RIPPLE))
-            if even.shape[1] < _FEWEST_SAMPLES:
-                return
             even[:, -1] = False
-            starts, stops = runs_of(even.ravel()).T
-            long = stops - starts >= _FEWEST_SAMPLES - 1
-            starts, counts = starts[long], (stops - starts)[long]
+            flat = even.ravel()
+            starts, stops = runs_of(flat[2:] & flat[1:-1] & flat[:-2]).T
+            counts = stops - starts + 2
             row, column = np.divmod(starts, even.shape[1])
             middle = row, column + counts // 2
             strengths = counts * (least[middle] + 60.0) / (extremity[inner][middle] + 25.0)
@@ -153,7 +155,8 @@ def _stripe_at(view: np.ndarray, row: int, inward: int, left: int, right: int) -
     colours = np.sort(near, axis=1)[:, near.shape[1] // 2].astype(np.float32)
     purest = int(distance(colours[1:], colours[0]).argmax())
     row, colour = int(np.clip(row + inward * (purest - 1), 0, len(view) - 1)), colours[1 + purest]
-    if impurity(colour) > 110:
+    is_long = right - left >= _LONG_PX
+    if impurity(colour) > 110 and not is_long:
         return None
     reach = min(_THICKEST_PX, max(12, right - left))
     first = max(0, row - reach)
@@ -167,8 +170,12 @@ def _stripe_at(view: np.ndarray, row: int, inward: int, left: int, right: int) -
     top, bottom = bands[np.searchsorted(bands[:, 1], row, "right")].tolist()
     if top < first + 2 or bottom > first + len(profile) - 2:
         return None
-    # A thin line blends with its ground, but is still purer than that.
-    if impurity(colour) > (_MOST_IMPURITY if bottom - top > 2 else max(_MOST_IMPURITY, 0.7 * contrast)):
+    # A thin line blends with its ground, but is still purer than that. Any other colour must be quite even.
+    is_pure = impurity(colour) <= max(_MOST_IMPURITY, 0.7 * contrast * (bottom - top <= 2))
+    if not (is_pure or (is_long and noise < 0.03 * contrast)):
+        return None
+    above, below = np.median(view[[top - 1, bottom], columns], axis=1) - colour
+    if bottom - top <= 2 and above @ below < -(_LEAST_STEP**2):  # only the blend at an edge
         return None
     tolerance = min(0.5 * contrast, max(14, 4 * noise, 0.2 * contrast))
     stripe = Stripe(top, left, bottom, right, colour, tolerance, contrast)

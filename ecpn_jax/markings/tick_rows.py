@@ -38,7 +38,9 @@ def tick_row_by(view: np.ndarray, text: Text) -> Shape | None:
         first, final = (left + 0.5 + np.average(span, weights=cover[span]) for span in spans)
         limits = band.start + top, left + start, band.start + last + 1, left + stop
         pitch = round((stop - start) / (most - 1))
-        beyond = np.concatenate([across[row, max(0, start - pitch - 2) : start - 2], across[row, stop + 2 :][:pitch]])
+        beyond = np.concatenate(
+            [across[row, max(0, start - pitch - 2) : start - 2], across[row, stop + 2 :][:pitch]]
+        )
         is_whole = most in (5, 6, 11, 21) and (most == 11 or beyond.min(initial=255) > 0.8 * contrast)
         stripe = Stripe(*limits, text.colour, 0.3 * contrast, contrast)
         return Shape(stripe, first, final, box_of(*limits), True, "" if is_whole else BROKEN)
@@ -54,4 +56,6 @@ def _even_runs(line: np.ndarray, contrast: float, left: int, right: int) -> np.n
     alike = (np.abs(np.diff(pitches)) <= 1.5) & (pitches[1:] >= np.maximum(4, 2 * widths[1:-1]))
     alike &= (np.abs(widths[2:] - widths[1:-1]) <= 1) & (np.abs(widths[:-2] - widths[1:-1]) <= 1)
     series = [runs[start : stop + 2] for start, stop in runs_of(alike) if stop - start + 2 >= _FEWEST_TICKS]
-    return max((ticks for ticks in series if ticks[0, 0] < right and ticks[-1, 1] > left), key=len, default=runs[:0])
+    return max(
+        (ticks for ticks in series if ticks[0, 0] < right and ticks[-1, 1] > left), key=len, default=runs[:0]
+    )
