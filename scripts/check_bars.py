@@ -77,7 +77,8 @@ def try_marks(
     results = {"bar": result, f"masked, {'labelled' if is_labelled else 'lone'} bar": masking(burnt)}
     if is_labelled and result == "right":
         other_mm = rng.choice(sorted(set(LABELS.values()) - {LABELS[design.label]}))
-        results["another length typed"] = outcome(burnt.frame, other_mm, None)[0]
+        is_refused = outcome(burnt.frame, other_mm, None)[0].startswith("refused")
+        results["another length typed"] = "refused" if is_refused else "not noticed"
     ink = ORANGE if design.backing == "none" and rng.random() < 0.3 else design.ink
     caption = replace(design, label=str(rng.choice(CAPTIONS)), ink=ink)
     results["masked, caption"] = masking(burn_caption(photo, caption))
@@ -109,7 +110,7 @@ def main(trials: int, seed: int, fonts: list[Path | None]) -> None:
             misses += [] if miss is None else [miss]
         for name, result in results.items():
             counts.setdefault(name, Counter())[result] += 1
-            if result.startswith("wrong") and name != "another length typed":
+            if result.startswith(("wrong", "refused for")):
                 print(f"trial {trial}, {name}: {result}: {design}")
     for name, counter in sorted(counts.items()):
         print(f"{name} ({counter.total()}): {dict(counter.most_common())}")

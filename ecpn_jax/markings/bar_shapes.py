@@ -7,7 +7,7 @@ import numpy as np
 from ecpn_jax.boxes import Box, box_of, widened
 from ecpn_jax.markings.bar_ends import End, end_of
 from ecpn_jax.markings.inks import impurity, runs_of
-from ecpn_jax.markings.stripes import SHORTEST_PX, Stripe, apart, track_of, wobble
+from ecpn_jax.markings.stripes import SHORTEST_PX, Stripe, apart, core_rows, track_of, wobble
 
 CUT = "the scale bar is cut by the picture's edge"
 HIDDEN = "an end of the scale bar cannot be told from the picture behind it"
@@ -58,7 +58,9 @@ def shape_of(view: np.ndarray, stripe: Stripe) -> Shape | None:
     cuts = (whole.left <= 0) + (whole.right >= view.shape[1])
     if cuts == 2 or whole.length < max(SHORTEST_PX, 3 * whole.thickness) or _is_corner(shape):
         return None
-    box, doubt = widened(shape.box, 0, view.shape), CUT if cuts else shape.doubt
+    box = widened(shape.box, 0, view.shape)
+    runs_out = shape.is_ticked and (box[0].start == 0 or box[0].stop == len(view))  # as a cut box's sides do
+    doubt = CUT if cuts or runs_out else shape.doubt
     return shape._replace(box=box, doubt=doubt, wobble=unevenness if len(parts) < 3 else 0)
 
 
@@ -78,7 +80,10 @@ def _alternation(view: np.ndarray, stripe: Stripe) -> tuple[list[Stripe], bool]:
         for count in range(1, 21):
             left = last.right if way > 0 else last.left - stripe.length
             part = stripe._replace(left=left, right=left + stripe.length, colour=colours[count % 2])
-            if part.left < -slack or part.right > view.shape[1] + slack:
+            if part.left < 0 or part.right > view.shape[1]:
+                rest = range(max(0, part.left), min(view.shape[1], part.right))
+                if len(rest) < 2 or np.median(apart(view, part, core_rows(part), rest)) < 45:
+                    unseen.append(part)
                 break
             track = track_of(view, part._replace(tolerance=40), slack + 4)
             runs = (

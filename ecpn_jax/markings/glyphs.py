@@ -84,6 +84,7 @@ def _drawn() -> Iterator[tuple[str, Image.Image]]:
         picture = Image.new("L", (64, 32))
         ImageDraw.Draw(picture).rectangle((0, 0, width, 30), None, 255, pen)
         yield "0", picture
+        yield "C", picture.crop((0, 0, width * 2 // 3, 32))
 
 
 def _log_aspects(blots: Sequence[np.ndarray]) -> np.ndarray:

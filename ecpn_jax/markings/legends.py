@@ -14,6 +14,7 @@ from ecpn_jax.markings.phrases import Glyph
 
 _LOWEST_PX, _LEAST_SCORE, _LEAST_LEAD = 9, 0.78, 0.04
 _DIGITS = (*string.digits, "00", "000")
+_LIKE_ZERO = ("6", "8", "9")  # rare in a bar's length, and what a dotted or blotted 0 looks like
 _UNITS = {"um": 1e-3, "mm": 1, "cm": 10, "nm": 1e-6}
 _UNIT_LETTERS = ("u", "m", "c", "n", "mm", "um")
 
@@ -55,8 +56,9 @@ def read_legend(text: Text) -> Legend | None:
     height = int(heights.max())
     readings = [_best(glyph, _DIGITS) for glyph in number]
     is_clear = all(
-        score >= max(_LEAST_SCORE, glyph.scores.max() - 0.06) and lead >= _LEAST_LEAD
-        for glyph, (_, score, lead) in zip(number, readings, strict=True)
+        score >= max(_LEAST_SCORE, glyph.scores.max() - 0.06)
+        and lead >= _LEAST_LEAD * (3 if name in _LIKE_ZERO else 1)
+        for glyph, (name, score, lead) in zip(number, readings, strict=True)
     )
     letter, letter_score, letter_lead = _best(unit[0], _UNIT_LETTERS)
     is_letter = letter_score > max(0.65, _best(unit[0], _DIGITS)[1])

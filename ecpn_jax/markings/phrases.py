@@ -11,6 +11,7 @@ from ecpn_jax.markings.glyphs import alphabet, likeness
 _FAIR_SCORE, _GOOD_SCORE = 0.70, 0.85
 # Rock often looks like these.
 _WEAK_CHARACTERS = dict.fromkeys(["", *"IijlJ"], 0.0) | dict.fromkeys("1oO0DQrtfL7TvVYycC", 0.5)
+_RINGS = (*"0oODQcCuUn", "00", "000")  # whole, or cut on one side
 _DESCENDING = tuple("µgjpqy")
 
 
@@ -82,11 +83,14 @@ def _worth(glyph: Glyph) -> float:
 
 
 def evidence_of(glyphs: list[Glyph]) -> float:
-    """One shape counts twice at most, as a pattern is no text. Many rings or illegible blots lower it."""
+    """A pattern is no text: one shape counts twice at most, and rings less than the rest."""
     worths: dict[str, list[float]] = {}
     for glyph in glyphs:
-        worths.setdefault(glyph.name.lower().translate(str.maketrans("odq", "000")), []).append(_worth(glyph))
+        worths.setdefault("0" if glyph.name in _RINGS else glyph.name.lower(), []).append(_worth(glyph))
+    rings = worths.pop("0", [])
+    if len(rings) + len(worths.get("", [])) > 5 + 0.4 * len(glyphs):
+        return 0
     total = sum(sum(sorted(values)[-2:]) for values in worths.values())
+    total += min(0.7 * total, sum(sorted(rings)[-3:]))
     legible = np.mean([glyph.scores.max() > _FAIR_SCORE for glyph in glyphs])
-    rings = len(worths.get("0", [])) + len(worths.get("", []))
-    return float(total * min(1, legible / 0.6) * (rings <= 4 + 0.4 * len(glyphs)))
+    return float(total * min(1, legible / 0.6))

@@ -100,6 +100,11 @@ def test_a_cut_bar_is_refused(photo):
         find_bar(burn_bar(photo, Design()).frame[:, :-55], 0.2)
 
 
+def test_a_cut_bar_of_black_and_white_parts_is_refused(photo):
+    with pytest.raises(EcpnError):
+        find_bar(burn_bar(photo, Design("alternating")).frame[:, :-55], 0.2)
+
+
 def test_a_bar_that_ends_in_a_grain_of_its_colour_is_refused(photo):
     frame = photo.copy()
     frame[400:406, 100:300] = frame[380:430, 280:325] = 255
