@@ -10,6 +10,7 @@ from ecpn_jax.markings.inks import impurity
 from ecpn_jax.markings.lettering import Text
 
 _SHORTEST_CRISP_PX = 38
+_ONE_EDGED = 0.3  # the least wobble of a box's margin, whose inner edge hardly shows
 
 
 class Candidate(NamedTuple):
@@ -42,7 +43,8 @@ class Candidate(NamedTuple):
         stripe = self.shape.stripe
         is_beam = self.shape.is_ticked and not self.shape.doubt and stripe.length > 30 * stripe.thickness
         leeway = 0.3 if is_beam or impurity(self.colour) < 8 else 0.12 if stripe.contrast > 70 else 0
-        return stripe.length >= _SHORTEST_CRISP_PX and self.shape.wobble < leeway * (1 + stripe.length / 300)
+        most = min(leeway * (1 + stripe.length / 300), _ONE_EDGED)
+        return stripe.length >= _SHORTEST_CRISP_PX and self.shape.wobble < most
 
     def in_frame(self, box: Box) -> Box:
         """And back again."""

@@ -82,7 +82,7 @@ def read_legend(text: Text) -> Legend | None:
         and all(len(name) == 1 for name in names)
         and letter != "n"  # too like an m
         and (letter != "m" or widths[0] > 0.83 * widths[1])
-        and (gaps[~point] < 0.28 * height).all()
+        and ((gaps >= 0.28 * height) == point).all()
         and re.fullmatch(r"(0\.\d+|[1-9]\d*(\.\d\d?)?)", written)
     )
     return Legend(digits, float(written) * _UNITS[(letter + "m")[:2]] if is_exact else None)
