@@ -177,6 +177,8 @@ def _chequered(view: np.ndarray, stripe: Stripe, first: End, last: End) -> Shape
         parts = np.diff(np.unique([0, *blocks.ravel(), stripe.length]))
         parts = parts[parts > pen + 2]
         if 3 <= len(parts) <= 20 and np.ptp(parts) <= 2 * pen + 3 and parts.min() > 2 * pen + 2:
+            if min(first.reaches[side], last.reaches[side]) < 2:  # no outline closes it
+                continue
             reach = max(first.reaches[side], last.reaches[side])
             top, bottom = (stripe.top, stripe.bottom + reach) if side else (stripe.top - reach, stripe.bottom)
             box = box_of(top, stripe.left, bottom, stripe.right)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.markings.bar_search import UNDERLINE, find_candidates
-from ecpn_jax.markings.candidates import Candidate
+from ecpn_jax.markings.candidates import Candidate, gaps
 from ecpn_jax.markings.imprints import outline_of_bar, texts_of
 from ecpn_jax.markings.inks import distance, impurity
 from ecpn_jax.markings.legends import is_length, read_legend
@@ -49,6 +49,8 @@ def _is_plausible(bar: Candidate) -> bool:
         return True
     if shape.doubt:
         return bar.is_crisp and stripe.length >= max(60, 6 * stripe.thickness) and impurity(bar.colour) < 25
+    if shape.is_ticked and stripe.length < min(60, 12 * stripe.thickness):  # the ground between two letters
+        return False
     is_marked = shape.is_ticked or stripe.length > 60 or bar.label is not None or impurity(bar.colour) < 25
     return bar.is_crisp and stripe.length >= 4 * stripe.thickness and is_marked
 
@@ -73,7 +75,9 @@ def _agreeing(bars: list[Candidate]) -> list[Candidate]:
     clear = [bar for bar in bars if not bar.shape.doubt]
     longest = max((bar.length_px for bar in clear), default=0)
     for bar in bars:
-        is_explained = bar.label and any(other.label is bar.label for other in clear)  # as an edge of its box
+        is_explained = bar.label and any(  # as an edge of that one's box
+            other.label is bar.label and gaps(bar.line, other.line).max() > 1 for other in clear
+        )
         if bar.shape.doubt and bar.length_px > 0.5 * longest and not is_explained:
             raise EcpnError(f"{bar.shape.doubt}: {_REMEDY}")
     shortest = min(bar.length_px for bar in clear)
