@@ -47,11 +47,12 @@ class Design:
 
 @dataclass(frozen=True)
 class Burnt:
-    """`drawn` is True on all that was drawn."""
+    """`drawn` is True on all that was drawn. Over its ticks, a bar is longer by `ticks_px`."""
 
     frame: np.ndarray
     drawn: np.ndarray
     length_px: float
+    ticks_px: float = 0
 
 
 def random_design(rng: np.random.Generator, shape: tuple[int, ...], fonts: list[Path | None]) -> Design:
@@ -217,4 +218,7 @@ def _saved(picture: Image.Image, drawn: Image.Image, design: Design) -> Burnt:
     if design.quality:
         picture.save(file := io.BytesIO(), "JPEG", quality=design.quality)
         picture = Image.open(file)
-    return Burnt(np.asarray(picture), np.asarray(drawn.resize(size)), design.length_px * zoom)
+    ticks_px = design.pen_px * (design.style in ("beam", "u", "hollow", "chequered", "subticks"))
+    return Burnt(
+        np.asarray(picture), np.asarray(drawn.resize(size)), design.length_px * zoom, ticks_px * zoom
+    )

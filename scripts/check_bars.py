@@ -48,17 +48,18 @@ MARKED = ("seg_202", "seg_IMG_5208", "seg_barton", "10a/xpl", "4a/xpl", "7a/xpl"
 UNUSUAL_FONTS = ("Italic", "Oblique", "Math", "Light")
 
 
-def outcome(frame: np.ndarray, length_mm: float, true_px: float | None) -> tuple[str, float | None]:
-    """Also gives the relative error. Right is within 2%."""
+def outcome(frame: np.ndarray, length_mm: float, truth: Burnt | None) -> tuple[str, float | None]:
+    """Also gives the relative error. Right is within 2%, whether ticks were meant to count or not."""
     try:
         sighting = find_bar(frame, length_mm)
     except EcpnError as error:
         return "refused for its label" if "label reads" in str(error) else "refused", None
     if sighting is None:
         return "none", None
-    if true_px is None:
+    if truth is None:
         return "wrong", None
-    miss = abs(float(np.hypot(*np.subtract(sighting.end, sighting.start))) / true_px - 1)
+    found_px = float(np.hypot(*np.subtract(sighting.end, sighting.start)))
+    miss = max(abs(found_px / (truth.length_px + ticks_px) - 1) for ticks_px in (0, truth.ticks_px))
     return "right" if miss <= 0.02 else "wrong by 2 to 5%" if miss <= 0.05 else "wrong", miss
 
 
@@ -72,7 +73,7 @@ def try_marks(
     rng: np.random.Generator, photo: np.ndarray, design: Design
 ) -> tuple[dict[str, str], float | None]:
     burnt = burn_bar(photo, design)
-    result, miss = outcome(burnt.frame, LABELS[design.label], burnt.length_px)
+    result, miss = outcome(burnt.frame, LABELS[design.label], burnt)
     is_labelled = design.side != "none"
     results = {"bar": result, f"masked, {'labelled' if is_labelled else 'lone'} bar": masking(burnt)}
     if is_labelled and result == "right":
@@ -85,7 +86,7 @@ def try_marks(
     if design.style not in ("alternating", "chequered") and photo.shape[1] > 40 * design.font_px:
         strip = with_data_strip(photo, replace(design, ink=WHITE, is_vertical=False))
         results["masked, data strip"] = masking(strip)
-        results["bar in a data strip"] = outcome(strip.frame, LABELS[design.label], strip.length_px)[0]
+        results["bar in a data strip"] = outcome(strip.frame, LABELS[design.label], strip)[0]
     return results, miss
 
 

@@ -142,7 +142,9 @@ def _with_ends(view: np.ndarray, stripe: Stripe, gap: Box | None, doubt: str) ->
         return chequered
     if first.tick and last.tick and abs(first.tick.width - last.tick.width) <= 1.5 + 0.2 * last.tick.width:
         hollow = _hollow(view, stripe, up, down)
-        return Shape(stripe, first.tick.centre, last.tick.centre, box, True, doubt, gap, hollow)
+        # Some programs measure between the ticks' centres and some over them. Half way errs least.
+        start, stop = first.tick.centre - first.tick.width / 4, last.tick.centre + last.tick.width / 4
+        return Shape(stripe, start, stop, box, True, doubt, gap, hollow)
     # An L gives the scale of both axes.
     arms = [end.tick is not None and abs(max(end.reaches) / stripe.length - 1) < 0.1 for end in ends]
     start, stop = (
@@ -182,5 +184,5 @@ def _chequered(view: np.ndarray, stripe: Stripe, first: End, last: End) -> Shape
             reach = max(first.reaches[side], last.reaches[side])
             top, bottom = (stripe.top, stripe.bottom + reach) if side else (stripe.top - reach, stripe.bottom)
             box = box_of(top, stripe.left, bottom, stripe.right)
-            return Shape(stripe, first.edge + pen / 2, last.edge - pen / 2, box, True)
+            return Shape(stripe, first.edge + pen / 4, last.edge - pen / 4, box, True)
     return None

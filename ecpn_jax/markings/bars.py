@@ -14,6 +14,10 @@ _REMEDY = "measure the bar yourself and give its length over its pixels, such as
 _AGREEMENT = 0.015
 
 
+class OtherLengthError(EcpnError):
+    """The bar's label does not say what the user did."""
+
+
 def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
     """None if this (H, W, 3) uint8 frame shows no bar. Raises an `EcpnError` when unsure."""
     if min(frame.shape[:2]) < 16:
@@ -31,7 +35,7 @@ def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
     bar = bars[0]
     legend = bar.label and read_legend(bar.label)
     if legend and not legend.allows(length_mm):
-        raise EcpnError(
+        raise OtherLengthError(
             f"the scale bar's label reads as {legend}, not {length_mm:g} mm: give this picture's own length, "
             f"or if the label is misread give {length_mm:g}mm/{bar.length_px:.1f}px"
         )

@@ -65,18 +65,32 @@ def find_markings(frames: Sequence[np.ndarray], clue: Clue | None, *, imprints: 
 
 
 def _sightings(frames: Sequence[np.ndarray], clue: Clue) -> dict[int, Sighting]:
-    from ecpn_jax.markings.bars import find_bar
-    from ecpn_jax.markings.rulers import find_ruler
-
     try:
-        if clue.kind == "ruler":
-            return {0: find_ruler(frames[0], clue.length_mm)}
-        bars = [find_bar(frame, clue.length_mm) for frame in frames]
+        if clue.kind == "bar":
+            return _bars(frames, clue.length_mm)
+        from ecpn_jax.markings.rulers import find_ruler
+
+        return {0: find_ruler(frames[0], clue.length_mm)}
     except EcpnError as error:
         raise NoScaleError(str(error)) from None
-    if not any(bars):
-        raise NoScaleError("no scale bar was found; give its scale another way, as in 0.2mm/266px")
-    return {index: bar for index, bar in enumerate(bars) if bar}
+
+
+def _bars(frames: Sequence[np.ndarray], length_mm: float) -> dict[int, Sighting]:
+    """A bar that is lost against the rock in one light may be plain in another."""
+    from ecpn_jax.markings.bars import OtherLengthError, find_bar
+
+    bars, doubt = {}, "no scale bar was found; give its scale another way, as in 0.2mm/266px"
+    for index, frame in enumerate(frames):
+        try:
+            if bar := find_bar(frame, length_mm):
+                bars[index] = bar
+        except OtherLengthError:
+            raise
+        except EcpnError as error:
+            doubt = str(error)
+    if not bars:
+        raise EcpnError(doubt)
+    return bars
 
 
 def _on_grid(sighting: Sighting, motion: Motion) -> Gauge:
