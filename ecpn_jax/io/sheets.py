@@ -17,6 +17,7 @@ TOO_MANY_CELLS = "more cells than headings; put a number with a decimal comma in
 
 _DELIMITERS = ",;\t|"
 _LINES_TO_SNIFF, _LETTERS_TO_SNIFF, _MOST_TITLE_LINES = 30, 20_000, 200
+_LONE_NUMBER = re.compile(r"[<>≤≥-]? ?[\d.,]+ ?(?:.?m)?")
 
 
 class Row(NamedTuple):
@@ -28,10 +29,12 @@ class Row(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """A table's headings and the rows under them."""
+    """A table's headings, the rows under them, the lines above them, and the `tab` of its workbook."""
 
     headings: list[str]
     rows: list[Row]
+    title: str = ""
+    tab: str = ""
 
     def columns(self, pattern: str) -> list[int]:
         """Those whose whole heading matches, in lower case and with spaces for punctuation."""
@@ -80,39 +83,52 @@ def _in_workbook(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
     for name, rows in workbooks.read_workbook(path).items():
         by_place = {f"sheet '{name}', row {number}": row for number, row in enumerate(rows, start=1)}
         for sheet in _tables(by_place, fits):
-            yield sheet._replace(rows=[row._replace(overflows=False) for row in sheet.rows])  # side notes
+            without_side_notes = [row._replace(overflows=False) for row in sheet.rows]
+            yield sheet._replace(rows=without_side_notes, tab=name)
 
 
 def _in_text(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
     """The delimiter is found from the headings down, since a title has punctuation of its own."""
     lines = _read_lines(path)
-    for top, line in enumerate(lines[:_MOST_TITLE_LINES]):
-        choices = [mark for mark in _DELIMITERS if mark in line]
+    for top, choices in _possible_headings(lines):
         sample = lines[top : top + _LINES_TO_SNIFF]
-        if not choices:
-            continue
-        delimiter = _delimiter(sample, choices)
+        delimiter = _delimiter(sample, choices) if choices else ";"  # one column may have decimal commas
         if fits(Sheet(next(iter(_split(sample, delimiter, path).values())), [])):
-            rows = _split(lines[top:], delimiter, path)
-            yield from _tables({f"line {top + number}": row for number, row in rows.items()}, fits)
+            rows = {f"line {number}": [line] for number, line in enumerate(lines[:top], start=1)}
+            rows |= {f"line {top + n}": row for n, row in _split(lines[top:], delimiter, path).items()}
+            yield from _tables(rows, fits, first=top)
             return
 
 
-def _tables(by_place: dict[str, list[str]], fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
-    """Each row of headings starts a table of its own."""
+def _possible_headings(lines: Sequence[str]) -> list[tuple[int, list[str]]]:
+    """Lines by their index, with the delimiters in them. Those that share one with the next come first."""
+    filled = [(top, line) for top, line in enumerate(lines[:_MOST_TITLE_LINES]) if line.strip()]
+    ranked = []
+    for (top, line), (_, below) in itertools.pairwise([*filled, (0, _DELIMITERS)]):
+        choices = [mark for mark in _DELIMITERS if mark in line]
+        ranked.append((not any(mark in below for mark in choices), bool(choices), top, choices))
+    return [(top, choices) for *_, top, choices in sorted(ranked)]
+
+
+def _tables(by_place: dict[str, list[str]], fits: Callable[[Sheet], bool], first: int = 0) -> Iterator[Sheet]:
+    """Each row of headings, from the `first` row on, starts a table of its own."""
     rows = [Row(place, [_stripped(cell) for cell in cells], False) for place, cells in by_place.items()]
-    tops = [index for index, row in enumerate(rows) if fits(Sheet(row.cells, []))]
+    tops = [index for index in range(first, len(rows)) if fits(Sheet(rows[index].cells, []))]
+    title_top = 0
     for top, end in itertools.pairwise([*tops, len(rows)]):
         below = rows[top + 1 : end]
-        yield _headed(rows[top].cells, below if end == len(rows) else _without_next_title(below))
+        below = below if end == len(rows) else _without_next_title(below)
+        title = "\n".join(" ".join(row.cells).strip() for row in rows[title_top:top] if any(row.cells))
+        yield _headed(rows[top].cells, below)._replace(title=title)
+        title_top = top + 1 + len(below)
 
 
 def _without_next_title(rows: list[Row]) -> list[Row]:
-    """A title is rows of one cell, set off from the table before by an empty row."""
+    """A title is rows of one cell that is no number, set off from the table before by an empty row."""
     end = len(rows)
     for index in reversed(range(len(rows))):
-        filled = sum(map(bool, rows[index].cells))
-        if filled > 1:
+        filled = [cell for cell in rows[index].cells if cell]
+        if len(filled) > 1 or any(map(_LONE_NUMBER.fullmatch, filled)):
             break
         if not filled:
             end = index
