@@ -1,0 +1,1 @@
+"""Field counts and sieve results: read from people's tables, and laid over our curves."""
