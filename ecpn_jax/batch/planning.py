@@ -14,8 +14,10 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
 from ecpn_jax.io.georeference import read_grid
+from ecpn_jax.io.grids import Grid
 from ecpn_jax.report.comparisons import Counts, read_counts
 from ecpn_jax.report.joining import refuse_own_table
+from ecpn_jax.results.analysing import require_fitting_cell
 from ecpn_jax.results.decisions import read_decisions
 from ecpn_jax.results.places import Place
 from ecpn_jax.roles import Angles
@@ -104,6 +106,8 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
             # These refuse millimetres without a scale.
             options.conventions.cutoff(planned_size_mm(reviewed or scale))
             options.method.describe(planned_size_mm(scale))
+            if options.conventions.cell_mm and isinstance(known := reviewed or scale, Scale):
+                require_fitting_cell(_grid_of(sample), known.pixel_size_mm, options.conventions)
             sample = dataclasses.replace(
                 sample,
                 name=name,
@@ -126,10 +130,13 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     return Plan(out, options, jobs, passed_over, samples, counts)
 
 
+def _grid_of(sample: Sample) -> Grid:
+    return read_grid(sample.frames[0].path, sample.frames[0].part.shape)[0]
+
+
 def _notes_on(scale: Scale | Clue, sample: Sample) -> tuple[str, ...]:
     """Where both readings of a quadrat's corners fit, only the user can tell."""
-    first = sample.frames[0]
     is_doubtful = isinstance(scale, Scale) and scale.quadrat and scale == sample.scale
-    if is_doubtful and read_grid(first.path, first.part.shape)[0].orientation != 1:
+    if is_doubtful and _grid_of(sample).orientation != 1:
         return ("the corners are taken on the upright photo, which ImageJ does not show; check the overlay",)
     return ()

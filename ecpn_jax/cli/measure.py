@@ -5,6 +5,7 @@ from typer import Argument, Exit, Option
 
 from ecpn_jax.cli.options import (
     AxisOption,
+    CellOption,
     CompareOption,
     CutoffOption,
     EdgeRuleOption,
@@ -39,6 +40,7 @@ def measure(
     edge_rule: EdgeRuleOption = None,
     weighting: WeightingOption = None,
     saltykov: SaltykovOption = None,
+    cell: CellOption = None,
     compare: CompareOption = None,
 ) -> None:
     """Write the tables and the report for labels that you corrected, or that another tool made.
@@ -52,7 +54,7 @@ def measure(
     from ecpn_jax.samples.scales import PixelSizes
 
     conventions = given_conventions(
-        cutoff, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
+        cutoff, cell, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
     )
     request = Request(PixelSizes.parse(pixel_size), conventions, kind, image, compare)
     files = find_label_files(labels)

@@ -50,14 +50,19 @@ WeightingOption = Annotated[
         case_sensitive=False,
     ),
 ]
+CellOption = Annotated[
+    str | None, Option(help="The side of a cell in an orthophoto's map of sizes, as in 2m.  [default: auto]")
+]
 SaltykovOption = Annotated[
     bool | None, Option(help="Also estimate the sizes of the solid grains in a section.")
 ]
 
 
-def given_conventions(cutoff: str | None, **others: Any) -> dict[str, Any]:
+def given_conventions(cutoff: str | None, cell: str | None = None, **others: Any) -> dict[str, Any]:
     """The fields of `Conventions` that were set on the command line."""
     given = {name: value for name, value in others.items() if value is not None}
+    if cell is not None:
+        given["cell_mm"] = 0.0 if cell.lower() == "auto" else parse_length_mm(cell, what="cell")
     if cutoff is None:
         return given
     pixels = 0.0 if re.fullmatch(r"0 ?[a-z]*", cutoff.lower()) else parse_length_px(cutoff, bare=False)

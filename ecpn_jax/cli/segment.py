@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from ecpn_jax.cli.allocation import keep_small_freed_blocks
 from ecpn_jax.cli.options import (
     AxisOption,
+    CellOption,
     CompareOption,
     CutoffOption,
     EdgeRuleOption,
@@ -44,6 +45,7 @@ def segment(
     edge_rule: EdgeRuleOption = None,
     weighting: WeightingOption = None,
     saltykov: SaltykovOption = None,
+    cell: CellOption = None,
     compare: CompareOption = None,
     maps: Annotated[bool, Option("--maps", help="Also write the max image and extinction maps.")] = False,
     shard: Annotated[str, Option(metavar="I/N", help="Do the Ith of N shares of the samples.")] = "1/1",
@@ -63,7 +65,7 @@ def segment(
 
         keep_small_freed_blocks()
         conventions = given_conventions(
-            cutoff, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
+            cutoff, cell, axis=axis, edge_rule=edge_rule, weighting=weighting, saltykov=saltykov
         )
         options = batch.Options(
             method=batch.Method(method or "ecpn", weights, grain_size, parse_overrides(settings or [])),

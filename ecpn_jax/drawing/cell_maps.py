@@ -1,6 +1,5 @@
 """D50, D84 and the grain count in the cells of a map, as SVG."""
 
-import base64
 import io
 import math
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image, ImageColor
 
-from ecpn_jax.drawing.figures import AXIS_NAMES
+from ecpn_jax.drawing.pictures import data_url
+from ecpn_jax.drawing.scale_bars import bar_length, length_in_words
+from ecpn_jax.drawing.size_axes import AXIS_NAMES
 from ecpn_jax.drawing.svg import INK, MUTED, document, element, text
 from ecpn_jax.grains.cells import LEAST_GRAINS, Cells
 
@@ -101,7 +102,7 @@ def _picture(
     image.putpalette(palette.astype(np.uint8).tobytes())
     image.save(buffer, "PNG", optimize=True)
     box = {"x": x, "y": y, "width": max(width, 1.0), "height": max(height, 1.0)}
-    source = "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    source = data_url(buffer.getvalue())
     return [
         element("image", href=source, preserveAspectRatio="none", image_rendering="pixelated", **box),
         element("rect", fill="none", stroke=MUTED, stroke_width=0.6, **box),
@@ -131,7 +132,7 @@ def _key(cells: Cells, block: int, y: int) -> Iterator[str]:
     shown = f", shown as means of {block} \N{MULTIPLICATION SIGN} {block}" if block > 1 else ""
     axis = AXIS_NAMES[cells.conventions.axis]
     lines = [
-        f"Cells of {_length(cells.cell_mm)}{shown}.",
+        f"Cells of {length_in_words(cells.cell_mm)}{shown}.",
         f"Size: {axis}, by {cells.weighting}; cut-off {cells.cutoff_mm:.3g} mm.",
     ]
     for index, line in enumerate(lines):
@@ -139,12 +140,10 @@ def _key(cells: Cells, block: int, y: int) -> Iterator[str]:
 
 
 def _scale_bar(units_per_mm: float, y: int) -> list[str]:
-    most_mm = 130 / units_per_mm
-    decade = 10.0 ** math.floor(math.log10(most_mm))
-    length_mm = max(step * decade for step in (1, 2, 5) if step == 1 or step * decade <= most_mm)
+    length_mm = bar_length(_WIDTH / units_per_mm)
     length, middle = length_mm * units_per_mm, 440
     bar = element("rect", x=middle - length / 2, y=y + 4, width=length, height=4, fill=INK)
-    return [bar, text(_length(length_mm), middle, y - 1)]
+    return [bar, text(length_in_words(length_mm), middle, y - 1)]
 
 
 def _north_arrow(north_deg: float, x: int, y: int) -> list[str]:
@@ -154,7 +153,3 @@ def _north_arrow(north_deg: float, x: int, y: int) -> list[str]:
         element("path", d="M0,-11L6,11L0,6L-6,11Z", fill=INK, transform=turned),
         text("N", x + 20 * math.sin(angle), y + 4 - 20 * math.cos(angle), font_weight="bold"),
     ]
-
-
-def _length(mm: float) -> str:
-    return f"{mm / 1000:g} m" if mm >= 1000 else f"{mm / 10:g} cm" if mm >= 10 else f"{mm:g} mm"

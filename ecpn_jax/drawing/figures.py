@@ -1,10 +1,11 @@
 """Size distributions on a phi axis, and the orientation rose, as SVG."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise, product
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
+from ecpn_jax.drawing.size_axes import BOTTOM, LEFT, RIGHT, Axes, frame, upright, y_of
 from ecpn_jax.drawing.svg import (
     COLOURS,
     GRID,
@@ -17,21 +18,10 @@ from ecpn_jax.drawing.svg import (
     line_through,
     text,
 )
-from ecpn_jax.grains.sedimentology import WENTWORTH_LOWER_LIMITS_MM
 from ecpn_jax.grains.summary import BINS_PER_PHI, HEADLINE_PERCENTS
 
-AXIS_NAMES = {
-    "b_axis": "b-axis",
-    "a_axis": "a-axis",
-    "equivalent_diameter": "equivalent diameter",
-    "feret_min": "least Feret diameter",
-    "feret_max": "greatest Feret diameter",
-}
-
-_BARS, _BAND = "#dcb56f", "#f5f2ec"
+_BARS = "#dcb56f"
 _WEIGHTINGS = {"area": ("#14537a", "none"), "number": ("#b3432b", "6 3"), "grid": ("#3d8259", "1.5 2.5")}
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 548, 58, 298
-_LETTER_WIDTH = 5.6
 _DASHES = ("", "7 3", "1.5 2.5")
 _KEY_TOP, _KEY_LINE, _NAMED_AT_EACH_END = 358, 17, 3
 
@@ -42,25 +32,6 @@ class Curve(NamedTuple):
     name: str
     sizes: Sequence[float]
     note: str = ""
-
-
-class _Axes(NamedTuple):
-    """Size runs from 2^low to 2^high, left to right."""
-
-    low: int
-    high: int
-
-    @classmethod
-    def around(cls, smallest: float, largest: float) -> "_Axes":
-        low, high = math.floor(math.log2(smallest)), math.floor(math.log2(largest)) + 1
-        return cls(low - (high - low < 3), high + (high - low < 2))
-
-    def x(self, log2_size: float) -> float:
-        return _LEFT + (_RIGHT - _LEFT) * (log2_size - self.low) / (self.high - self.low)
-
-    def path(self, sizes: Sequence[float]) -> str:
-        step = 100 / (len(sizes) - 1)
-        return line_through((self.x(math.log2(size)), _y(index * step)) for index, size in enumerate(sizes))
 
 
 def sample_figures(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> dict[str, str]:
@@ -82,8 +53,8 @@ def compare_curves(
     keyed: bool = True,
 ) -> str:
     """Every sample's cumulative curve, each in a style of its own. Of a crowd, a few stand out in the key."""
-    axes = _Axes.around(min(curve.sizes[0] for curve in curves), max(curve.sizes[-1] for curve in curves))
-    parts = list(_frame(axes, axis, unit, f"Percent finer, by {weighting}"))
+    axes = Axes.around(min(curve.sizes[0] for curve in curves), max(curve.sizes[-1] for curve in curves))
+    parts = list(frame(axes, axis, unit, f"Percent finer, by {weighting}"))
     is_crowd = not keyed or len(curves) > len(COLOURS) * len(_DASHES)
     if is_crowd:
         faint: Style = {"stroke": COLOURS[0], "stroke_width": 1, "fill": "none"}
@@ -92,7 +63,7 @@ def compare_curves(
     named = [] if not keyed else _standing_out(curves) if is_crowd else _each_styled(curves)
     columns = 1 if any(curve.note for curve, _ in named) else 2
     for index, (curve, style) in enumerate(named):
-        x, y = _LEFT + 260 * (index % columns), _KEY_TOP + _KEY_LINE * (index // columns)
+        x, y = LEFT + 260 * (index % columns), _KEY_TOP + _KEY_LINE * (index // columns)
         parts += [_curve(axes, curve, style, "1"), *key_entry(curve.name, x, y, style)]
         if curve.note:
             parts.append(text(curve.note, x + 240, y, text_anchor="start", fill=MUTED))
@@ -100,12 +71,12 @@ def compare_curves(
         captions = [f"Thin lines: all {len(curves):,} samples, of which some are named by D50.", *captions]
     lines = math.ceil(len(named) / columns)
     for line, caption in enumerate(captions, start=lines):
-        parts.append(text(caption, _LEFT, _KEY_TOP + _KEY_LINE * line, text_anchor="start", fill=MUTED))
+        parts.append(text(caption, LEFT, _KEY_TOP + _KEY_LINE * line, text_anchor="start", fill=MUTED))
     lines += len(captions)
     return document("Cumulative curves", 570, 346 + (_KEY_LINE * lines + 6 if lines else 0), parts)
 
 
-def _curve(axes: _Axes, curve: Curve, style: Style, opacity: str) -> str:
+def _curve(axes: Axes, curve: Curve, style: Style, opacity: str) -> str:
     return element("path", d=axes.path(curve.sizes), opacity=opacity, data_sample=curve.name, **style)
 
 
@@ -132,23 +103,19 @@ def _standing_out(curves: Sequence[Curve]) -> list[tuple[Curve, Style]]:
     ]
 
 
-def _y(percent: float) -> float:
-    return _BOTTOM - (_BOTTOM - _TOP) * percent / 100
-
-
 def _sizes(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> str:
     curves, weighting, unit = plots["curves"], summary["weighting"], summary["unit"]
-    axes = _Axes.around(curves["area"][0], curves["area"][-1])
-    parts = list(_frame(axes, summary["axis"], unit, "Percent finer"))
+    axes = Axes.around(curves["area"][0], curves["area"][-1])
+    parts = list(frame(axes, summary["axis"], unit, "Percent finer"))
     full = 5 * max(math.ceil(max(plots["histogram"]) / 4.5), 1)
     bars = ""
     for index, percent in enumerate(plots["histogram"], start=plots["first_bin"]):
         left, right = (axes.x(edge / BINS_PER_PHI) for edge in (index, index + 1))
-        bars += f"M{left + 0.5:.1f},{_BOTTOM}V{_y(100 * percent / full):.1f}H{right - 0.5:.1f}V{_BOTTOM}"
+        bars += f"M{left + 0.5:.1f},{BOTTOM}V{y_of(100 * percent / full):.1f}H{right - 0.5:.1f}V{BOTTOM}"
     parts.append(element("path", d=bars, fill=_BARS, opacity="0.8"))
-    ticks = (text(f"{full * step / 5:g}", _RIGHT + 7, _y(20 * step) + 4) for step in range(6))
+    ticks = (text(f"{full * step / 5:g}", RIGHT + 7, y_of(20 * step) + 4) for step in range(6))
     parts.append(element("g", "".join(ticks), text_anchor="start", fill=MUTED))
-    parts.append(_upright(f"Percent in class, by {weighting}", _RIGHT + 42, fill=MUTED))
+    parts.append(upright(f"Percent in class, by {weighting}", RIGHT + 42, fill=MUTED))
     for index, (name, sizes) in enumerate(curves.items()):
         colour, dashes = _WEIGHTINGS[name]
         width = 2.4 if name == weighting else 1.4
@@ -158,51 +125,10 @@ def _sizes(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> str:
             *key_entry(f"by {name}", 150 + 110 * index, 358, style),
         ]
     for percent in HEADLINE_PERCENTS if weighting in curves else ():
-        x, y = axes.x(math.log2(curves[weighting][percent])), _y(percent)
+        x, y = axes.x(math.log2(curves[weighting][percent])), y_of(percent)
         parts.append(element("circle", cx=x, cy=y, r=3.5, fill="white", stroke=INK))
         parts.append(text(f"D{percent}", x - 17, y - 5, font_size=11, font_weight="bold"))
     return document("Grain size distribution", 600, 368, parts)
-
-
-def _frame(axes: _Axes, axis: str, unit: str, y_title: str) -> Iterator[str]:
-    """Grid, ticks and titles. With a scale, also phi and the Wentworth classes along the top."""
-    steps = range(axes.low, axes.high + 1, math.ceil((axes.high - axes.low) / 10))
-    if unit == "mm":
-        yield from _size_classes(axes)
-        yield from (
-            text(str(-step).replace("-", "\N{MINUS SIGN}"), axes.x(step), _TOP - 29) for step in steps
-        )
-        yield text("Size (φ)", (_LEFT + _RIGHT) / 2, 12, fill=MUTED)
-    grid = [f"M{axes.x(step):.1f},{_TOP}V{_BOTTOM + 4}" for step in steps]
-    grid += [f"M{_LEFT - 4},{_y(percent):.1f}H{_RIGHT}" for percent in range(0, 101, 20)]
-    yield element("path", d="".join(grid), stroke=GRID, fill="none")
-    yield element("path", d=f"M{_LEFT},{_TOP}V{_BOTTOM}H{_RIGHT}V{_TOP}Z", stroke=MUTED, fill="none")
-    yield from (text(f"{2.0**step:.{3 if step < 0 else 6}g}", axes.x(step), _BOTTOM + 17) for step in steps)
-    ticks = (text(str(percent), _LEFT - 7, _y(percent) + 4) for percent in range(0, 101, 20))
-    yield element("g", "".join(ticks), text_anchor="end")
-    yield text(f"Size: {AXIS_NAMES[axis]} ({unit})", (_LEFT + _RIGHT) / 2, _BOTTOM + 36)
-    yield _upright(y_title, 14)
-
-
-def _size_classes(axes: _Axes) -> Iterator[str]:
-    limits = [math.log2(limit) if limit else -math.inf for limit in WENTWORTH_LOWER_LIMITS_MM.values()]
-    spans = zip(WENTWORTH_LOWER_LIMITS_MM, pairwise([*limits, math.inf]), strict=True)
-    for index, (name, (low, high)) in enumerate(spans):
-        left, right = axes.x(max(low, axes.low)), axes.x(min(high, axes.high))
-        if right <= left:
-            continue
-        box = {"x": left, "y": _TOP - 22, "width": right - left}
-        if index % 2 == 0:
-            yield element("rect", **box, height=_BOTTOM - _TOP + 22, fill=_BAND)
-        yield element("rect", **box, height=22, fill="none", stroke=GRID)
-        initials = "".join(word[0] for word in name.split()).replace("s", "S") if "sand" in name else name[:3]
-        fitting = (words for words in (name, name.replace("very", "v."), initials))
-        if words := next((w for w in fitting if len(w) * _LETTER_WIDTH < right - left), None):
-            yield text(words, (left + right) / 2, _TOP - 7, font_size=11, fill=MUTED)
-
-
-def _upright(words: str, x: float, **attributes: object) -> str:
-    return text(words, -(_TOP + _BOTTOM) / 2, x, transform="rotate(-90)", **attributes)
 
 
 def _rose(summary: Mapping[str, Any], percents: Sequence[float]) -> str:

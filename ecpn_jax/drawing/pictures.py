@@ -143,7 +143,7 @@ def grain_list_beside(picture: Path) -> Path | None:
 
 
 def data_url(image: bytes) -> str:
-    kind = "png" if image.startswith(b"\x89PNG") else "jpeg"
+    kind = {b"\x89PNG": "png", b"<svg": "svg+xml"}.get(image[:4], "jpeg")
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 

@@ -43,12 +43,11 @@ def measure_cells(
     *,
     pixel_size_mm: float,
     mask: np.ndarray | None = None,
-    cell_mm: float = 0.0,
 ) -> Cells:
-    """A `cell_mm` of 0 chooses a round size that holds about 100 counted grains."""
+    """Unless the conventions give one, a cell has a round size that holds about 100 counted grains."""
     table, conventions = analysis.table, analysis.conventions
     require(f"{conventions.axis}_mm" in table, "a map of sizes needs a scale; give --pixel-size")
-    cell_mm = cell_mm or _round_cell_mm(table, shape, pixel_size_mm)
+    cell_mm = conventions.cell_mm or _round_cell_mm(table, shape, pixel_size_mm)
     cells_shape, cell_px = shape_in_cells(shape, pixel_size_mm, cell_mm), cell_mm / pixel_size_mm
     cell = _cell_of_each(table, cell_px, cells_shape)
     count = np.bincount(cell[table["weight_by_number"] > 0], minlength=math.prod(cells_shape))

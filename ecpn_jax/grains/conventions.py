@@ -21,6 +21,7 @@ class Conventions:
         lose nothing by it. "include" takes cut grains as they appear, and "exclude" drops them.
       weighting: of the Folk & Ward, moment and Wentworth statistics. Percentiles come in all three.
       saltykov: also estimate the sizes of the solid grains that a section cuts.
+      cell_mm: the side of a cell in a georeferenced image's map of sizes. 0 chooses one.
     """
 
     axis: Axis = "b_axis"
@@ -29,9 +30,11 @@ class Conventions:
     edge_rule: EdgeRule = "weighted"
     weighting: Weighting = "area"
     saltykov: bool = False
+    cell_mm: float = 0.0
 
     def __post_init__(self) -> None:
         require(self.cutoff_px >= 0 and self.cutoff_mm >= 0, "the cut-off must not be negative")
+        require(self.cell_mm >= 0, "a cell's side must not be negative")
 
     def cutoff(self, pixel_size_mm: float | None) -> float:
         """In millimetres, or in pixels without a scale."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ecpn_jax.drawing.figures import AXIS_NAMES
+from ecpn_jax.drawing.size_axes import AXIS_NAMES
 from ecpn_jax.grains import Conventions
 from ecpn_jax.grains.percentiles import RESAMPLES
 from ecpn_jax.grains.sedimentology import FEWEST_FOR_CLASS

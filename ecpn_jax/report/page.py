@@ -8,8 +8,9 @@ import jinja2
 
 from ecpn_jax import __version__
 from ecpn_jax.comparing.figure import comparison_figure
-from ecpn_jax.drawing import figures, keys
+from ecpn_jax.drawing import keys
 from ecpn_jax.drawing.scale_bars import length_in_words
+from ecpn_jax.drawing.size_axes import AXIS_NAMES
 from ecpn_jax.grains.flags import EXPLANATIONS
 from ecpn_jax.grains.sedimentology import FEWEST_FOR_CLASS, WENTWORTH_LOWER_LIMITS_MM
 from ecpn_jax.report import wording
@@ -99,7 +100,7 @@ def _template() -> jinja2.Template:
     environment.globals |= {
         "version": __version__,
         "explanations": EXPLANATIONS,
-        "axis_names": figures.AXIS_NAMES,
+        "axis_names": AXIS_NAMES,
         "size_classes": WENTWORTH_LOWER_LIMITS_MM,
         "fewest_for_class": FEWEST_FOR_CLASS,
         "keys": keys,

@@ -10,7 +10,7 @@ from ecpn_jax.drawing.pointing import first_grains
 from ecpn_jax.grains.conventions import Weighting
 from ecpn_jax.grains.flags import EXPLANATIONS, summary_flags
 from ecpn_jax.grains.sedimentology import without_unfounded_classes
-from ecpn_jax.layout import FIGURE
+from ecpn_jax.layout import FIGURE, SIZE_MAP_FIGURE
 from ecpn_jax.report.overview import shared_grains
 from ecpn_jax.report.wording import masked_percent, settings_in_words
 from ecpn_jax.results.records import Record
@@ -53,11 +53,14 @@ def as_shown(record: Record) -> Record:
 
 
 def section_of(record: Record, allowance_bytes: int) -> dict[str, Any]:
-    summary, plots = record.summary, record.plots
+    summary, plots, size_map = record.summary, record.plots, record.folder / SIZE_MAP_FIGURE
+    is_mapped = SIZE_MAP_FIGURE in (record.written or ()) and size_map.is_file()
+    map_url = pictures.data_url(size_map.read_bytes()) if is_mapped else ""
     return {
         "record": record,
         "figures": figures.sample_figures(summary, plots),
-        "view": _viewer(record, allowance_bytes - _MARKUP_BYTES),
+        "view": _viewer(record, allowance_bytes - _MARKUP_BYTES - len(map_url)),
+        "size_map": map_url,
         "colours": keys.describe_colours(summary, has_quadrat=record.quadrat is not None),
         "shared": {weighting: shared_grains(summary, plots, weighting) for weighting in get_args(Weighting)},
         "masked": masked_percent(record),

@@ -22,7 +22,7 @@ from ecpn_jax.results.records import Record
 _OURS = {
     *(layout.RECORD, layout.FACTS, layout.GRAINS, layout.PERCENTILES, PREVIEWS, "sizes.svg", "rose.svg"),
     *(layout.MASK, layout.EDGES, layout.OVERLAY, *layout.EXTINCTION_IMAGES, layout.REVIEW),
-    *(layout.FIGURE, layout.SIZE_GRID),
+    *(layout.FIGURE, layout.SIZE_MAP, layout.SIZE_MAP_FIGURE),
 }
 # What editors and file managers leave beside a file.
 _LITTER = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".qmd", ".aux.xml", "-wal", "-shm", "thumbs.db", ".ini")

@@ -32,6 +32,10 @@ def encode_pictures(
     yield layout.FIGURE, paper.draw_figure(in_print, scene, analysis).encode()
     for name, svg in figures.sample_figures(analysis.summary, analysis.plots).items():
         yield name, svg.encode(errors="replace")
+    if origin.world_transform and origin.pixel_size_mm:
+        from ecpn_jax.results.size_maps import encode_size_map
+
+        yield from encode_size_map(findings, analysis)
 
 
 def draw_overlay(findings: Findings, analysis: Analysis, longest_side_px: int) -> Image.Image:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ecpn_jax.boxes import Box, limits_of
-from ecpn_jax.drawing.figures import AXIS_NAMES
+from ecpn_jax.drawing.size_axes import AXIS_NAMES
 from ecpn_jax.grains.outlines import trace_outlines
 from ecpn_jax.review import edits
 from ecpn_jax.review.editor import Editor

@@ -6,6 +6,7 @@ import json
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -21,9 +22,8 @@ from ecpn_jax.grains.cells import measure_cells
 from ecpn_jax.grains.percentiles import weighted_percentiles
 from ecpn_jax.io.cell_maps import NO_DATA, north_deg
 from ecpn_jax.io.georeference import read_grid
-from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.regridding import regridded
-from ecpn_jax.results.size_maps import size_map_svg, size_map_tiff
+from ecpn_jax.results.size_maps import size_map_tiff
 
 IN_UTM = Affine(0.001, 0, 500_000, 0, -0.001, 5_206_000)
 PLACES = {
@@ -35,6 +35,10 @@ PLACES = {
     "west and south": ("EPSG:2048", Affine(-0.001, 0, 0, 0, 0.001, 3_700_000), 0),
     "no crs": (None, IN_UTM, None),
 }
+
+
+def in_cells_of(cell_mm, analysis):
+    return analysis._replace(conventions=replace(analysis.conventions, cell_mm=cell_mm))
 
 
 def scattered(count, shape, weighting="area"):
@@ -59,7 +63,7 @@ def patches():
 @pytest.mark.parametrize("weighting", ["area", "number"])
 def test_each_cell_has_the_percentiles_of_its_grains(weighting):
     analysis = scattered(900, (500, 730), weighting)
-    cells, table = measure_cells(analysis, (500, 730), pixel_size_mm=2, cell_mm=150), analysis.table
+    cells, table = measure_cells(in_cells_of(150, analysis), (500, 730), pixel_size_mm=2), analysis.table
     assert cells.count.shape == (7, 10) and 0 < np.isnan(cells.d50_mm).sum() < 70
     for (row, column), count in np.ndenumerate(cells.count):
         inside = ((table["y_px"] + 0.5) // 75 == row) & ((table["x_px"] + 0.5) // 75 == column)
@@ -80,14 +84,14 @@ def test_the_cell_holds_about_a_hundred_grains_however_much_is_bare():
 @pytest.mark.parametrize("cell_mm", [0.5, -100, 1e6, np.nan, np.inf])
 def test_an_absurd_cell_is_refused(cell_mm):
     with pytest.raises(EcpnError, match="check its unit"):
-        measure_cells(scattered(9, (900, 900)), (900, 900), pixel_size_mm=1, cell_mm=cell_mm)
+        measure_cells(in_cells_of(cell_mm, scattered(9, (900, 900))), (900, 900), pixel_size_mm=1)
 
 
 def test_no_grains_make_a_map_of_zeros():
     analysis = analyse(np.zeros((90, 120), np.int32), conventions=Conventions(), pixel_size_mm=1)
     cells = measure_cells(analysis, (90, 120), pixel_size_mm=1)
     assert cells.count.tolist() == [[0]] and np.isnan(cells.d50_mm).all()
-    ElementTree.fromstring(size_map_svg(cells, Grid(shape=(90, 120))))
+    ElementTree.fromstring(cells_figure(cells))
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -100,7 +104,7 @@ def test_patches_lie_at_their_coordinates(tmp_path, place):
     labels, mask = (regridded(each, grid.upright, grid.shape) for each in (labels, mask))
     size_mm = scale.pixel_size_mm
     analysis = analyse(labels, conventions=Conventions(), pixel_size_mm=size_mm, mask=mask)
-    cells = measure_cells(analysis, grid.shape, pixel_size_mm=size_mm, mask=mask, cell_mm=240)
+    cells = measure_cells(in_cells_of(240, analysis), grid.shape, pixel_size_mm=size_mm, mask=mask)
     (tmp_path / "map.tif").write_bytes(content := size_map_tiff(cells, grid))
     assert content == size_map_tiff(cells, grid)
     points = np.transpose(
@@ -142,3 +146,16 @@ def test_no_data_has_colours_of_its_own():
     png = base64.b64decode(svg.find("{*}image").get("href").partition(",")[2])
     (low, high), (few, off) = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))[::299, ::299].tolist()
     assert sum(low) < sum(high) and len(set(low)) > 1 and len(set(few)) == 1 and few < off == [255] * 3
+
+
+def test_a_georeferenced_photo_has_a_map_in_its_folder_and_report(photo, segment, ecpn):
+    photo("plain.png", 5)
+    photo("bar.png", 12).with_suffix(".pgw").write_text("0.01\n0\n0\n-0.01\n500000\n5000000\n")
+    assert "makes no map" in segment("--separate --cell 2mm", status=1)
+    segment("--separate")
+    assert "makes no map" in ecpn("measure out/bar --cell 2mm", status=1)
+    assert "note" not in ecpn("measure out --cell 60cm")
+    with rasterio.open("out/bar/size_map.tif") as written:
+        assert written.res == pytest.approx((0.6, 0.6)) and written.read(3).tolist() == [[4, 4], [2, 2]]
+    assert not Path("out/plain/size_map.tif").exists()
+    assert Path("out/report.html").read_text("utf-8").count("Maps of D50") == 1
