@@ -64,5 +64,6 @@ class Scale(NamedTuple):
 
     @classmethod
     def from_json(cls, entry: Sequence[Any]) -> "Scale":
-        size_mm, source, quadrat, gauge = [*entry, None, None][:4]
+        size_mm, source, *others = entry
+        quadrat, gauge = others or (None, None)
         return cls(size_mm, source, quadrat and Quadrat(**quadrat), gauge and Gauge.from_json(gauge))

@@ -34,7 +34,6 @@ class Conventions:
 
     def __post_init__(self) -> None:
         require(self.cutoff_px >= 0 and self.cutoff_mm >= 0, "the cut-off must not be negative")
-        require(self.cell_mm >= 0, "a cell's side must not be negative")
 
     def cutoff(self, pixel_size_mm: float | None) -> float:
         """In millimetres, or in pixels without a scale."""

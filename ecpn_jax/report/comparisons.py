@@ -1,5 +1,6 @@
 """The field counts that an output folder is compared with, and the sample or group that each is for."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,30 +79,38 @@ def compare_results(out: Path, groups: Sequence[Group], records: Iterable[Record
     except (EcpnError, LookupError, TypeError, AttributeError):
         return Comparisons(REFERENCES, problems=["it cannot be read; give --compare again"])
     of_groups = [_Target(each.name, True, each.summary, each.plots.get("curves", {})) for each in groups]
-    searches = [{comparable(each.name): [each] for each in of_groups}, {}, {}]
-    of_samples = []
-    for record in records:
-        of_samples.append(
-            target := _Target(record.name, False, record.summary, record.plots.get("curves", {}))
-        )
-        for name in {record.name, record.own_name, *(path.name for path in record.sources)}:
-            searches[1].setdefault(comparable(name), []).append(target)
-    for target in (*of_groups, *of_samples):
-        searches[2].setdefault(as_spreadsheet_number(target.name), []).append(target)
-    made, problems = [], []
+    targets, made, problems = _Targets(of_groups, records), [], []
     for reference in references:
-        name = reference.name
-        fitting = next(filter(None, (search.get(comparable(name or "")) for search in searches)), [])
-        if name is None:
-            fitting = of_groups if len(of_samples) > 1 and of_groups else of_samples
-        if problem := _problem(name, fitting):
+        fitting = targets.called(reference.name)
+        if problem := _problem(reference.name, fitting):
             problems.append(problem)
         else:
             name, is_group, summary, curves = fitting[0]
-            made.append(
-                Compared(name, is_group, summary["axis"], compare(reference, curves, summary["cutoff_mm"]))
-            )
+            comparison = compare(reference, curves, summary["cutoff_mm"])
+            made.append(Compared(name, is_group, summary["axis"], comparison))
     return Comparisons(file_name, made, problems)
+
+
+class _Targets:
+    """A name is a group's first, then a sample's or its file's, and last a number that lost its zeros."""
+
+    def __init__(self, groups: list[_Target], records: Iterable[Record]) -> None:
+        by_sample, by_number = defaultdict[str, list[_Target]](list), defaultdict[str, list[_Target]](list)
+        samples = []
+        for record in records:
+            samples.append(_Target(record.name, False, record.summary, record.plots.get("curves", {})))
+            names = {record.name, record.own_name, *(path.name for path in record.sources)}
+            for name in set(map(comparable, names)):
+                by_sample[name].append(samples[-1])
+        for target in (*groups, *samples):
+            by_number[as_spreadsheet_number(target.name)].append(target)
+        self._searches = ({comparable(group.name): [group] for group in groups}, by_sample, by_number)
+        self._unnamed = groups if groups and samples[1:] else samples
+
+    def called(self, name: str | None) -> list[_Target]:
+        if name is None:
+            return self._unnamed
+        return next(filter(None, (search.get(comparable(name)) for search in self._searches)), [])
 
 
 def _problem(name: str | None, fitting: Sequence[_Target]) -> str:

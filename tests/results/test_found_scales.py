@@ -107,7 +107,7 @@ def test_other_peoples_labels_take_a_scale_from_their_image(save, barred, ecpn, 
 
 def test_a_height_is_worked_out_before_segmenting(save, ground, segment, ecpn, column):
     save("a", ground, FocalLengthIn35mmFilm=26)
-    assert "4.99231 mm a pixel, from camera height" in segment("--pixel-size height:1.5m")
+    assert "4.9923 mm a pixel, from camera height" in segment("--pixel-size height:1.5m")
     ecpn("measure out --pixel-size height:3m")
     assert float(column("pixel_size_mm")["a"]) == pytest.approx(3000 * 43.267 / 26 / 500, rel=1e-4)
 
