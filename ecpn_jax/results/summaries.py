@@ -34,14 +34,14 @@ def describe(origin: Origin, summary: dict[str, Any], flags: list[str]) -> str:
     parts = [f"{count} grain{'s' * (count != 1)}{', as you corrected them' * origin.corrected}"]
     if origin.checked:
         parts.append("checked")
-    if origin.gauge and origin.scale:
-        parts.append(origin.scale.in_words())
-    elif origin.has_imprints:
-        parts.append("burnt-in marks left out")
     if READ_AS in origin.details:
         parts.append(f"read as {origin.details[READ_AS]}")
     if d50 := summary[f"d50_{weighting}_{unit}"]:
         parts.append(f"D50 {float(f'{d50:.3g}'):g} {unit} by {weighting}")
+    if origin.gauge and origin.scale:
+        parts.append(origin.scale.in_words())
+    elif origin.has_imprints:
+        parts.append("a bar or lettering left out")
     if origin.alignment_residual_px is not None:
         parts.append(f"frames aligned to {origin.alignment_residual_px:.2f} px")
     return f"{origin.name}: {'; '.join([*parts, *flags])}"
