@@ -46,7 +46,7 @@ def draw_report(folder: Path, name: str, height_px: int) -> None:
 def photos(data: Path, folder: Path) -> None:
     (folder / "photos").mkdir(parents=True)
     photo = shutil.copyfile(data / "gravel/val/images/seg_barton_creek.jpg", folder / "photos/creek.jpg")
-    segment(folder, "photos", "--pixel-size", "0.39mm")
+    segment(folder, "photos", "--pixel-size", "ruler:1cm")
     draw_panels([photo, folder / "out/creek/overlay.jpg"], "photo-outlines.jpg")
     draw_report(folder, "photo-report.jpg", 1250)
 
