@@ -1,0 +1,173 @@
+"""The scale of a photo, from the regular marks of a ruler, tape or scale card that lies in it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.markings.graduation_units import OTHER_WAY, period_in_mm
+from ecpn_jax.markings.graduations import Level, find_levels, straighten
+from ecpn_jax.markings.ruler_bodies import Body, find_body
+from ecpn_jax.markings.ruler_marks import Marks, are_regular, is_on_a_mesh, squared
+from ecpn_jax.markings.ruler_rows import Row, trace_row
+from ecpn_jax.markings.ruler_sampling import Pyramid
+from ecpn_jax.markings.ruler_seeds import Seed, find_seeds
+from ecpn_jax.markings.sighting import Sighting
+
+_MOST_TRACED_A_LEVEL, _LEAST_PROMISE = 16, 2.0
+_MOST_RULERS = 12
+_MOST_PERSPECTIVE = 0.12  # the change in spacing from end to end
+_MOST_DISAGREEMENT = 0.04
+_WIDEST_PATTERN = 11  # periods
+_LEAST_RIVAL = 0.15
+
+
+class _Ruler(NamedTuple):
+    row: Row
+    marks: Marks
+    body: Body
+
+
+def find_ruler(frame: np.ndarray, spacing_mm: float) -> Sighting:
+    """Measure the ruler in an (H, W, 3) uint8 frame, whose marks are `spacing_mm` apart.
+
+    Raises:
+      EcpnError: if there is none, or the scale is in doubt.
+    """
+    pyramid = Pyramid(frame)
+    rulers = _rulers(frame, pyramid)
+    if not rulers:
+        raise EcpnError(
+            "no ruler was found; it needs five or more even marks in clear view, at least 6 px apart. "
+            f"Use a closer photo, {OTHER_WAY}"
+        )
+    best = rulers[0]
+    period_mm = _period_mm(pyramid, best, spacing_mm)
+    _require_no_perspective(best.row)
+    outlines = [best.body.outline(best.row)]
+    for other in rulers[1:]:
+        if _agrees(pyramid, other, best, spacing_mm, best.row.period_px / period_mm):
+            outlines.append(other.body.outline(other.row))
+    ends = best.row.repeats[[0, -1]]
+    start, end = best.row.points(ends + _first_mark(best), best.marks.clearest).tolist()
+    return Sighting(tuple(start), tuple(end), float(np.ptp(ends) * period_mm), tuple(outlines))
+
+
+def _rulers(frame: np.ndarray, pyramid: Pyramid) -> list[_Ruler]:
+    """The best row of each object, and the best of those first."""
+    rulers: list[_Ruler] = []
+    rows = sorted(_regular_rows(pyramid), key=lambda found: -_worth(*found))
+    for row, marks in rows:
+        if len(rulers) == _MOST_RULERS or any(each.body.holds(each.row, row.origin) for each in rulers):
+            continue
+        body = find_body(frame, row, marks)
+        if _is_printed(row, marks, body):
+            rulers.append(_Ruler(row, marks, body))
+    return rulers
+
+
+def _is_printed(row: Row, marks: Marks, body: Body) -> bool:
+    if marks.squareness < 0.45:
+        # Numerals and blurred ticks are as round as pebbles, but lie on something plain and straight.
+        is_on_paper = body.has_straight_sides and body.plain_width > 0.6
+        return is_on_paper and marks.kind != "blocks" and len(row.repeats) >= 10
+    # Long broad stripes on the bare ground are a boot's print.
+    if marks.kind != "ticks" and marks.sides[1] - marks.sides[0] > 0.9:
+        is_exact = (marks.squareness > 0.7 or len(row.repeats) >= 10) and row.scatter < 0.015
+        return is_exact and (body.has_straight_sides or marks.sides[1] - marks.sides[0] < 1.1)
+    return body.has_straight_sides or (marks.purity > 0.78 and len(row.repeats) > 0.7 * row.span)
+
+
+def _worth(row: Row, marks: Marks) -> float:
+    return row.period_px * len(row.repeats) * marks.purity**4 * max(marks.squareness, 0.4)
+
+
+def _regular_rows(pyramid: Pyramid) -> Iterator[tuple[Row, Marks]]:
+    traced: list[tuple[Row, tuple[float, float]]] = []
+    tries: Counter[int] = Counter()
+    for seed in find_seeds(pyramid):
+        if seed.promise < _LEAST_PROMISE or tries[seed.level] == _MOST_TRACED_A_LEVEL:
+            continue
+        if any(_repeats(seed, row, sides) for row, sides in traced):
+            continue
+        tries[seed.level] += 1
+        row = trace_row(pyramid, seed)
+        if row is None or (len(row.repeats) < 5 and row.likeness < 0.93):
+            continue
+        row, marks = squared(pyramid, row)
+        if are_regular(row, marks):
+            if not seed.is_pair:
+                traced.append((row, marks.sides))
+            if not is_on_a_mesh(pyramid, row, marks):
+                yield row, marks
+
+
+def _repeats(seed: Seed, row: Row, sides: tuple[float, float]) -> bool:
+    """Whether the seed would only give that row again, or every second or third mark of it."""
+    along, across = row.places(seed.point)
+    is_on_row = row.repeats[0] - 1 < along < row.repeats[-1] + 1 and sides[0] - 0.2 < across < sides[1] + 0.2
+    return bool(is_on_row and np.hypot(*seed.step) > 0.8 * row.period_px)
+
+
+def _period_mm(pyramid: Pyramid, ruler: _Ruler, spacing_mm: float) -> float:
+    row, marks, body = ruler
+    face = straighten(pyramid, row, body, marks)
+    levels = find_levels(face)
+    if not (fits := [level for level in levels if abs(level.period - 1) < 0.03]):
+        # The row may be of every second or third mark.
+        fits = [
+            level
+            for level in levels
+            if level.is_firm and abs(round(1 / level.period) * level.period - 1) < 0.02
+        ]
+    own = fits[0] if fits else Level(1.0, marks.kind, marks.purity, 1)
+    if own.period > 0.9 and body.width * own.lines / len(face.grey) > _WIDEST_PATTERN:
+        raise EcpnError(
+            f"the regular marks that were found seem a mesh or cloth; crop that away, {OTHER_WAY}"
+        )
+    if len(row.repeats) < 5 and 0.015 < abs(own.period - 1) < 0.03:
+        raise EcpnError(f"too few of the ruler's marks are in clear view; use another photo, {OTHER_WAY}")
+    own = own._replace(period=1 / round(1 / own.period))
+    if own.period == 1 and (own.kind == "blocks") != (marks.kind == "blocks"):
+        own = own._replace(kind=marks.kind if marks.purity > 0.88 else "unclear")
+    # A clear ruler is some five times as wide as its ticks are long.
+    width = (
+        body.width
+        if body.has_straight_sides or own.kind == "blocks"
+        else max(body.width, 5 * np.ptp(marks.sides))
+    )
+    return period_in_mm(face, own, levels, width, spacing_mm)
+
+
+def _require_no_perspective(row: Row) -> None:
+    change = 2 * abs(row.shrinkage) * (row.span - 1)
+    if change > _MOST_PERSPECTIVE:
+        raise EcpnError(
+            f"the ruler's marks are {change:.0%} further apart at one end than at the other, so the photo is "
+            "oblique and has no single scale; give a quadrat's corners and size instead"
+        )
+
+
+def _agrees(pyramid: Pyramid, other: _Ruler, best: _Ruler, spacing_mm: float, px_per_mm: float) -> bool:
+    """False for a doubtful thing. A clear ruler with another scale is an error."""
+    try:
+        ratio = other.row.period_px / _period_mm(pyramid, other, spacing_mm) / px_per_mm
+    except EcpnError:
+        return False
+    is_same = abs(ratio - 1) < _MOST_DISAGREEMENT
+    if not is_same and _worth(other.row, other.marks) > _LEAST_RIVAL * _worth(best.row, best.marks):
+        raise EcpnError(
+            f"two rulers give different scales, {1 / px_per_mm:.3g} and {1 / px_per_mm / ratio:.3g} "
+            f"mm a pixel; crop one away, give a quadrat if the photo is oblique, {OTHER_WAY}"
+        )
+    return is_same
+
+
+def _first_mark(ruler: _Ruler) -> float:
+    """How far from a repeat its tick is, or the edge of its block, in periods."""
+    profile = ruler.marks.profile
+    if ruler.marks.kind == "blocks":
+        return float(np.argmax(np.abs(np.roll(profile, -1) - profile)) + 1) / len(profile) - 0.5
+    return float(np.argmax(np.abs(profile - np.median(profile))) + 0.5) / len(profile) - 0.5
