@@ -88,9 +88,11 @@ def _look_at_marks(pyramid: Pyramid, row: Row) -> Marks:
 
 def is_on_a_mesh(pyramid: Pyramid, row: Row, marks: Marks) -> bool:
     """Whether the pattern goes on far to the sides, as on a sieve or on cloth."""
+    if marks.kind == "ticks" and _has_crossing_threads(pyramid, row, marks):
+        return True
     across = marks.clearest + np.arange(-6 * _LONGEST_MARK, 6 * _LONGEST_MARK + 1) / 6
     patches, waves = _patches_and_waves(pyramid, row, across)
-    is_marked = np.square(waves.mean(axis=0)).mean(axis=1) > 0.5 * marks.purity
+    is_marked = np.square(waves.mean(axis=0)).mean(axis=1) > (marks.purity + 1.4 / len(patches)) / 2
     is_marked &= patches.mean(axis=0).std(axis=1) > 0.4 * marks.profile.std()
     first, last = run_round(is_marked, len(across) // 2, longest_gap=7)
     return bool(
@@ -110,13 +112,19 @@ def are_regular(row: Row, marks: Marks) -> bool:
         return False  # the stems of letters
     if marks.kind != "blocks" and row.length_px < 55:
         return False  # one pixel would matter
+    if count < 8 and length < 0.2:
+        return False  # the steps of a slanted line
+    if count < 5 and (length > 1.3 or row.likeness < 0.98):
+        return False
+    # Hairlines differ by their steps, which the row's likeness forgives.
+    purity = max(marks.purity, row.likeness - 0.08) if marks.squareness > 0.8 else marks.purity
     if count == 2:
         return marks.purity > 0.94 and row.likeness > 0.99 and marks.squareness > 0.58
-    evidence = (count - 1) * -np.log(1.01 - marks.purity)
+    evidence = (count - 1) * -np.log(1.01 - purity)
     if evidence < 11:
-        return evidence > 4.5 and marks.purity > 0.88 and marks.squareness > 0.55 and row.scatter < 0.02
-    most_scatter = 0.015 + (0.35 if count >= 15 else 0.15) / row.period_px
-    return marks.purity > 0.68 and row.scatter < most_scatter and count > 0.55 * row.span
+        return evidence > 4.5 and purity > 0.88 and marks.squareness > 0.55 and row.scatter < 0.02
+    most_scatter = 0.015 + (0.45 if count >= 15 else 0.15) / row.period_px
+    return purity > 0.68 and row.scatter < most_scatter and count > 0.55 * row.span
 
 
 def kind_of(profile: np.ndarray, period_px: float) -> Kind:
@@ -137,6 +145,14 @@ def kind_of(profile: np.ndarray, period_px: float) -> Kind:
     if is_crisp and (is_strong or period_px > 2 * _FINEST_BLOCKS_PX):
         return "blocks" if share > 0.44 else "ticks" if share < 0.41 else "unclear"
     return "blocks" if is_strong and share > 0.41 else "unclear"
+
+
+def _has_crossing_threads(pyramid: Pyramid, row: Row, marks: Marks) -> bool:
+    """Whether four lines like the marks run along the row, as far apart as the marks are."""
+    patches, _ = _patches_and_waves(pyramid, row, marks.clearest + np.arange(-64, 64) / 16)
+    inkiness = np.median(patches, axis=(0, 2)) * (-1 if marks.is_on_light else 1)
+    threads = ndimage.maximum_filter1d(ndimage.white_tophat(inkiness, 9), 3).reshape(8, 16)
+    return bool(np.sort(threads, axis=0)[-4].max() > 0.3 * np.ptp(marks.profile))
 
 
 def _patches_and_waves(pyramid: Pyramid, row: Row, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -132,11 +132,11 @@ def _period_mm(pyramid: Pyramid, ruler: _Ruler, spacing_mm: float) -> float:
     own = own._replace(period=1 / round(1 / own.period))
     if own.period == 1 and (own.kind == "blocks") != (marks.kind == "blocks"):
         own = own._replace(kind=marks.kind if marks.purity > 0.88 else "unclear")
-    # A clear ruler is some five times as wide as its ticks are long.
+    # A clear ruler may be eight times as wide as its ticks are long.
     width = (
         body.width
         if body.has_straight_sides or own.kind == "blocks"
-        else max(body.width, 5 * np.ptp(marks.sides))
+        else max(body.width, 8 * np.ptp(marks.sides))
     )
     return period_in_mm(face, own, levels, width, spacing_mm)
 
