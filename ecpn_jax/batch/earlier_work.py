@@ -20,10 +20,11 @@ from ecpn_jax.results.own_masks import (
 )
 from ecpn_jax.results.records import Record, amend_record, read_record
 from ecpn_jax.results.reopening import reopened
+from ecpn_jax.results.rescaling import rescaling_of
 from ecpn_jax.samples.reading import origin_from_headers, pixels_checksum
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.stated_scales import scale_in_metadata
-from ecpn_jax.scale import Scale
+from ecpn_jax.scale import Clue, Scale
 
 _FEW_PIXELS = 8
 
@@ -50,6 +51,8 @@ def sample_to_read(job: Job) -> Sample:
     with sample_lock(job.folder):
         sample, record = job.sample, read_record(job.folder)
         if record and own_mask_file(record) and record.fits(origin_from_headers(sample)):
+            if isinstance(sample.scale, Clue) and not undecided(record).gauge:
+                rescaling_of(record, sample.scale, sample)  # which adds what it finds to their mask
             return replace(sample, mask=folder_mask(record), mask_is_final=True)
     return sample
 

@@ -19,6 +19,7 @@ from ecpn_jax.report.comparisons import Counts, read_counts
 from ecpn_jax.report.joining import refuse_own_table
 from ecpn_jax.results.analysing import require_fitting_cell
 from ecpn_jax.results.decisions import read_decisions
+from ecpn_jax.results.notes import note
 from ecpn_jax.results.places import Place
 from ecpn_jax.roles import Angles
 from ecpn_jax.samples.finding import survey
@@ -93,6 +94,8 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
         leave_out=filter(None, [*masks, sizes.table, compare]),
     )
     sizes = sizes.among(samples)
+    if sizes.table and (unused := sizes.unused_rows((each.name, each.files, ()) for each in samples)):
+        note(sizes.table, unused)
     options.method.weights_file()  # refuses weights that are not there
 
     def job_of(sample: Sample, place: Place) -> Job:
@@ -100,7 +103,8 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
         try:
             require(not sample.problem, str(sample.problem))
             sample = dataclasses.replace(sample, scale=sizes.scale_of(sample.name, sample.files))
-            scale, group = stated_scale(sample), sizes.group_of(sample.name, sample.files)
+            scale, earlier_group = stated_scale(sample), place.record.group if place.record else None
+            group = group_to_record(sample, sizes.group_of(sample.name, sample.files))
             given = sample.scale and scale
             reviewed = place.record and read_decisions(place.record.folder).scale
             # These refuse millimetres without a scale.
@@ -112,7 +116,7 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
                 sample,
                 name=name,
                 scale=scale,
-                group=group_to_record(sample, group),
+                group=group if sizes.has_groups else earlier_group or group,
                 notes=sample.notes + _notes_on(scale, sample),
                 align=options.align,
             )

@@ -49,16 +49,26 @@ def of_stones(stones: Sequence[Tally]) -> Points:
 def tallied(stones: Sequence[Tally]) -> list[Tally] | None:
     """Stones that were noted by class, as ranges or as a gravelometer's holes, with the count of each."""
     counts, places = Counter(each.size for each in stones), {each.size: each.place for each in stones}
-    singles = {size.low for size in counts if size.is_single}
-    if singles:
-        holes = {round(2 * math.log2(size)): size for size in singles}
-        is_series = len(holes) > 2 and all(_is_hole(size) for size in singles)
-        if not is_series or len(stones) < _LEAST_STONES_FOR_CLASSES or len(holes) < len(singles):
-            return None
-        step = math.gcd(*(hole - min(holes) for hole in holes))
-        unused = (2 ** (hole / 2) for hole in range(min(holes), max(holes), step) if hole not in holes)
-        counts.update({Size(size, size): 0 for size in unused})
-    return [Tally(size, count, places.get(size, stones[0].place)) for size, count in counts.items()]
+    has_singles = any(size.is_single for size in counts)
+    if has_singles and (len(stones) < _LEAST_STONES_FOR_CLASSES or not _holes(stones)):
+        return None
+    return [Tally(size, count, places[size]) for size, count in counts.items()]
+
+
+def with_unused_holes(tallies: Sequence[Tally]) -> list[Tally]:
+    """A tally leaves out the classes of a gravelometer that no stone fell in."""
+    if not (holes := _holes(tallies)):
+        return list(tallies)
+    step = math.gcd(*(hole - min(holes) for hole in holes))
+    unused = (2 ** (hole / 2) for hole in range(min(holes), max(holes), step) if hole not in holes)
+    return [*tallies, *(Tally(Size(size, size), 0, tallies[0].place) for size in unused)]
+
+
+def _holes(tallies: Sequence[Tally]) -> set[int]:
+    """The single sizes in half steps of phi, if they are a gravelometer's."""
+    singles = {each.size.low for each in tallies if each.size.is_single}
+    holes = {round(2 * math.log2(size)) for size in singles}
+    return holes if len(singles) == len(holes) > 2 and all(map(_is_hole, singles)) else set()
 
 
 def side_shown(tallies: Sequence[Tally], usual: Side) -> Side:

@@ -4,7 +4,7 @@ import math
 
 from ecpn_jax.comparing.comparison import WEIGHTING, Comparison
 from ecpn_jax.comparing.references import Reference
-from ecpn_jax.drawing.size_axes import Axes, frame, y_of
+from ecpn_jax.drawing.size_axes import LEFT, Axes, frame, y_of
 from ecpn_jax.drawing.svg import COLOURS, MUTED, document, element, key_entry, line_through, text
 from ecpn_jax.grains.summary import HEADLINE_PERCENTS
 
@@ -29,13 +29,13 @@ def comparison_figure(comparison: Comparison, *, axis: str) -> str:
         style = {"stroke": colour, "stroke_width": 1.4 if dashed else 2.4, "fill": "none"}
         style["stroke_dasharray"] = "6 3" if dashed else "none"
         parts.append(element("path", d=_path(axes, curve), **style))
-        parts += key_entry(name, (52, 200, 405)[index], 358, style)
+        parts += key_entry(name, LEFT, 358 + 17 * index, style)
         for percent in () if dashed else HEADLINE_PERCENTS:
             if size := curve.size_at(percent):
                 fill = colour if curve is comparison.ours else "white"
                 x = axes.x(math.log2(size))
                 parts.append(element("circle", cx=x, cy=y_of(percent), r=3.5, fill=fill, stroke=colour))
-    return document(f"{kind} and image: cumulative curves", 570, 368, parts)
+    return document(f"{kind} and image: cumulative curves", 570, 351 + 17 * len(drawn), parts)
 
 
 def _path(axes: Axes, curve: Reference) -> str:

@@ -47,7 +47,8 @@ _ASIDE = re.compile(
     r"|[xyz]|id|total|sum|mean|average|d\d\d|station|transect|date|year|notes?|remarks?|comments?"
 )
 _NAME = re.compile(
-    r"(sample|site|group|photo|image|location|locality|reach|bar)( ?(name|id|no|nr|number|code))?"
+    r"((sample|site|group|photo|image|location|bar|plot|specimen|(thin )?section)s?|locality|reach|facies)"
+    r"( ?(name|id|no|nr|number|code))?"
 )
 _WORD = re.compile(r"[%<>≤≥#+]|(?:[^\W_]|\ufffd)+?(?:(?<=[a-z])(?=[A-Z])|(?![^\W_]))")
 

@@ -20,6 +20,7 @@ _STATISTIC = re.compile(
     r"( ?[(:=].*)?|n ?[=:]"
 )
 _PERCENTILE = re.compile(r"d ?(5|10|16|25|35|50|65|75|84|90|95)( ?[(:=].*)?")
+_SETS_APART = re.compile(r"station|transect|layer|horizon|date|year|survey|observer")
 _IS_SITE = re.compile(r"(?i)(site|sample|group)[\W_]*\w")
 
 
@@ -27,6 +28,7 @@ def find_series(sheet: Sheet) -> Iterator[Series]:
     headings = [read_heading(text, column) for column, text in enumerate(sheet.headings)]
     if overflowing := [row for row in sheet.rows if row.overflows]:
         raise EcpnError(f"{overflowing[0].place}: {TOO_MANY_CELLS}")
+    headings = [_as_station(each, sheet) for each in headings]
     first_size = next(each.column for each in headings if each.role == "size")
     columns = find_columns(_without_footers(sheet, first_size, totals=True), headings)
     table = _Table(_without_footers(sheet, columns.sizes[0].column, totals=False), columns)
@@ -35,12 +37,31 @@ def find_series(sheet: Sheet) -> Iterator[Series]:
         for size in columns.sizes:
             for amount in amounts:
                 if (series := table.series(name, rows, size, amount)).tallies:
-                    yield series
+                    yield series._replace(joined=tuple(_joined(rows, headings)))
+
+
+def _as_station(heading: Heading, sheet: Sheet) -> Heading:
+    """A station may be a site, or a distance along a tape."""
+    is_named = all(any(map(str.isalpha, cell)) for cell in sheet.filled(heading.column))
+    has_other = any(read_heading(text).role == "name" for text in sheet.headings)
+    is_site = heading.words == {"station"} and is_named and not has_other
+    return read_heading("site", heading.column) if is_site else heading
+
+
+def _joined(rows: list[Row], headings: list[Heading]) -> Iterator[str]:
+    for heading in headings:
+        values = {comparable(cell) for row in rows if (cell := row.cells[heading.column])}
+        if _SETS_APART.search(comparable(heading.text)) and 1 < len(values) < len(rows):
+            yield f"with all {len(values)} of '{heading.text}' taken together"
 
 
 def _without_footers(sheet: Sheet, size_column: int, *, totals: bool) -> Sheet:
-    """A label counts in or before the column of sizes. Where there is a D1, D16 is a stone or a site."""
-    labels = [[comparable(cell) for cell in row.cells[: size_column + 1]] for row in sheet.rows]
+    """A label counts in or before the column of sizes. Where there is a D1, D16 is a stone or a site.
+
+    What lies beyond an empty column is a box of its own.
+    """
+    first = max((at for at in range(size_column) if not (sheet.headings[at] or sheet.filled(at))), default=0)
+    labels = [[comparable(cell) for cell in row.cells[first : size_column + 1]] for row in sheet.rows]
     percentiles = [cell for cells in labels for cell in cells if re.match(r"d ?\d", cell)]
     are_percentiles = all(map(_PERCENTILE.fullmatch, percentiles)) and len(set(percentiles)) == len(
         percentiles

@@ -29,6 +29,7 @@ class Series(NamedTuple):
     Attributes:
       total: the row that states it.
       stones: the sum of a column of counts beside the amounts.
+      joined: words on each column that may set its rows apart, such as a layer or a date.
     """
 
     name: str | None
@@ -38,6 +39,7 @@ class Series(NamedTuple):
     tallies: list[Tally]
     total: Tally | None = None
     stones: int | None = None
+    joined: tuple[str, ...] = ()
 
 
 def as_reference(series: Series) -> Reference:
@@ -65,6 +67,8 @@ def _in_classes(series: Series, role: Role) -> Reference:
     tallies = series.tallies
     kind: Kind = "count" if role == "count" else "sieve" if role == "mass" else _kind(series)
     side = _side(series, kind)
+    if kind == "count" and not series.size.speaks_of_sieves:
+        tallies = curves.with_unused_holes(tallies)
     words = f"{_AMOUNTS[role]} {_SIDES.get(side, 'in classes')}"
     found = math.fsum(each.amount for each in tallies)
     whole = (1 if found <= 1 + _SLACK else 100) if role == "percent" else series.total and series.total.amount
@@ -94,7 +98,7 @@ def _reference(
         percents_finer=percents,
         in_classes=in_classes,
         stones=stones or series.stones,
-        read_as=words,
+        read_as=", ".join([words, *series.joined]),
     )
 
 

@@ -56,8 +56,8 @@ EXPLANATIONS = {
         "Give --pixel-size unless they were all taken at one magnification."
     ),
     "samples left out": (
-        "Some samples could not be pooled, since they have no scale or their tables cannot be read. "
-        "Run ecpn measure on them, with --pixel-size."
+        "Some samples were not pooled: they have no scale, cannot be read, or are copies of another. "
+        "Run ecpn measure on them with --pixel-size, or move the copies away."
     ),
     "edits not measured": "The labels were edited after these numbers were made. Run ecpn measure again.",
     "last run failed": (

@@ -15,6 +15,8 @@ from ecpn_jax.scale import NoScaleError
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _RESOLUTION_UNITS_MM = {2.0: 25.4, 3.0: 10.0, 4.0: 1.0, 5.0: 0.001}
 _SENSOR_DIAGONALS_MM, _SENSOR_SHAPES = (2, 75), (4 / 3, 3 / 2)
+_LARGE_SENSOR_WIDTHS_MM = ((12.7, 13.4), (17.2, 18.8), (22.1, 24.1), (27.8, 29), (35.5, 37), (43.5, 54))
+_LONGEST_USUAL_LENS = 1.2  # in widths of a small sensor
 _MOST_DISAGREEMENT = 0.06  # the equivalent focal length is rounded, and makers reckon it in several ways
 _LEAST_HEIGHT_IN_FOCAL_LENGTHS = 10
 
@@ -52,6 +54,13 @@ def _diagonal_per_distance(tags: Mapping[int, float], shape: tuple[int, int]) ->
             not (by_equivalent and is_whole)
             or math.isclose(by_sensor, by_equivalent or 0, rel_tol=_MOST_DISAGREEMENT),
             "its EXIF gives two sizes of sensor, as it does after cropping or resizing",
+        )
+        width_mm = sensor_mm * max(shape) / math.hypot(*shape)
+        require(
+            bool(by_equivalent)
+            or any(least <= width_mm <= most for least, most in _LARGE_SENSOR_WIDTHS_MM)
+            or tags[Tag.FocalLength] <= _LONGEST_USUAL_LENS * width_mm,
+            f"its EXIF gives a sensor {width_mm:.3g} mm wide, which suggests that it was resized or cropped",
         )
         return by_sensor
     if by_equivalent is None:

@@ -81,10 +81,21 @@ def _label_paths(root: Path) -> Iterator[Path]:
         yield root
     elif (root / RECORD).exists() or ((root / MARKER).exists() and not _holds_measured_files(root)):
         yield from result_folders(root)
-    elif files := _label_files_in(root) or _label_files_in(root / "labels"):
+    elif files := list(_label_files_under(root)):
         yield from files
     else:
         raise EcpnError(f"{root}: holds no label images, GeoJSON, ROI zips or results")
+
+
+def _label_files_under(folder: Path) -> Iterator[Path]:
+    """Its own; or if it has none, those of the folders in it that are not of images or of results."""
+    if files := _label_files_in(folder) or _label_files_in(folder / "labels"):
+        yield from files
+        return
+    for inner in sorted(folder.glob("[!.]*/"), key=natural_order):
+        is_ours = (inner / MARKER).exists() or (inner / RECORD).exists()
+        if not (is_ours or inner.is_symlink() or comparable(inner.name) in ("images", "photos")):
+            yield from _label_files_under(inner)
 
 
 def _holds_measured_files(out: Path) -> bool:

@@ -53,16 +53,26 @@ class Request:
         names = map(comparable, (file.name, image_name(file.name))) if self.image else ()
         return next((self._images[name] for name in names if name in self._images), None)
 
-    def given_for(self, file: LabelFile, image: Sample | None, record: Record | None = None) -> Given:
-        """A table may name the labels or their image. One that names no groups changes none."""
-        sizes, beside, images = self.pixel_sizes, image_beside(file), image.files if image else ()
-        files = [*(record.sources if record else [file.path]), *images, *filter(None, [beside])]
-        also = [Path(image_name(file.name)), *([file.path, Path(record.own_name)] if record else [])]
-        group = (
-            sizes.group_of(file.name, files, also) if sizes.has_groups else record.group if record else None
-        )
-        return Given(sizes.scale_of(file.name, files, also), group)
+    def given_for(self, file: LabelFile, image: Sample | None, record: Record | None) -> Given:
+        """`record` is of the results that there are. A table without a column of groups changes none."""
+        sizes, names = self.pixel_sizes, names_for_rows(file, image, record)
+        group = sizes.group_of(*names) if sizes.has_groups else record.group if record else None
+        return Given(sizes.scale_of(*names), group)
 
     @functools.cached_property
     def _images(self) -> dict[str, Sample]:
         return {comparable(sample.name): sample for sample in find_samples(filter(None, [self.image]))}
+
+
+def names_for_rows(
+    file: LabelFile, image: Sample | None, record: Record | None
+) -> tuple[str, list[Path], list[Path]]:
+    """A table may name the labels or their image. See `PixelSizes.scale_of`."""
+    is_own = record is not None and record.folder in (file.path.resolve(), file.path.resolve().parent)
+    files = [
+        *([] if is_own else [file.path]),
+        *(record.sources if record else ()),
+        *(image.files if image else ()),
+    ]
+    also = [Path(image_name(file.name)), *([file.path, Path(record.own_name)] if record else [])]
+    return file.name, [*files, *filter(None, [image_beside(file)])], also

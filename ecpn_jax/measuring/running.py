@@ -10,8 +10,7 @@ from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.measuring.files import LabelFile
 from ecpn_jax.measuring.loading import new_findings, revised_findings
 from ecpn_jax.measuring.relations import Earlier, Relation, claim_of, follow_file, relation_of, results_around
-from ecpn_jax.measuring.request import Request
-from ecpn_jax.measuring.rescaling import rescaling_of
+from ecpn_jax.measuring.request import Request, names_for_rows
 from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.report.comparisons import read_counts
 from ecpn_jax.report.joining import join_results, refuse_own_table
@@ -23,7 +22,9 @@ from ecpn_jax.results.moving import point_at, settle_folders
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import Outcome, folder_name_for, forget_failures, note_failure, sample_folder
 from ecpn_jax.results.own_masks import explain_wider_mask, mask_has_changed, within_own_mask
+from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import put_in_group, read_record
+from ecpn_jax.results.rescaling import rescaling_of
 from ecpn_jax.results.rulings import explain_overruling
 from ecpn_jax.results.staging import remove_leftovers
 from ecpn_jax.results.writing import is_complete
@@ -36,6 +37,7 @@ def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> It
     counts = read_counts(request.compare)
     open_results(out)
     names = settle_folders([claim_of(file, request) for file in files], out)
+    done = dict(zip(names, files, strict=True))
     for file, name in zip(files, names, strict=True):
         try:
             with sample_lock(folder := sample_folder(out, name)):
@@ -44,6 +46,11 @@ def measure_files(files: Sequence[LabelFile], out: Path, request: Request) -> It
         except (EcpnError, OSError, MemoryError) as error:
             message = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
             yield note_failure(out, name, message)
+    if table := request.pixel_sizes.table:
+        records = (record for record in records_in(out) if record.name in done)
+        measured = (names_for_rows(done[record.name], None, record) for record in records)
+        if unused := request.pixel_sizes.unused_rows(measured):
+            note(table, unused)
     forget_failures(out, keep=set(names))
     join_results(out, counts)
 
@@ -78,12 +85,15 @@ def _measure(file: LabelFile, folder: Path, request: Request, *, alone: bool) ->
 
 def _measure_new(file: LabelFile, folder: Path, request: Request, *, alone: bool) -> Outcome:
     image = request.image_of(file, alone=alone)
-    scale, group = request.given_for(file, image)
+    scale, group = request.given_for(file, image, None)
     findings = replace(new_findings(file, image, scale, request.kind), is_scale_given=scale is not None)
     if earlier := read_record(folder):
         findings = within_own_mask(findings, earlier)
     written = measure_into(folder, findings, updated(Conventions(), request.conventions), drawn_in=file.path)
-    return Outcome(folder.name, "written", put_in_group(point_at(written, written.sources, file.name), group))
+    written = point_at(written, written.sources, file.name)
+    return Outcome(
+        folder.name, "written", put_in_group(written, group) if request.pixel_sizes.has_groups else written
+    )
 
 
 def _measure_again(

@@ -70,14 +70,19 @@ def store_counts(out: Path, counts: Counts) -> None:
     write_whole(out / REFERENCES, encode_versioned(FORMAT_VERSION, entries))
 
 
-def compare_results(out: Path, groups: Sequence[Group], records: Iterable[Record]) -> Comparisons:
+def compare_with_stored(out: Path, groups: Sequence[Group], records: Iterable[Record]) -> Comparisons:
     if not (out / REFERENCES).exists():
         return Comparisons()
     try:
         _, entries = read_versioned(out / REFERENCES, FORMAT_VERSION)
-        file_name, references = entries["file"], list(map(Reference.from_json, entries["references"]))
+        counts = Counts(entries["file"], list(map(Reference.from_json, entries["references"])))
     except (EcpnError, LookupError, TypeError, AttributeError):
         return Comparisons(REFERENCES, problems=["it cannot be read; give --compare again"])
+    return compare_with(counts, groups, records)
+
+
+def compare_with(counts: Counts, groups: Sequence[Group], records: Iterable[Record]) -> Comparisons:
+    file_name, references = counts
     of_groups = [_Target(each.name, True, each.summary, each.plots.get("curves", {})) for each in groups]
     targets, made, problems = _Targets(of_groups, records), [], []
     for reference in references:

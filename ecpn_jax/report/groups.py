@@ -15,8 +15,8 @@ from ecpn_jax.grains.flags import EXPLANATIONS, OF_SAMPLING, summary_flags
 from ecpn_jax.io.files import write_whole
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import POOLED
+from ecpn_jax.report.pools import field_of, pool_fields
 from ecpn_jax.results.locking import sample_lock
-from ecpn_jax.results.measured_grains import measured_grains
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.samples.sites import site_names, site_of
 
@@ -60,7 +60,9 @@ class Group(NamedTuple):
 
 def member_of(record: Record, flags: list[str]) -> Member:
     group, conventions = record.group or site_of(record, record.own_name), Conventions(**record.conventions)
-    digest = _digest([record.summary, record.pixel_size_mm, record.checksums])
+    digest = _digest(
+        [record.summary, record.pixel_size_mm, record.checksums, sorted(map(str, record.sources))]
+    )
     return Member(record.folder, group, flags, bool(record.pixel_size_mm), conventions, digest)
 
 
@@ -80,38 +82,34 @@ def pool_groups(out: Path, members: Sequence[Member]) -> list[Group]:
 
 
 def _group(name: str, members: Sequence[Member], before: _Cache, after: _Cache) -> Group | None:
-    """Under the conventions that most of its samples have."""
+    """Under the conventions that most of its samples have. A copy of a sample's folder counts once."""
     has_scale = any(member.has_scale for member in members)
-    pooled = [member for member in members if member.has_scale == has_scale]
+    plainest_last = sorted(members, key=lambda member: -len(member.folder.name))
+    fit = {member.digest: member.folder for member in plainest_last if member.has_scale == has_scale}
+    pooled = [member for member in members if fit.get(member.digest) == member.folder]
     conventions = Counter(member.conventions for member in pooled).most_common(1)[0][0]
 
     def key() -> str:
-        return _digest([__version__, vars(conventions), sorted(member.digest for member in pooled)])
+        return _digest([__version__, vars(conventions), [(each.folder.name, each.digest) for each in pooled]])
 
     if not (found := before.get(key())):
         pooled, found = _pooled(pooled, conventions)
     if not found:
         return None
     summary, plots = after[key()] = found
-    left_out = (
-        [member.folder.name for member in members if member not in pooled]
-        if len(pooled) < len(members)
-        else []
-    )
+    samples = [member.folder.name for member in pooled]
+    left_out = sorted({member.folder.name for member in members}.difference(samples))
     raised = {flag for member in pooled for flag in member.flags}
     if len(pooled) > 1:
-        raised = raised - {*OF_SAMPLING, "low confidence"} | {
-            *summary_flags(summary),
-            "no scale" * (not has_scale),
-        }
-    flags = [flag for flag in EXPLANATIONS if flag in raised | {"samples left out" * bool(left_out)}]
-    return Group(name, [member.folder.name for member in pooled], left_out, summary | {"flags": flags}, plots)
+        raised -= {*OF_SAMPLING, "low confidence"}
+        raised |= {*summary_flags(summary), "no scale" * (not has_scale)}
+    raised.add("samples left out" * bool(left_out))
+    flags = [flag for flag in EXPLANATIONS if flag in raised]
+    return Group(name, samples, left_out, summary | {"flags": flags}, plots)
 
 
 def _pooled(members: Sequence[Member], conventions: Conventions) -> tuple[list[Member], list[dict[str, Any]]]:
     """The members that can be read, and their summary and plots."""
-    from ecpn_jax.grains.pooling import Field, needed_columns, pool
-
     fields = {}
     for member in members:
         with contextlib.suppress(EcpnError), sample_lock(member.folder):
@@ -119,16 +117,10 @@ def _pooled(members: Sequence[Member], conventions: Conventions) -> tuple[list[M
             if record and len(members) == 1:
                 return [member], [record.summary, record.plots]
             if record and bool(record.pixel_size_mm) == member.has_scale:
-                unit = record.summary["unit"]
-                grains, cutoff = (
-                    measured_grains(record, needed_columns(unit)),
-                    record.summary[f"cutoff_{unit}"],
-                )
-                fields[member.folder] = Field(grains, record.measured_area_px, record.pixel_size_mm, cutoff)
+                fields[member.folder.name] = field_of(record)
     if not fields:
         return [], []
-    statistics = pool(list(fields.values()), conventions)
-    return [member for member in members if member.folder in fields], [statistics.summary, statistics.plots]
+    return [member for member in members if member.folder.name in fields], pool_fields(fields, conventions)
 
 
 def _read_cache(out: Path) -> _Cache:

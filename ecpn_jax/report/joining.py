@@ -11,7 +11,7 @@ from ecpn_jax.io.files import checksum, replacing
 from ecpn_jax.io.paths import require_local
 from ecpn_jax.io.sheets import write_csv
 from ecpn_jax.layout import COMPARISON, CURVES, FAILURES, GROUPS, JOINED, MARKER, REPORT, SUMMARY
-from ecpn_jax.report.comparisons import Comparisons, Counts, compare_results, store_counts
+from ecpn_jax.report.comparisons import Comparisons, Counts, compare_with, compare_with_stored, store_counts
 from ecpn_jax.report.groups import member_of, pool_groups
 from ecpn_jax.report.ledger import Ledger, digest_of_table, open_results
 from ecpn_jax.report.page import write_page
@@ -32,7 +32,7 @@ def join_results(out: Path, counts: Counts | None = None) -> int:
     """Write the tables and then the report, holding one group at a time. Returns the number of samples.
 
     Args:
-      counts: to compare with from now on.
+      counts: to compare with from now on, in place of earlier ones.
 
     Raises:
       EcpnError: if a file is locked, or nothing can be compared with the counts, once all else is written.
@@ -42,13 +42,11 @@ def join_results(out: Path, counts: Counts | None = None) -> int:
         raise EcpnError(f"{out}: is not an output folder of `ecpn segment` or `ecpn measure`")
     with output_lock(out):
         remove_leftovers(out)
-        if counts:
-            store_counts(out, counts)
-        count, comparisons = _join(out)
-    if counts and not comparisons.made:
-        raise EcpnError(f"{counts.file_name}: {comparisons.problems[0]}")
-    for problem in comparisons.problems if counts else ():
-        note(Path(comparisons.file_name), problem)
+        count, new = _join(out, counts)
+    if counts and not new.made:
+        raise EcpnError(f"{new.file_name}: {new.problems[0]}")
+    for problem in new.problems:
+        note(Path(new.file_name), problem)
     return count
 
 
@@ -59,7 +57,8 @@ def refuse_own_table(out: Path, *tables: Path | None) -> None:
             raise EcpnError(f"{table}: ecpn writes a file of that name there; rename or move yours")
 
 
-def _join(out: Path) -> tuple[int, Comparisons]:
+def _join(out: Path, counts: Counts | None) -> tuple[int, Comparisons]:
+    """Also returns what became of the counts."""
     ledger, failures = open_results(out), _failures_in(out)
     columns = dict.fromkeys(("sample", "grains", "grains_counted", "flags"))
     flags: dict[Path, list[str]] = {}
@@ -84,7 +83,10 @@ def _join(out: Path) -> tuple[int, Comparisons]:
                 summary = record.summary | {"flags": found}
                 yield dataclasses.replace(record, summary=summary, group=group_of.get(record.name))
 
-    comparisons = compare_results(out, groups, records())
+    new = compare_with(counts, groups, records()) if counts else Comparisons()
+    if counts and new.made:
+        store_counts(out, counts)
+    comparisons = new if new.made else compare_with_stored(out, groups, records())
     locked: list[Path] = []
     curves = None
     with _unless_locked(out / SUMMARY, locked):
@@ -103,7 +105,7 @@ def _join(out: Path) -> tuple[int, Comparisons]:
             _keep_if_changed(ledger, CURVES)
             (out / CURVES).unlink(missing_ok=True)
     refuse_locked(locked)
-    return len(flags), comparisons
+    return len(flags), new
 
 
 def _write_table(ledger: Ledger, name: str, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.files import checksum
+from ecpn_jax.io.files import checksum, write_whole
 from ecpn_jax.io.grids import Grid
-from ecpn_jax.io.images import read_mask
+from ecpn_jax.io.images import encode_grey_png, read_mask
 from ecpn_jax.layout import MASK
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.keeping import keep_copy
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 
@@ -61,6 +62,15 @@ def within_folder_mask(findings: Findings, record: Record) -> Findings:
     if findings.mask is not None and np.array_equal(mask, findings.mask):
         return findings
     return replace(findings, labels=findings.labels * mask, mask=mask)
+
+
+def hide_in_own_mask(record: Record, keep: np.ndarray, what: str) -> None:
+    """The person's version is kept beside it."""
+    path, mask = record.folder / MASK, folder_mask(record)
+    if mask is not None and mask.shape == keep.shape and np.any(mask > keep):
+        keep_copy(path)
+        write_whole(path, encode_grey_png((mask & keep) * np.uint8(255)))
+        note(path, f"now leaves out {what} too")
 
 
 def is_own_mask(mask: np.ndarray | None, record: Record) -> bool:

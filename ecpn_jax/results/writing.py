@@ -156,7 +156,9 @@ def _new_record(
     fingerprint: str | None,
 ) -> Record:
     """As yet without the checksums of the folder's files."""
-    origin = dataclasses.replace(findings.origin, name=folder.name)
+    origin = dataclasses.replace(
+        findings.origin, name=folder.name, group=findings.origin.group or (earlier.group if earlier else None)
+    )
     unchanged = earlier.sources.items() & origin.sources.items() if earlier else set()
     return Record(
         **{field.name: getattr(origin, field.name) for field in dataclasses.fields(Origin)},

@@ -10,7 +10,7 @@ from ecpn_jax.io.paths import comparable
 from ecpn_jax.io.sheets import Row, Sheet
 from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.samples.scale_text import long_length_mm
-from ecpn_jax.samples.size_columns import unit_in
+from ecpn_jax.samples.size_columns import has_sizes, unit_in
 
 _IN_UNIT = rf"(?: (?:in )?(?:{ANY_UNIT}))?"
 _ALL_CORNERS = r"(?:quadrat )?corners(?: px)?"
@@ -19,13 +19,15 @@ _COORDINATES = [_COORDINATE.format(axis=axis, number=number) for number in "1234
 _SIZE = rf"quadrat(?: (?:size|sides?))?{_IN_UNIT}"
 _SIDES = (rf"(?:quadrat )?width{_IN_UNIT}", rf"(?:quadrat )?(?:height|length){_IN_UNIT}")
 _SIZE_CELL = re.compile(r"([\d.,]+) *([^\W\dx]*)(?: *(?:x|\N{MULTIPLICATION SIGN}|\*|by) *([\d.,]+) *(\w*))?")
-_MOST_LIKELY_STRETCH = 1.8
+_MOST_LIKELY_STRETCH = 1.5
 
 
 def has_quadrats(sheet: Sheet) -> bool:
-    """Other tables have an x1 too, so something must speak of a quadrat or of corners."""
+    """Other tables have corners too, so a heading must speak of a quadrat, or of a width with its unit."""
     has_corners = sheet.columns(f"{_ALL_CORNERS}|{_COORDINATES[-1]}")
-    return bool(has_corners and sheet.columns(f".*(?:quadrat|corner).*|{_SIDES[0]}"))
+    return bool(
+        has_corners and (sheet.columns(rf".*quadrat.*|width (?:in )?(?:{ANY_UNIT})") or not has_sizes(sheet))
+    )
 
 
 class QuadratColumns:
@@ -47,6 +49,9 @@ class QuadratColumns:
         require(bool(self._sides), f"{path}: a quadrat needs its size, in a column such as quadrat_size_mm")
 
     def is_blank(self, row: Row) -> bool:
+        return not any(row.cells[column] for column in (*self._corners, *self._sides))
+
+    def lacks_corners(self, row: Row) -> bool:
         return not any(row.cells[column] for column in self._corners)
 
     def quadrat(self, row: Row) -> Quadrat:

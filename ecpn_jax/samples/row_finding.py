@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ecpn_jax.io.paths import absolute_path, comparable
@@ -19,12 +19,15 @@ _FOLDER = "folder"
 class RowFinder:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = list(entries)
+        self._listed_folders = {_key(entry.folder) for entry in self.entries}
 
     def own_rows(self, name: str, files: Sequence[Path], also: Sequence[Path] = ()) -> Found:
         """`also` are paths that it may be called by, but that do not say where it lies."""
         rows_under = self._rows_under(_aliases(name, [*files, *also]))
         found = [(heading, row) for heading, rows in rows_under.items() for row in sorted(rows)]
-        folders = {_key(ending) for folder in _folders(files) for ending in _endings(folder)}
+        folders = {_key(ending) for folder in _folders(files) for ending in _endings(folder)} - {""}
+        if folders & self._listed_folders:  # so that column is about these very folders
+            found = [each for each in found if _key(self.entries[each[1]].folder) in folders | {""}]
         preferences = (  # in order; each narrows the choice, unless no row meets it
             lambda _, row: all(row in rows for rows in rows_under.values()),  # all columns agree
             lambda heading, row: is_file_name(self.entries[row].all_names[heading]),
@@ -38,12 +41,13 @@ class RowFinder:
 
     def folder_rows(self, files: Sequence[Path]) -> Found:
         """Of the nearest folder that has any."""
+        return next(filter(None, self.rows_of_each_folder(files)), [])
+
+    def rows_of_each_folder(self, files: Sequence[Path]) -> Iterator[Found]:
         for folder in _folders(files):
             keys = [*map(_key, _endings(folder)), _number_key(folder.name)]
             rows = self._by_folder.rows_under(keys).get(_FOLDER, ())
-            if found := [(_FOLDER, self.entries[row]) for row in sorted(rows)]:
-                return found
-        return []
+            yield [(_FOLDER, self.entries[row]) for row in sorted(rows)]
 
     def why_absent(self, name: str) -> str:
         return self._near_misses.get(as_spreadsheet_number(name)) or self._near_misses.get("", "")
@@ -116,9 +120,10 @@ def names_in(entry: Entry) -> str:
 
 
 def _folder_named_by(entry: Entry) -> str:
-    """A row that has a site's name beside a photo's is for that photo alone."""
+    """A row that has a site's name beside a photo's is for that photo alone. A bare number is a sample's."""
     cells = list(filter(None, [entry.folder, *entry.all_names.values()]))
-    return cells[0] if len(set(map(_key, cells))) == 1 and not entry.is_blank else ""
+    is_one_name = len(set(map(_key, cells))) == 1 and (entry.folder or not cells[0].isdecimal())
+    return cells[0] if is_one_name and not entry.is_blank else ""
 
 
 def _folders(files: Sequence[Path]) -> list[Path]:

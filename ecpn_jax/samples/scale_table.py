@@ -17,6 +17,7 @@ _FILE_HEADING = rf"(?:image|photo|picture|file){_TAIL}|path"
 _NAME_HEADING = rf"{_FILE_HEADING}|(?:sample|specimen){_TAIL}|name|id"
 _FOLDER_HEADING = rf"(?:(?:sub ?)?folder|directory){_TAIL}"
 _GROUP_HEADING = rf"group{_TAIL}"
+_MAY_BE_A_SCALE = r".*(?:px|pix|scale|resol|gsd).*"
 _FILE_NAME = re.compile(r".+\.(?:jpe?g|png|bmp|tiff?|btf|npy)", re.IGNORECASE)
 
 
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
       names: its cells under headings such as "sample" or "photo", by heading.
       files: likewise in other columns that list files, such as "Bild".
       counters: running numbers, which name nothing since the row names a file.
-      folder, group: its cells under those headings.
+      folder, group: its cells under those headings. The group is None in a table without that column.
       scale: None if the row has a `problem`, or its table has groups alone.
     """
 
@@ -37,7 +38,7 @@ class Entry(NamedTuple):
     files: dict[str, str]
     counters: dict[str, str]
     folder: str
-    group: str
+    group: str | None
     scale: Scale | Clue | None = None
     problem: str = ""
     is_blank: bool = False
@@ -62,7 +63,8 @@ def is_file_name(cell: str) -> bool:
 
 def _is_of_samples(sheet: Sheet) -> bool:
     has_names = sheet.columns(f"{_NAME_HEADING}|{_FOLDER_HEADING}")
-    return bool(has_names and (has_sizes(sheet) or has_quadrats(sheet) or sheet.columns(_GROUP_HEADING)))
+    has_groups_alone = sheet.columns(_GROUP_HEADING) and not sheet.columns(_MAY_BE_A_SCALE)
+    return bool(has_names and (has_sizes(sheet) or has_quadrats(sheet) or has_groups_alone))
 
 
 def _until_other_headings(sheet: Sheet) -> Sheet:
@@ -77,11 +79,8 @@ def _until_other_headings(sheet: Sheet) -> Sheet:
 
 
 def _entries(sheet: Sheet, path: Path) -> Iterator[Entry]:
-    sizes = (
-        SizeColumns(sheet, sheet.columns(f"{_NAME_HEADING}|{_FOLDER_HEADING}|{_GROUP_HEADING}"), path)
-        if has_sizes(sheet)
-        else None
-    )
+    not_sizes = sheet.columns(f"{_NAME_HEADING}|{_FOLDER_HEADING}|{_GROUP_HEADING}")
+    sizes = SizeColumns(sheet, not_sizes, path) if has_sizes(sheet) else None
     quadrats = QuadratColumns(sheet, path) if has_quadrats(sheet) else None
     rows = list(sizes.rows()) if sizes else [(row, "") for row in sheet.rows]
 
@@ -91,7 +90,7 @@ def _entries(sheet: Sheet, path: Path) -> Iterator[Entry]:
     def scale_in(row: Row, heading: str) -> Scale | Clue | None:
         if row.overflows:
             raise EcpnError(TOO_MANY_CELLS)
-        if quadrats and not (sizes and quadrats.is_blank(row)):
+        if quadrats and not (sizes and quadrats.lacks_corners(row)):
             quadrat = quadrats.quadrat(row)
             return Scale(quadrat.pixel_size_mm, f"quadrat in {path.name}", quadrat)
         size = sizes.size_mm(row, heading) if sizes else None
@@ -112,7 +111,7 @@ class _NameColumns:
     def __init__(self, sheet: Sheet, rows_with_sizes: list[Row], path: Path) -> None:
         self._sheet = sheet
         self._folder = next(iter(sheet.columns(_FOLDER_HEADING)), None)
-        self._group = sheet.only(sheet.columns(_GROUP_HEADING), "the group", path)
+        self._group = sheet.only(sheet.columns("group") or sheet.columns(_GROUP_HEADING), "the group", path)
         self._headed = sheet.columns(_NAME_HEADING)
         self._ids, self._headed_files = sheet.columns("id"), sheet.columns(_FILE_HEADING)
         self._other_files = [
@@ -126,9 +125,8 @@ class _NameColumns:
         counters = [column for column in self._headed if self._is_running_number(row, column)]
         names = [column for column in self._headed if column not in counters]
         files = self._cells(row, self._other_files)
-        folder, group = (
-            "" if column is None else row.cells[column] for column in (self._folder, self._group)
-        )
+        folder = "" if self._folder is None else row.cells[self._folder]
+        group = None if self._group is None else row.cells[self._group]
         return Entry(row.place, self._cells(row, names), files, self._cells(row, counters), folder, group)
 
     def _is_running_number(self, row: Row, column: int) -> bool:

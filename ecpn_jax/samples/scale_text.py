@@ -38,7 +38,7 @@ def parse_scale(text: str) -> float | Clue:
 
 def long_length_mm(text: str, what: str, default_unit: str = "") -> float:
     """Of something that may well be a thousand units long."""
-    _require_no_thousands(text, ",")
+    _require_no_thousands(text, "[.,]" if re.search(r"\d *[uμn]m", text) else ",")
     return parse_length_mm(text, what=what, default_unit=default_unit)
 
 

@@ -15,6 +15,8 @@ from ecpn_jax.samples.scale_table import Entry, read_entries
 from ecpn_jax.samples.scale_text import parse_scale
 from ecpn_jax.scale import TYPED, Clue, Scale
 
+_MOST_ROWS_NAMED = 5
+
 
 @dataclass(frozen=True)
 class PixelSizes:
@@ -67,17 +69,31 @@ class PixelSizes:
         self._require_alike(found, [entry.scale for _, entry in found], "pixel size", name)
         return found[0][1].scale
 
-    @property
+    @functools.cached_property
     def has_groups(self) -> bool:
-        return bool(self._groups.entries)
+        return any(entry.group is not None for entry in self.entries)
 
     def group_of(self, name: str, files: Sequence[Path] = (), also: Sequence[Path] = ()) -> str | None:
         """None where the table names none."""
         if not self.has_groups:
             return None
         found = self._groups.own_rows(name, files, also) or self._groups.folder_rows(files)
-        self._require_alike(found, [comparable(entry.group) for _, entry in found], "group", name)
+        self._require_alike(found, [comparable(entry.group or "") for _, entry in found], "group", name)
         return str(found[0][1].group) if found else None
+
+    def unused_rows(self, samples: Iterable[tuple[str, Sequence[Path], Sequence[Path]]]) -> str:
+        """Words on the rows that are for none of the samples, where a mistyped name would fail nothing."""
+        if self.table is None:
+            return ""
+        finder, used, has_fallback = RowFinder(self.entries), {""}, self.has_groups
+        for name, files, also in samples:
+            of_folders = [each for folder in finder.rows_of_each_folder(files) for each in folder]
+            used |= {names_in(entry) for _, entry in finder.own_rows(name, files, also) + of_folders}
+            has_fallback |= bool(of_folders)
+        unused = [entry for entry in self.entries if has_fallback and names_in(entry) not in used]
+        shown = ", ".join(f"'{names_in(entry)}' ({entry.place})" for entry in unused[:_MOST_ROWS_NAMED])
+        more = f" and {len(unused) - _MOST_ROWS_NAMED} more" * (len(unused) > _MOST_ROWS_NAMED)
+        return shown and f"no sample or folder of this run is called {shown}{more}"
 
     def _require_alike(self, found: Found, values: Sequence[object], what: str, name: str) -> None:
         for (heading, entry), value in zip(found, values, strict=True):

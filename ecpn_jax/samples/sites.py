@@ -42,6 +42,7 @@ def site_names(sites: Iterable[Path]) -> dict[Path, str]:
 
 
 def _site(files: Sequence[Path], name: str) -> Path:
-    """Frames that have a folder to themselves are named after it, and lie in the one above."""
+    """Frames that have a folder to themselves are named after it, and lie in the one above. So do labels."""
     home = Path(os.path.commonpath([home_of(path) for path in files if path.anchor == files[0].anchor]))
-    return home.parent if len(files) > 1 and name.endswith(home.name) else home
+    is_own = len(files) > 1 and name.endswith(home.name)
+    return home.parent if is_own or comparable(home.name) == "labels" else home

@@ -70,12 +70,13 @@ class SizeColumns:
                 yield row, heading
 
     def is_blank(self, row: Row) -> bool:
-        return not row.cells[self._length]
+        return not (row.cells[self._length] or (self._bar is not None and row.cells[self._bar]))
 
     def size_mm(self, row: Row, heading: str) -> float | Clue:
-        if self.is_blank(row):
+        if not row.cells[self._length]:
             raise EcpnError(f"'{heading}' is empty")
         if is_in_words(row.cells[self._length]):
+            without_thousands(re.sub(r"^\D*", "", row.cells[self._length]), self._marks)  # refuses 1.000um
             return parse_scale(row.cells[self._length])
         length, unit_cell = row.cells[self._length], self._unit_cell(row, heading)
         if heading != self._sheet.headings[self._length]:

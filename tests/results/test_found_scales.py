@@ -134,3 +134,15 @@ def test_corners_of_a_turned_photo_may_be_as_it_is_stored(save, ground, segment,
     Path("t.csv").write_text(f"photo,corners,quadrat_mm\na,{corners},480x320\n")
     printed = segment("--pixel-size t.csv")
     assert column() == {"a": "4"} and ("upright photo" in printed) == corners.startswith("0 0")
+
+
+@pytest.mark.parametrize("command", ["segment photos -o out --method ncut", "measure out"])
+def test_a_ruler_is_added_to_a_persons_mask(save, ground, segment, ecpn, column, command):
+    save("a", with_ruler(ground))
+    segment()
+    Image.fromarray(np.indices((300, 400))[0] >= 80).save("out/a/mask.png")
+    assert "now leaves out the ruler too" in ecpn(f"{command} --pixel-size ruler:1cm")
+    assert column() == {"a": "3"} and len(list(Path("out/a").glob("mask.earlier-*"))) == 1
+    written = Path("out/a/result.json").read_bytes()
+    ecpn(f"{command} --pixel-size ruler:1cm")
+    assert Path("out/a/result.json").read_bytes() == written

@@ -1,7 +1,10 @@
 import csv
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 
 import ecpn_jax
 from ecpn_jax.report import groups as pooling
@@ -96,7 +99,7 @@ def test_groups_follow_corrections_but_not_a_changed_table_of_grains(sites, segm
 def test_unchanged_groups_are_not_read_again(sites, segment, monkeypatch):
     segment()
     before = rows()
-    monkeypatch.delattr(pooling, "measured_grains")
+    monkeypatch.delattr(pooling, "field_of")
     segment()
     assert rows() == before
 
@@ -135,3 +138,39 @@ def test_a_count_that_fits_nothing_is_an_error(sites, segment, ecpn, stand_in):
 def test_an_array_is_in_no_group(ecpn, pebbles):
     ecpn_jax.segment(pebbles(4)).save("out")
     assert not Path("out/groups.csv").exists()
+
+
+def test_groups_stay_until_a_table_changes_them(sites, segment, ecpn):
+    segment()
+    Path("t.csv").write_text("sample,group\nc,north\nc_2,north\n")
+    assert "is called 'c_2' (line 3)" in ecpn("measure out --pixel-size t.csv")
+    for options in ("", "--cutoff 13px"):
+        segment(options)
+        assert sizes_of_groups() == {"north": (3, 15)}
+    Path("t.csv").write_text("sample,group\nc,\n")
+    segment("--pixel-size t.csv")
+    assert len(rows()) == 2
+
+
+def test_a_copy_of_a_samples_folder_counts_once(sites, segment, ecpn):
+    segment()
+    shutil.copytree("out/a", "out/a - Copy")
+    ecpn("report out")
+    assert sizes_of_groups()["north"] == (2, 8) and "samples left out" in rows()[0]["flags"]
+
+
+def test_labels_in_folders_of_sites(ecpn):
+    for name, count in {"a/x": 1, "a/y": 2, "b/labels/z": 3, "b/images/z": 3}.items():
+        (path := Path("masks", f"{name}.tif")).parent.mkdir(parents=True, exist_ok=True)
+        blocks = np.pad(np.arange(1, count + 1, dtype=np.uint16)[None] * 7, 1)
+        tifffile.imwrite(path, blocks.repeat(20, axis=0).repeat(20, axis=1))
+    ecpn("measure masks -o out --kind instances")
+    assert sizes_of_groups() == {"a": (2, 3), "b": (1, 3)}
+
+
+def test_a_count_that_fits_nothing_spares_the_earlier_one(sites, segment, ecpn):
+    for name in ("north", "east"):
+        Path(f"{name}.csv").write_text("Station,b_axis_mm\n" + f"{name},30\n{name},50\n{name},70\n")
+    segment("--pixel-size 2mm --compare north.csv")
+    ecpn("report out --compare east.csv", status=1)
+    assert {row["group"] for row in rows("comparison.csv")} == {"north"}

@@ -1,3 +1,4 @@
+import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -144,6 +145,7 @@ def test_a_height_gives_the_ground_that_the_sensor_sees(tmp_path, name, shape, t
         ((40, 60), {"FocalLengthIn35mmFilm": 0}, 1500, "no focal length and sensor size"),
         ((40, 50), APS_C, 1500, "cropped"),
         ((40, 60), APS_C | {"FocalLengthIn35mmFilm": 50}, 1500, "two sizes"),
+        ((40, 60), APS_C | {"ExifImageWidth": 3000, "ExifImageHeight": 2000}, 1500, "resized or cropped"),
         ((36, 64), {"FocalLengthIn35mmFilm": 26}, 1500, "not 4:3 or 3:2"),
         ((40, 60), APS_C | {"DigitalZoomRatio": 2}, 1500, "digital zoom"),
         ((40, 60), APS_C, 1.5, "too close"),
@@ -152,3 +154,26 @@ def test_a_height_gives_the_ground_that_the_sensor_sees(tmp_path, name, shape, t
 def test_a_height_gives_no_doubtful_scale(tmp_path, shape, tags, height_mm, cause):
     with pytest.raises(EcpnError, match=cause):
         ground_pixel_mm(photo_with(tmp_path / "a.jpg", shape, tags), shape, height_mm)
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "size_mm"),
+    [
+        ("folder,photo,mm/px\nnorth,a,1\nsouth,,2", "south/a.jpg", 2),
+        ("folder,mm/px\n2,5", "2/a.jpg", 5),
+        ("sample,mm/px\n2/,5", "2/a.jpg", 5),
+        ("photo,mm/px,corners\na,3,rounded", "a.jpg", 3),
+        ("photo,mm/px,x1,y1,x2,y2,x3,y3,x4,y4,width,height\na,3,0,0,90,0,90,90,0,90,4000,3000", "a.jpg", 3),
+        ("photo,mm/px,Group ID,Group\na,3,1,A", "a.jpg", 3),
+        ("sample,mm/px\n1,1\n2,5", "2/3.jpg", None),
+        ("sample,scale (mm),pixels\nnorth,100,250\na,,500", "north/a.jpg", None),
+        ("sample,corners,quadrat\nnorth,0 0 90 0 90 90 0 90,1m\na,,0.5m", "north/a.jpg", None),
+        ("sample,corners,quadrat\na,0 0 440 0 440 330 0 330,0.75x1m", "a.jpg", None),
+        ("sample;pixel size\nb;0,5mm/266px\na;1.000mm/266px", "a.jpg", None),
+        ("sample,pixel size\na,bar:1.000um", "a.jpg", None),
+        ("sample,group,px_mm\na,one,0.4", "a.jpg", None),
+    ],
+)
+def test_a_row_is_taken_as_meant_or_refused(table, text, path, size_mm):
+    with contextlib.nullcontext() if size_mm else pytest.raises(EcpnError):
+        assert given(table(text), path).pixel_size_mm == size_mm

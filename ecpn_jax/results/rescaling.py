@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.io.pixels import in_both
+from ecpn_jax.results.decisions import undecided
 from ecpn_jax.results.findings import Findings
-from ecpn_jax.results.own_masks import own_mask_file
+from ecpn_jax.results.own_masks import hide_in_own_mask, own_mask_file
 from ecpn_jax.results.records import Record
 from ecpn_jax.results.reopening import sample_of
 from ecpn_jax.results.rulings import has_own_scale
@@ -29,7 +30,7 @@ class Rescaling(NamedTuple):
 
 
 def rescaling_of(record: Record, given: Scale | Clue | None, image: Sample | None) -> Rescaling:
-    """`image` is given only to results that have no image file."""
+    """`image` is given only to results that have no image file. The caller holds the sample's lock."""
     if not isinstance(given, Clue):
         return Rescaling(given and on_upright_photo(given, record))
     from ecpn_jax.samples.reading import read_sample  # labels alone are measured sooner without its imports
@@ -44,4 +45,8 @@ def rescaling_of(record: Record, given: Scale | Clue | None, image: Sample | Non
         if has_own_scale(record, record):
             return Rescaling(None)
         raise
-    return Rescaling(reading.origin.scale, None if own_mask_file(record) else reading.stack.mask)
+    if not own_mask_file(record):
+        return Rescaling(reading.origin.scale, reading.stack.mask)
+    if reading.stack.mask is not None and not undecided(record).gauge:  # once, so that a person can undo it
+        hide_in_own_mask(record, reading.stack.mask, f"the {given.source}")
+    return Rescaling(reading.origin.scale)
