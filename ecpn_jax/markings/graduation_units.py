@@ -10,6 +10,7 @@ from ecpn_jax.markings.graduations import Face, Level
 INCH_MM = 25.4
 OTHER_WAY = "or give the scale as a length over its pixels, such as 100mm/850px"
 
+_UNCLEAR_HALVES = "it is unclear whether every other mark of the ruler is a half"
 _FAINT_ALTERNATION, _PLAIN_ALTERNATION = 0.15, 0.4
 _NESTED = (1, 2, 4, 5, 8, 10, 16, 20, 32, 50, 100)
 # A ruler is at least 10 mm wide, and at most some 7 cm.
@@ -18,15 +19,15 @@ _WIDEST_IN_CM, _NARROWEST_IN_MM = 7.5, 9.5
 
 def period_in_mm(face: Face, own: Level, levels: list[Level], width: float, spacing_mm: float) -> float:
     """The true length of the period of the traced row, whose level is `own`. `width` is in such periods."""
-    # One or two lines with a finer period may be the steps of a slanted edge.
-    firm = [level for level in levels if level.is_firm and (level.lines > 2 or level.period > 0.3)]
+    # A single line with a finer period may be the steps of a slanted edge.
+    firm = [level for level in levels if level.is_firm and (level.lines > 1 or level.period > 0.3)]
     family = _family(own, firm)
     strangers = [level for level in levels if level.clarity > 0.7 and not _nests(level, own)]
     in_inches = any(_is_near(spacing_mm * parts, INCH_MM) for parts in (1, 2, 4, 8, 16))
     for stranger in strangers:
         others = _family(stranger, [level for level in strangers if level.is_firm])
         is_own_metric = _is_metric_beside(family, others)
-        is_sure = stranger.is_firm and stranger.lines >= 3 and (stranger.clarity > 0.85 or len(others) > 1)
+        is_sure = stranger.is_firm and stranger.lines >= 3 and (stranger.kind == "blocks" or len(others) > 1)
         if is_own_metric or (is_sure and _is_metric_beside(others, family)):
             family = family if is_own_metric else others
             spacing_mm, in_inches = 10 if in_inches else spacing_mm, False
@@ -38,6 +39,15 @@ def period_in_mm(face: Face, own: Level, levels: list[Level], width: float, spac
     multiples = {_multiple(level.spacing / finest.spacing) for level in family}
     if finest.kind == "unclear" and not multiples & {5, 10}:
         raise _unsure("the ruler's marks are too small or blurred to tell ticks from blocks")
+    is_plainly_doubled = any(
+        level.clarity > 0.85 and _is_near(level.spacing, 2 * finest.spacing) for level in family
+    )
+    if (
+        is_plainly_doubled
+        and max(multiples) == 2
+        and face.alternation(finest.spacing)[0] < _FAINT_ALTERNATION
+    ):
+        raise _unsure(_UNCLEAR_HALVES)
     is_halved = not multiples & {5, 10, 20} and len(multiples & {2, 4, 8, 16}) > 1
     if is_halved and not in_inches:
         raise _unsure("the ruler's marks are halved and halved again, as inches are")
@@ -92,7 +102,7 @@ def _are_halves(face: Face, spacing: float, has_double_level: bool) -> bool:
     if alternation > _PLAIN_ALTERNATION or (has_double_level and alternation > _FAINT_ALTERNATION):
         return True
     if (has_double_level and noise > 0.1) or alternation > 1.5 * _FAINT_ALTERNATION:
-        raise _unsure("it is unclear whether every other mark of the ruler is a half")
+        raise _unsure(_UNCLEAR_HALVES)
     return False
 
 
@@ -149,6 +159,8 @@ def _nests(one: Level, other: Level) -> bool:
 
 def _multiple(ratio: float) -> int:
     """Or 0, if it is none that rulers have."""
+    if 5.04 < ratio < 5.2 or 10.08 < ratio < 10.4:  # an inch or two, in half centimetres
+        return 0
     return next((whole for whole in _NESTED if _is_near(ratio, whole)), 0)
 
 

@@ -69,6 +69,7 @@ class Face:
         # Marks that are rounded to whole pixels alternate too, but out of phase with themselves.
         phase = np.angle(-terms[line, 0] if self.is_light else terms[line, 0]) / 2
         sizes = np.abs((terms[:, 1] * np.exp(-1j * phase)).real)
+        sizes = np.where(np.abs(terms[:, 1]) > 1.2 * np.abs(terms[:, 0]), np.abs(terms[:, 1]), sizes)
         noise = np.sqrt(np.square(np.abs(terms[:, 2:])).mean(axis=1))
         return float(np.max(sizes * (sizes > np.maximum(3.5 * noise, 0.5 * np.abs(terms[:, 0]))))), float(
             np.median(noise)

@@ -88,6 +88,9 @@ def trace_row(pyramid: Pyramid, seed: Seed) -> Row | None:
         row = grown
         if idle_rounds == 2 or (idle_rounds and row.likeness < 0.93 and len(row.repeats) < 5):
             break
+    finer = _finest(pyramid, row)
+    if finer.period_px < row.period_px:
+        return trace_row(pyramid, Seed(0, finer.origin, finer.step))
     return _trimmed(pyramid, row)
 
 
@@ -124,9 +127,8 @@ def _pair(pyramid: Pyramid, first: np.ndarray, second: np.ndarray) -> Row | None
 
 def _finest(pyramid: Pyramid, row: Row) -> Row:
     """A seed's step may leap over marks."""
-    along = np.arange(-72, 72) / 48
-    line = pyramid.at(row.points(along, _ACROSS[2:5, np.newaxis]), row.period_px / 48).mean(axis=0)
-    powers = np.abs(np.fft.rfft((line - line.mean()) * np.hanning(len(line)))[3:60:3]) ** 2
+    line = row.patches(pyramid, np.arange(48) / 48, _ACROSS[2:5]).mean(axis=(0, 1))
+    powers = np.abs(np.fft.rfft(line)[1:20]) ** 2
     for parts in range(min(8, int(row.period_px / _FINEST_PERIOD_PX)), 1, -1):
         if powers[parts - 1 :: parts].sum() > 0.78 * powers.sum():
             return replace(row, step=row.step / parts)

@@ -20,7 +20,7 @@ _MOST_TRACED_A_LEVEL, _LEAST_PROMISE = 16, 2.0
 _MOST_RULERS = 12
 _MOST_PERSPECTIVE = 0.12  # the change in spacing from end to end
 _MOST_DISAGREEMENT = 0.04
-_WIDEST_PATTERN = 11  # periods
+_WIDEST_BLOCKS, _WIDEST_TICKS = 4, 11  # periods
 _LEAST_RIVAL = 0.15
 
 
@@ -76,12 +76,14 @@ def _is_printed(row: Row, marks: Marks, body: Body) -> bool:
     # Long broad stripes on the bare ground are a boot's print.
     if marks.kind != "ticks" and marks.sides[1] - marks.sides[0] > 0.9:
         is_exact = (marks.squareness > 0.7 or len(row.repeats) >= 10) and row.scatter < 0.015
-        return is_exact and (body.has_straight_sides or marks.sides[1] - marks.sides[0] < 1.1)
+        return is_exact and (body.has_straight_sides or (np.ptp(marks.sides) < 1.1 and len(row.repeats) >= 7))
     return body.has_straight_sides or (marks.purity > 0.78 and len(row.repeats) > 0.7 * row.span)
 
 
 def _worth(row: Row, marks: Marks) -> float:
-    return row.period_px * len(row.repeats) * marks.purity**4 * max(marks.squareness, 0.4)
+    # Among few marks, one false one spoils the fit.
+    trust = row.likeness**30 if len(row.repeats) <= 5 else 1
+    return trust * row.period_px * len(row.repeats) * marks.purity**4 * max(marks.squareness, 0.4)
 
 
 def _regular_rows(pyramid: Pyramid) -> Iterator[tuple[Row, Marks]]:
@@ -98,7 +100,7 @@ def _regular_rows(pyramid: Pyramid) -> Iterator[tuple[Row, Marks]]:
             continue
         row, marks = squared(pyramid, row)
         if are_regular(row, marks):
-            if not seed.is_pair:
+            if len(row.repeats) > 5 and row.likeness > 0.9:
                 traced.append((row, marks.sides))
             if not is_on_a_mesh(pyramid, row, marks):
                 yield row, marks
@@ -123,7 +125,8 @@ def _period_mm(pyramid: Pyramid, ruler: _Ruler, spacing_mm: float) -> float:
             if level.is_firm and abs(round(1 / level.period) * level.period - 1) < 0.02
         ]
     own = fits[0] if fits else Level(1.0, marks.kind, marks.purity, 1)
-    if own.period > 0.9 and body.width * own.lines / len(face.grey) > _WIDEST_PATTERN:
+    widest = np.clip(0.6 * row.span, 3, _WIDEST_BLOCKS if own.kind == "blocks" else _WIDEST_TICKS)
+    if own.period > 0.9 and body.width * own.lines / len(face.grey) > widest:
         raise EcpnError(
             f"the regular marks that were found seem a mesh or cloth; crop that away, {OTHER_WAY}"
         )
