@@ -136,11 +136,8 @@ def _period_mm(pyramid: Pyramid, ruler: _Ruler, spacing_mm: float) -> float:
     if own.period == 1 and (own.kind == "blocks") != (marks.kind == "blocks"):
         own = own._replace(kind=marks.kind if marks.purity > 0.88 else "unclear")
     # A clear ruler may be eight times as wide as its ticks are long.
-    width = (
-        body.width
-        if body.has_straight_sides or own.kind == "blocks"
-        else max(body.width, 8 * np.ptp(marks.sides))
-    )
+    is_opaque = body.has_straight_sides and (body.plain_width > 0.6 or own.clarity > 0.8)
+    width = body.width if is_opaque or own.kind == "blocks" else max(body.width, 8 * np.ptp(marks.sides))
     return period_in_mm(face, own, levels, width, spacing_mm)
 
 
