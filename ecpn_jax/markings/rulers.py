@@ -77,7 +77,12 @@ def _is_printed(row: Row, marks: Marks, body: Body) -> bool:
     if marks.kind != "ticks" and marks.sides[1] - marks.sides[0] > 0.9:
         is_exact = (marks.squareness > 0.7 or len(row.repeats) >= 10) and row.scatter < 0.015
         return is_exact and (body.has_straight_sides or (np.ptp(marks.sides) < 1.1 and len(row.repeats) >= 7))
-    return body.has_straight_sides or (marks.purity > 0.78 and len(row.repeats) > 0.7 * row.span)
+    if body.has_straight_sides:
+        return True
+    # With no body to vouch for them, marks must be many or flawless.
+    is_many = len(row.repeats) >= (7 if marks.kind == "blocks" else 18) and marks.purity > 0.78
+    is_flawless = marks.purity > 0.955 or (marks.purity > 0.9 and body.plain_width > 0.6)
+    return (is_many or is_flawless) and len(row.repeats) > 0.7 * row.span
 
 
 def _worth(row: Row, marks: Marks) -> float:
@@ -130,13 +135,16 @@ def _period_mm(pyramid: Pyramid, ruler: _Ruler, spacing_mm: float) -> float:
         raise EcpnError(
             f"the regular marks that were found seem a mesh or cloth; crop that away, {OTHER_WAY}"
         )
-    if len(row.repeats) < 5 and 0.015 < abs(own.period - 1) < 0.03:
+    is_vague = marks.squareness < 0.45 and own.clarity < 0.7
+    if is_vague or (len(row.repeats) < 5 and 0.015 < abs(own.period - 1) < 0.03):
         raise EcpnError(f"too few of the ruler's marks are in clear view; use another photo, {OTHER_WAY}")
     own = own._replace(period=1 / round(1 / own.period))
     if own.period == 1 and (own.kind == "blocks") != (marks.kind == "blocks"):
         own = own._replace(kind=marks.kind if marks.purity > 0.88 else "unclear")
     # A clear ruler may be eight times as wide as its ticks are long.
-    is_opaque = body.has_straight_sides and (body.plain_width > 0.6 or own.clarity > 0.8)
+    is_opaque = body.has_straight_sides and (
+        body.plain_width > 0.6 or own.clarity > 0.8 or np.ptp(marks.profile) > 80
+    )
     width = body.width if is_opaque or own.kind == "blocks" else max(body.width, 8 * np.ptp(marks.sides))
     return period_in_mm(face, own, levels, width, spacing_mm)
 
