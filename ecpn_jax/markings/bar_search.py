@@ -5,17 +5,18 @@ import functools
 import numpy as np
 
 from ecpn_jax.boxes import Box, do_overlap, widened
+from ecpn_jax.markings.bar_labels import texts_in_ink_of
 from ecpn_jax.markings.bar_shapes import BROKEN, shape_of
 from ecpn_jax.markings.candidates import Candidate, gaps, is_within
-from ecpn_jax.markings.inks import distance
-from ecpn_jax.markings.legends import is_length
+from ecpn_jax.markings.inks import distance, impurity
+from ecpn_jax.markings.legends import is_length, is_name, read_legend
 from ecpn_jax.markings.lettering import Text, find_texts
 from ecpn_jax.markings.lookalikes import is_box, is_ground, is_part, is_same, is_stroke, without
 from ecpn_jax.markings.stripes import find_stripes
 from ecpn_jax.markings.tick_rows import tick_row_by
 
 UNDERLINE = "the line under the label may be only its underline"
-_LABEL_EVIDENCE, _MOST_PIXELS = 1.0, 1_000_000
+_LABEL_EVIDENCE, _INK_EVIDENCE, _MOST_PIXELS = 1.0, 2.0, 1_000_000
 _MOST_LABEL_SEARCHES, _MOST_TICK_SEARCHES = 6, 20
 
 
@@ -40,15 +41,33 @@ def find_candidates(
             texts = texts + [
                 new for new in _texts_by(frame, one) if not any(do_overlap(new.box, t.box) for t in texts)
             ]
+    pure = [one for one in found if _is_pure(one) and not any(one is other for other in likely)]
+    for one in (likely + pure)[:_MOST_LABEL_SEARCHES]:
+        texts = _with_label_in_ink(frame, one._replace(label=_label_of(one, texts)), texts, is_thorough)
     for text in texts[:_MOST_TICK_SEARCHES]:
         view, is_upright = views[text.turns > 0]
         if shape := tick_row_by(view, text._replace(box=text.box[::-1]) if is_upright else text):
             found.append(Candidate(shape, is_upright))
     found = [one for one in found if not any(is_stroke(one, text) for text in texts)]
-    found = [one for one in found if not any(is_ground(frame, one, text) for text in texts)]
+    found = [
+        one
+        for one in found
+        if _has_own_length(one, texts) or not any(is_ground(frame, one, text) for text in texts)
+    ]
     found = [one for one in found if not is_box(frame, one, found, texts)]
     found = without(found, functools.partial(is_part, frame))
     return [_labelled(frame, one, texts) for one in found], texts
+
+
+def _is_pure(one: Candidate) -> bool:
+    """Whether its ink and its ends are a bar's, though rock frays its edges."""
+    return impurity(one.colour) < 25 and one.length_px >= 38 and not one.shape.doubt
+
+
+def _has_own_length(one: Candidate, texts: list[Text]) -> bool:
+    """Written in its colour, which a box's label never is."""
+    label = _label_of(one, texts) if one.is_crisp and not one.shape.doubt else None
+    return bool(label and distance(label.colour, one.colour) < 80 and is_length(label))
 
 
 def _texts_by(frame: np.ndarray, one: Candidate) -> list[Text]:
@@ -56,6 +75,39 @@ def _texts_by(frame: np.ndarray, one: Candidate) -> list[Text]:
     step = int(np.ceil(np.sqrt(frame[window].size / 3 / _MOST_PIXELS)))
     texts = find_texts(frame, window, step=step, evidence=_LABEL_EVIDENCE, tries=4)
     return [text for text in texts if _label_of(one, [text])]
+
+
+def _with_label_in_ink(frame: np.ndarray, one: Candidate, texts: list[Text], is_thorough: bool) -> list[Text]:
+    """A better reading of its label takes the place of those that it overlaps."""
+
+    def merit(text: Text) -> tuple[bool, bool, bool, float]:
+        legend = read_legend(text)
+        return bool(legend and legend.length_mm), bool(legend), is_length(text), text.evidence
+
+    if one.label and (merit(one.label)[0] if is_thorough else is_length(one.label)):
+        return texts
+    readings = [
+        text
+        for text in texts_in_ink_of(frame, one, tries=4 if is_thorough else 2)
+        if _label_of(one, [text]) and (one.shape.gap or not do_overlap(text.box, one.line))
+        if text.evidence >= (_LABEL_EVIDENCE if is_length(text) else _INK_EVIDENCE)
+        or (is_thorough and _is_pointed_from(one, text))
+    ]
+    if not readings:
+        return texts
+    best = max(readings, key=merit)
+    rivals = [text for text in texts if do_overlap(text.box, best.box)]
+    if any(merit(text) >= merit(best) for text in rivals):
+        return texts
+    if rivals:  # it was found twice
+        best = best._replace(evidence=max(best.evidence, *(text.evidence for text in rivals)))
+    return [best, *(text for text in texts if not do_overlap(text.box, best.box))]
+
+
+def _is_pointed_from(one: Candidate, text: Text) -> bool:
+    """Whether it is a name, however short, at the end of this line."""
+    is_clear = min(glyph.scores.max() for glyph in text.glyphs) > 0.8 and text.height_px >= 8
+    return is_clear and is_name(text) and gaps(one.shape.box, one.in_frame(text.box))[0] < 0
 
 
 def _label_of(one: Candidate, texts: list[Text]) -> Text | None:

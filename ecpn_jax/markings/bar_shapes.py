@@ -184,5 +184,8 @@ def _chequered(view: np.ndarray, stripe: Stripe, first: End, last: End) -> Shape
             reach = max(first.reaches[side], last.reaches[side])
             top, bottom = (stripe.top, stripe.bottom + reach) if side else (stripe.top - reach, stripe.bottom)
             box = box_of(top, stripe.left, bottom, stripe.right)
-            return Shape(stripe, first.edge + pen / 4, last.edge - pen / 4, box, True)
+            # Dark rock that touches an end lengthens it, but not the inner parts.
+            surplus = last.edge - first.edge - len(parts) * parts[1:-1].mean()
+            doubt = HIDDEN if surplus > pen + max(2, 0.01 * stripe.length) else ""
+            return Shape(stripe, first.edge + pen / 4, last.edge - pen / 4, box, True, doubt)
     return None

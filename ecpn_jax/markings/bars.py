@@ -3,6 +3,7 @@
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.markings.annotations import is_annotation
 from ecpn_jax.markings.bar_search import UNDERLINE, find_candidates
 from ecpn_jax.markings.candidates import Candidate, gaps
 from ecpn_jax.markings.imprints import outline_of_bar, texts_of
@@ -31,7 +32,10 @@ def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
                 f"a length is written on the picture, but no scale bar was found by it: {_REMEDY}"
             )
         return None
-    bars = _agreeing(_likeliest(found))
+    unsuspected = [bar for bar in found if not is_annotation(frame, bar, length_mm)]
+    if len(unsuspected) < len(found):  # the true bar may be among the suspects, so another must be clear
+        unsuspected = [bar for bar in unsuspected if bar.is_crisp or (bar.label and read_legend(bar.label))]
+    bars = _agreeing(_likeliest(unsuspected or found))
     bar = bars[0]
     legend = bar.label and read_legend(bar.label)
     if legend and not legend.allows(length_mm):
@@ -39,11 +43,17 @@ def find_bar(frame: np.ndarray, length_mm: float) -> Sighting | None:
             f"the scale bar's label reads as {legend}, not {length_mm:g} mm: give this picture's own length, "
             f"or if the label is misread give {length_mm:g}mm/{bar.length_px:.1f}px"
         )
+    if not unsuspected:
+        raise EcpnError(
+            f"a line of {bar.length_px:.0f} px may be only an arrow, a pointer or a measurement: "
+            f"if it is the scale bar, give {length_mm:g}mm/{bar.length_px:.1f}px"
+        )
     middle = (bar.shape.stripe.top + bar.shape.stripe.bottom) / 2
     start, end = (
         (middle, at) if bar.is_upright else (at, middle) for at in (bar.shape.start, bar.shape.stop)
     )
-    return Sighting(start, end, length_mm, tuple(outline_of_bar(frame, one) for one in bars))
+    outlines = tuple(outline_of_bar(frame, one) for one in bars)
+    return Sighting(start, end, length_mm, outlines, bool(legend and legend.length_mm))
 
 
 def _is_plausible(bar: Candidate) -> bool:
@@ -54,6 +64,8 @@ def _is_plausible(bar: Candidate) -> bool:
     if shape.doubt:
         return bar.is_crisp and stripe.length >= max(60, 6 * stripe.thickness) and impurity(bar.colour) < 25
     if shape.is_ticked and stripe.length < min(60, 12 * stripe.thickness):  # the ground between two letters
+        return False
+    if shape.is_ticked and shape.box[0].stop - shape.box[0].start > 0.4 * stripe.length:  # a box's margin
         return False
     is_marked = shape.is_ticked or stripe.length > 60 or bar.label is not None or impurity(bar.colour) < 25
     return bar.is_crisp and stripe.length >= 4 * stripe.thickness and is_marked
@@ -67,7 +79,8 @@ def _likeliest(found: list[Candidate]) -> list[Candidate]:
         if label is None:
             return is_other, False
         is_along = bar.is_upright == (label.turns > 0)
-        return is_other, True, bool(distance(label.colour, bar.colour) < 100), is_along, is_length(label)
+        is_kin = bool(distance(label.colour, bar.colour) < 100)
+        return is_other, True, is_kin, is_along, is_length(label), read_legend(label) is not None
 
     best = max(map(rank, found))
     bars = [bar for bar in found if rank(bar) == best]

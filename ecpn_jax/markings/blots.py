@@ -3,6 +3,7 @@
 It works on runs of pixels, so that beyond a few passes its time follows the amount of ink.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +33,22 @@ class Row(NamedTuple):
 
 def rows_of_blots(picture: np.ndarray, fewest: int, most: int) -> list[Row]:
     """The `most` promising rows of at least `fewest` blots, best first."""
+    return rows_in_planes(picture, ink_planes(picture), fewest, most, tuple(_SIDES))
+
+
+def rows_in_planes(
+    picture: np.ndarray,
+    planes: Iterable[tuple[np.ndarray, tuple[int, ...]]],
+    fewest: int,
+    most: int,
+    ways: tuple[int, ...],
+) -> list[Row]:
+    """The same for planes like those of `ink_planes`, and only these quarter turns."""
     found = []
-    for plane, levels in ink_planes(picture):
+    for plane, levels in planes:
         for level in levels:
             limits, weights = _blots(plane, level)
-            for turns in (0, 1, 3) if len(limits) >= fewest else ():
+            for turns in ways if len(limits) >= fewest else ():
                 rows = _rows(limits, weights, turns, fewest, most)
                 found += [(promise, box, turns, plane) for promise, box in rows]
     found.sort(key=lambda row: -row[0])

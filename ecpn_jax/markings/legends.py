@@ -12,7 +12,7 @@ from ecpn_jax.markings.glyphs import alphabet
 from ecpn_jax.markings.lettering import Text
 from ecpn_jax.markings.phrases import Glyph
 
-_LOWEST_PX, _LEAST_SCORE, _LEAST_LEAD = 9, 0.78, 0.04
+_LOWEST_PX, _LEAST_SCORE, SURE_SCORE, _LEAST_LEAD = 9, 0.78, 0.8, 0.04
 _DIGITS = (*string.digits, "00", "000")
 _LIKE_ZERO = ("6", "8", "9")  # rare in a bar's length, and what a dotted or blotted 0 looks like
 _UNITS = {"um": 1e-3, "mm": 1, "cm": 10, "nm": 1e-6}
@@ -20,16 +20,26 @@ _UNIT_LETTERS = ("u", "m", "c", "n", "mm", "um")
 
 
 class Legend(NamedTuple):
-    """`digits` are the significant ones. `length_mm` is None if the point or the unit is unclear."""
+    """`digits` are the significant ones. `length_mm` is None if the point or the unit is unclear.
+
+    If it `is_partial`, more digits may stand before these.
+    """
 
     digits: str
     length_mm: float | None
+    is_partial: bool = False
 
     def allows(self, length_mm: float) -> bool:
+        if self.is_partial:
+            return figures_of(length_mm).endswith(self.digits)
         if self.length_mm is not None:
             return math.isclose(self.length_mm, length_mm, rel_tol=0.01)
         mantissa = float(f"{self.digits[0]}.{self.digits[1:]}")
         return math.isclose(mantissa, float(f"{length_mm:e}".partition("e")[0]), rel_tol=0.01)
+
+    @property
+    def is_round(self) -> bool:
+        return len(self.digits) == 1 or self.digits in ("15", "25", "75", "125")
 
     def __str__(self) -> str:
         if self.length_mm is None:
@@ -43,7 +53,53 @@ def is_length(text: Text) -> bool:
     return name.endswith("m") and score > max(0.7, text.glyphs[-1].scores.max() - 0.05)
 
 
+def is_name(text: Text) -> bool:
+    """Whether it is letters, such as a mineral's, with neither a clear number nor a unit."""
+    clear = [glyph.name for glyph in text.glyphs if glyph.scores.max() >= _LEAST_SCORE]
+    letters = [name for name in clear if name.isalpha() and name not in "oOlIiµm"]
+    return bool(letters) and 2 * len(clear) > len(text.glyphs) and not any(map(str.isdigit, clear))
+
+
+def figures_of(length_mm: float) -> str:
+    return f"{length_mm:e}".partition("e")[0].replace(".", "").rstrip("0")
+
+
 def read_legend(text: Text) -> Legend | None:
+    """None unless clear digits stand before a metric unit."""
+    return _whole_legend(text) or _last_digits(text)
+
+
+def _clear_digit(glyph: Glyph) -> str:
+    """Empty if it is none."""
+    name, score, lead = _best(glyph, _DIGITS)
+    is_clear = score >= max(_LEAST_SCORE, glyph.scores.max() - 0.06)
+    return name if is_clear and lead >= _LEAST_LEAD * (3 if name in _LIKE_ZERO else 1) else ""
+
+
+def _last_digits(text: Text) -> Legend | None:
+    """Those next to the unit, where rock spoils the rest of the label."""
+    glyphs = text.glyphs
+    units = [n for n, glyph in enumerate(glyphs) if glyph.name == "µ" and glyph.scores.max() > SURE_SCORE]
+    if not units and is_length(text) and _best(glyphs[-2], ("m", "u", "n"))[1] > SURE_SCORE:
+        units = [len(glyphs) - 2]
+    if not units or not units[0] or text.height_px < _LOWEST_PX:
+        return None
+    written, height = "", glyphs[units[0] - 1].height
+    for n in reversed(range(units[0])):
+        glyph, name = glyphs[n], _clear_digit(glyphs[n])
+        space = text.inked[glyph.box[0], glyph.box[1].stop : glyphs[n + 1].box[1].start]
+        is_blank = space.any(axis=1).mean() < 0.4
+        is_next = space.shape[1] < height * (0.45 if not is_blank else 0.95 if written else 1.25)
+        is_stray = name == "1" and written.strip("0")  # any crack looks like a 1
+        if not (name and is_next) or is_stray or abs(glyph.height - height) > 1 + 0.1 * height:
+            break
+        if name != "0" and glyph.scores.max() < SURE_SCORE:
+            break
+        written = name + written
+    return Legend(written.strip("0"), None, True) if written.strip("0") else None
+
+
+def _whole_legend(text: Text) -> Legend | None:
     """None unless it is one clear number and a metric unit, with no other ink among or before them."""
     if not is_length(text):
         return None
@@ -54,20 +110,14 @@ def read_legend(text: Text) -> Legend | None:
     limits = np.array([limits_of(glyph.box) for glyph in number])
     heights = limits[:, 2] - limits[:, 0]
     height = int(heights.max())
-    readings = [_best(glyph, _DIGITS) for glyph in number]
-    is_clear = all(
-        score >= max(_LEAST_SCORE, glyph.scores.max() - 0.06)
-        and lead >= _LEAST_LEAD * (3 if name in _LIKE_ZERO else 1)
-        for glyph, (name, score, lead) in zip(number, readings, strict=True)
-    )
+    names = [_clear_digit(glyph) for glyph in number]
     letter, letter_score, letter_lead = _best(unit[0], _UNIT_LETTERS)
     is_letter = letter_score > max(0.65, _best(unit[0], _DIGITS)[1])
     is_letter &= unit[0].box[0].start > limits[:, 0].min() + 0.1 * height
     is_letter &= not _is_dotted(text.inked, unit, int(limits[:, 0].min()))  # the "in" of inches
-    if not (is_clear and is_letter) or height < _LOWEST_PX or np.ptp(heights) > 1 + 0.08 * height:
+    if not (all(names) and is_letter) or text.height_px < _LOWEST_PX or np.ptp(heights) > 1 + 0.08 * height:
         return None
-    point = _points(text.inked, limits, unit[0].box[1].start, height)
-    names = [name for name, _, _ in readings]
+    point = _points(text.inked, limits, unit[0].box[1].start, height, names[0] == "0")
     digits = "".join(names).strip("0")
     if point is None or not digits:
         return None
@@ -101,15 +151,19 @@ def _is_dotted(inked: np.ndarray, unit: list[Glyph], top: int) -> bool:
     return bool(inked[max(0, top - 1) : max(0, rows.start - 1), columns].any())
 
 
-def _points(inked: np.ndarray, limits: np.ndarray, unit_left: int, height: int) -> np.ndarray | None:
+def _points(
+    inked: np.ndarray, limits: np.ndarray, unit_left: int, height: int, is_fraction: bool
+) -> np.ndarray | None:
     """Whether a point or comma follows each digit but the last. None if a digit may have been lost."""
     top, base = limits[:, 0].min(), limits[:, 2].max()
     upper, lower = inked[top : base - height // 3], inked[base - max(2, height // 6) : base]
     spaces = [slice(*pair) for pair in zip(limits[:, 3], [*limits[1:, 1], unit_left], strict=True)]
     before = slice(max(0, limits[0, 1] - round(0.55 * height)), limits[0, 1])
+    if is_fraction and len(limits) == 2 and lower[:, spaces[0]].any():  # no digit stands before "0.2"
+        before = slice(0, 0)
     if limits[0, 1] < height // 2 or any(space.stop - space.start > 1.3 * height for space in spaces):
         return None
-    if any(upper[:, space].sum() > 0.01 * height**2 for space in [before, *spaces]):
+    if any(upper[:, space].any(axis=1).mean() > 0.6 for space in [before, *spaces]):
         return None
     if lower[:, before].any() or any(space.stop - space.start > 0.95 * height for space in spaces[:-1]):
         return None

@@ -53,7 +53,7 @@ def find_texts(
     return texts
 
 
-def _turned(box: Box, shape: tuple[int, ...], turns: int) -> Box:
+def turned(box: Box, shape: tuple[int, ...], turns: int) -> Box:
     """Where it lies after `np.rot90` of an image of this shape."""
     height, width = shape[:2]
     for _ in range(turns % 4):
@@ -64,7 +64,7 @@ def _turned(box: Box, shape: tuple[int, ...], turns: int) -> Box:
 def _read(frame: np.ndarray, seed: Box, turns: int, colour: np.ndarray, evidence: float) -> list[Text]:
     """The phrases on the line of a row of blots. Only a row that is text is followed far."""
     upright = np.rot90(frame, turns)
-    top, left, bottom, right = limits_of(_turned(seed, frame.shape, turns))
+    top, left, bottom, right = limits_of(turned(seed, frame.shape, turns))
     height = bottom - top
     step = max(1, height // _READING_HEIGHT_PX)
     rows = slice(max(0, top - height * 3 // 4 - 1), bottom + height * 2 // 3 + 1, step)
@@ -80,7 +80,7 @@ def _read(frame: np.ndarray, seed: Box, turns: int, colour: np.ndarray, evidence
         for glyphs in phrases_of(glyphs_in(apart, inked, level, height / step)):
             limits = np.multiply(limits_of(box_round_boxes(glyph.box for glyph in glyphs)), step)
             inside = widened(box_of(*limits + 2 * (rows.start, columns.start)), 0, upright.shape)
-            box = _turned(inside, upright.shape, -turns)
+            box = turned(inside, upright.shape, -turns)
             height_px = step * float(np.percentile([glyph.height for glyph in glyphs], 75))
             found.append(Text(box, turns, height_px, colour, evidence_of(glyphs), glyphs, inked))
         return found

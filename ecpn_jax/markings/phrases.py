@@ -12,6 +12,7 @@ _FAIR_SCORE, _GOOD_SCORE = 0.70, 0.85
 # Rock often looks like these.
 _WEAK_CHARACTERS = dict.fromkeys(["", *"IijlJ"], 0.0) | dict.fromkeys("1oO0DQrtfL7TvVYycC", 0.5)
 _RINGS = (*"0oODQcCuUn", "00", "000")  # whole, or cut on one side
+_STEMS = tuple("1IlitJ")  # taller than an m, whose pieces look like them
 _DESCENDING = tuple("µgjpqy")
 
 
@@ -63,6 +64,30 @@ def phrases_of(glyphs: list[Glyph]) -> list[list[Glyph]]:
             is_in_place = stands or glyph.name in _DESCENDING
             phrases[-1].append(glyph if is_in_place else glyph._replace(scores=np.minimum(glyph.scores, 0.6)))
     return [phrase for phrase in (_trimmed(phrase, height) for phrase in phrases) if len(phrase) > 1]
+
+
+def best_chain(pool: list[Glyph]) -> list[Glyph]:
+    """Of rival glyphs, those side by side on one line that are most like characters."""
+    if not pool:
+        return []
+    tops, lefts, bottoms, rights = np.array([limits_of(glyph.box) for glyph in pool]).T
+    heights, worths = bottoms - tops, np.array([_worth(glyph) for glyph in pool])
+    alike = np.maximum(np.abs(bottoms - bottoms[:, None]), np.abs(tops - tops[:, None])) <= heights / 12
+    is_digit = np.array([glyph.name.isdigit() for glyph in pool])
+    model = int(((alike @ (worths * (1 + is_digit))) * heights * (worths + 0.01)).argmax())
+    rise, drop = (bottoms[model] - tops) / heights[model], (bottoms - bottoms[model]) / heights[model]
+    hangs = np.array([glyph.name in _DESCENDING for glyph in pool]) & (drop > 0) & (drop < 0.5)
+    fits = ((np.abs(drop) < 0.12) | hangs) & (rise > 0.55) & (rise < 1.5)
+    scores = np.array([glyph.scores.max() - 0.1 * (not glyph.name) for glyph in pool])
+    scores -= 0.15 * (rise < 0.88) * np.array([glyph.name in _STEMS for glyph in pool])
+    # Width counts, so that an m beats its own stems, and score counts more, so that a speck adds nothing.
+    merits = np.maximum(scores - 0.62, 0) ** 2 * np.minimum((rights - lefts) / heights[model], 2) ** 0.8
+    chains: list[tuple[float, int, list[Glyph]]] = [(0, 0, [])]
+    for n in sorted(np.flatnonzero(fits & (merits > 0)), key=lambda n: rights[n]):
+        total, _, glyphs = next(chain for chain in reversed(chains) if chain[1] <= lefts[n] + 1)
+        if total + merits[n] > chains[-1][0]:
+            chains.append((total + merits[n], rights[n], [*glyphs, pool[n]]))
+    return chains[-1][2]
 
 
 def _trimmed(glyphs: list[Glyph], height: float) -> list[Glyph]:

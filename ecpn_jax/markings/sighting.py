@@ -12,9 +12,11 @@ class Sighting(NamedTuple):
       start, end: of the stretch that was measured.
       length_mm: its true length.
       outlines: (N, 2) polygons round all of the thing, which is no sample.
+      is_label_read: False for a bar whose label, if it has one, did not confirm that length.
     """
 
     start: tuple[float, float]
     end: tuple[float, float]
     length_mm: float
     outlines: tuple[np.ndarray, ...]
+    is_label_read: bool = True

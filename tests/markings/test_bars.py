@@ -1,13 +1,16 @@
+import contextlib
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.markings.bars import find_bar
 from scripts.burning import (
     BLACK,
+    LABELS,
     RED,
     STYLES,
     WHITE,
@@ -143,6 +146,78 @@ def test_a_label_in_inches_or_too_small_to_read_contradicts_nothing(photo):
     design = Design(backing="solid")
     assert find_bar(burn_bar(photo, replace(design, label="0.01 in")).frame, 0.254)
     assert find_bar(burn_bar(photo, replace(design, label="500 µm", font_px=9)).frame, 0.2)
+
+
+@pytest.mark.parametrize("font_px", [16, 20, 28])
+@pytest.mark.parametrize("ink", [WHITE, BLACK])
+def test_a_label_on_speckled_rock_is_read(photo, ink, font_px):
+    specks = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 90, photo.shape[:2]), 1)
+    rock = np.clip(photo + specks[..., None], 0, 255).astype(np.uint8)
+    frame = burn_bar(rock, Design(label="500 µm", ink=ink, font_px=font_px, quality=90)).frame
+    assert find_bar(frame, 0.5)
+    with pytest.raises(EcpnError, match="label reads as"):
+        find_bar(frame, 0.2)
+
+
+@pytest.mark.parametrize(
+    ("design", "is_read"), [(Design(), True), (Design(side="none"), False), (Design(label="0.01 in"), False)]
+)
+def test_a_sighting_tells_whether_a_label_confirmed_it(photo, design, is_read):
+    assert find_bar(burn_bar(photo, design).frame, LABELS[design.label]).is_label_read is is_read
+
+
+def annotated(photo, kind, words, y):
+    picture = Image.fromarray(photo)
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(20)
+    draw.line((150, y, 290, y), YELLOW, 3)
+    if kind == "arrow":
+        draw.polygon([(305, y), (285, y - 9), (285, y + 9)], YELLOW)
+    if kind == "barbs":
+        draw.line([(275, y - 10), (290, y), (275, y + 10)], YELLOW, 3)
+    if kind == "measure":
+        for x in (150, 290):
+            draw.line((x, y - 7, x, y + 7), YELLOW, 3)
+        draw.text((220, y - 10), words, YELLOW, font, "mb")
+    else:
+        draw.text((142, y), words, YELLOW, font, "rm")
+    return np.asarray(picture)
+
+
+@pytest.mark.parametrize("y", [45, 220], ids=["by the edge", "in the middle"])
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("arrow", "Qz"),
+        ("arrow", ""),
+        ("barbs", ""),
+        ("leader", "Kfs"),
+        ("measure", "L = 320.41 um"),
+        ("measure", "L = 40 um"),
+        ("measure", "1.46 mm"),
+    ],
+)
+def test_an_annotation_is_no_bar_and_hides_none(photo, kind, words, y):
+    frame = annotated(photo, kind, words, y)
+    with contextlib.suppress(EcpnError):
+        assert find_bar(frame, 0.2) is None
+    for side in ("above", "none"):
+        sighting = find_bar(burn_bar(frame, Design(side=side)).frame, 0.2)
+        assert length_px(sighting) == pytest.approx(160, abs=1)
+
+
+def test_the_margin_of_a_small_box_is_no_bar(photo):
+    frame = photo // 3
+    frame[439:442, 100:151] = frame[418:442, 100:103] = frame[418:442, 148:151] = 255
+    assert find_bar(frame, 0.2) is None
+
+
+def test_dark_rock_does_not_lengthen_a_chequered_bar(photo):
+    burnt = burn_bar(photo, Design("chequered", 171, 4, side="none", ink=BLACK))
+    rows, columns = np.nonzero(burnt.drawn)
+    frame = burnt.frame.copy()
+    frame[rows.min() : rows.min() + 10, columns.min() - 4 : columns.min()] = 0
+    with contextlib.suppress(EcpnError):
+        assert length_px(find_bar(frame, 0.2)) == pytest.approx(173, abs=1)
 
 
 def test_the_bars_of_the_sandstones(real_data):

@@ -3,7 +3,17 @@ import pytest
 from PIL import Image, ImageDraw
 
 from ecpn_jax.markings.imprints import find_imprints
-from scripts.burning import BLACK, ORANGE, RED, Design, burn_bar, burn_caption, covered_by, with_data_strip
+from scripts.burning import (
+    BLACK,
+    ORANGE,
+    RED,
+    WHITE,
+    Design,
+    burn_bar,
+    burn_caption,
+    covered_by,
+    with_data_strip,
+)
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +51,12 @@ def test_a_bar_is_masked_with_its_label_and_box(photo, design):
 )
 def test_a_caption_is_masked(photo, design):
     assert_is_masked(burn_caption(photo, design))
+
+
+@pytest.mark.parametrize("ink", [WHITE, BLACK])
+@pytest.mark.parametrize("place", [(0.95, 0.05), (0.05, 0.95), (0.95, 0.95)])
+def test_a_small_label_on_bare_rock_is_masked_with_its_bar(photo, ink, place):
+    assert_is_masked(burn_bar(photo, Design(label="500 µm", font_px=16, ink=ink, place=place, quality=90)))
 
 
 def test_a_data_strip_is_masked_whole(crops):
