@@ -33,16 +33,20 @@ class Clue(NamedTuple):
 
 
 class Gauge(NamedTuple):
-    """The stretch of a scale bar or ruler that gave the scale. Its ends are (x, y) on the labels' grid."""
+    """The stretch of a scale bar or ruler that gave the scale. Its ends are (x, y) on the labels' grid.
+
+    A bar's length is taken on trust if its label could not be read.
+    """
 
     start: tuple[float, float]
     end: tuple[float, float]
     length_mm: float
+    is_on_trust: bool = False
 
     @classmethod
     def from_json(cls, entry: Sequence[Any]) -> "Gauge":
-        start, end, length_mm = entry
-        return cls(tuple(start), tuple(end), length_mm)
+        start, end, *others = entry
+        return cls(tuple(start), tuple(end), *others)
 
 
 class Scale(NamedTuple):
@@ -57,7 +61,8 @@ class Scale(NamedTuple):
         if self.pixel_size_mm is None:
             return "no scale, so sizes are in pixels"
         whence = "as typed" if self.source == TYPED else f"from {self.source}"
-        return f"{self.pixel_size_mm:g} mm a pixel, {whence}"
+        doubt = " (check its label, which was not read)" if self.gauge and self.gauge.is_on_trust else ""
+        return f"{self.pixel_size_mm:g} mm a pixel, {whence}{doubt}"
 
     def as_json(self) -> list[Any]:
         return [self.pixel_size_mm, self.source, self.quadrat and asdict(self.quadrat), self.gauge]

@@ -48,6 +48,7 @@ class Markings(NamedTuple):
         if self.clue is None:
             return None
         gauges = [_on_grid(sighting, motions[index]) for index, sighting in self.sightings.items()]
+        gauges.sort(key=lambda gauge: gauge.is_on_trust)
         sizes_mm = [gauge.length_mm / np.hypot(*np.subtract(gauge.end, gauge.start)) for gauge in gauges]
         if max(sizes_mm) > (1 + _MOST_DISAGREEMENT) * min(sizes_mm):
             raise NoScaleError("its frames have scale bars of different lengths")
@@ -96,4 +97,4 @@ def _bars(frames: Sequence[np.ndarray], length_mm: float) -> dict[int, Sighting]
 def _on_grid(sighting: Sighting, motion: Motion) -> Gauge:
     ends = (motion.inverse()(complex(*point)) for point in (sighting.start, sighting.end))
     start, end = ((round(point.real, 3), round(point.imag, 3)) for point in ends)
-    return Gauge(start, end, float(sighting.length_mm))
+    return Gauge(start, end, float(sighting.length_mm), not sighting.is_label_read)

@@ -59,6 +59,14 @@ def test_a_bar_gives_the_scale_and_a_photo_without_one_fails_alone(
     assert len(stand_in) == 1
 
 
+def test_a_bar_whose_label_is_not_read_is_taken_on_trust(ground, stand_in):
+    for side in ("above", "none"):
+        result = ecpn_jax.segment(
+            burn_bar(ground, Design(side=side, backing="solid")).frame, pixel_size="bar:200um"
+        )
+        assert ("check its label" in repr(result)) == (side == "none")
+
+
 def test_a_bar_is_left_out_unasked_unless_the_mask_keeps_all(barred, stand_in):
     for source in (barred.frame, Stack(barred.frame)):
         result = ecpn_jax.segment(source)
