@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from ecpn_jax.io.masks import read_labels
 from ecpn_jax.pipeline.result import measure
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.output import open_output
+from ecpn_jax.results.records import read_record, write_record
 from ecpn_jax.results.writing import write_folder
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.reading import read_sample
@@ -81,11 +83,16 @@ def _photo_and_report(scratch: Path) -> Iterator[Row]:
 
     yield Row("measure and write a 3 MP photo", *best_of(measure_and_write))
 
+    record = read_record(out / sample.name)
+    assert record
     for copies in (range(1, 50), range(50, 500)):
         for copy in copies:
             shutil.copytree(
                 out / sample.name, out / str(copy), copy_function=lambda a, b: Path(b).hardlink_to(a)
             )
+            sources = {scratch / f"site_{copy // 10}" / f"{copy}.jpg": str(copy)}
+            write_record(replace(record, folder=out / str(copy), sources=sources, frames=()))
         seconds, peak_gb = run_command("report", out)
         size = f"{(out / 'report.html').stat().st_size / 1e6:.0f} MB page"
-        yield Row(f"ecpn report, {copies.stop} photos", seconds, peak_gb=peak_gb, note=size)
+        yield Row(f"ecpn report, {copies.stop} photos in groups of 10", seconds, peak_gb=peak_gb, note=size)
+    yield Row("the same, with nothing to pool anew", run_command("report", out)[0])
