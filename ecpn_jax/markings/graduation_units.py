@@ -15,6 +15,8 @@ _FAINT_ALTERNATION, _PLAIN_ALTERNATION = 0.15, 0.4
 _NESTED = (1, 2, 4, 5, 8, 10, 16, 20, 32, 50, 100)
 # A ruler is at least 10 mm wide, and at most some 7 cm.
 _WIDEST_IN_CM, _NARROWEST_IN_MM = 7.5, 9.5
+_FINEST_TICKS_PX = 5.5  # finer ones may be blurred blocks, of half the spacing
+_TOO_SMALL = "the ruler's marks are too small or blurred to tell ticks from blocks"
 
 
 def period_in_mm(face: Face, own: Level, levels: list[Level], width: float, spacing_mm: float) -> float:
@@ -33,12 +35,14 @@ def period_in_mm(face: Face, own: Level, levels: list[Level], width: float, spac
             spacing_mm, in_inches = 10 if in_inches else spacing_mm, False
             break
     else:
-        if any(_is_rival(stranger, own, family) for stranger in strangers):
+        if any(_is_rival(stranger, own, family, face.period_px) for stranger in strangers):
             raise _unsure("the ruler has two sets of marks, and it is unclear which is meant")
+        if own.kind == "blocks" and any(_may_be_finer_blocks(level, own) for level in strangers):
+            raise _unsure("the ruler has a finer set of marks, which are too small or blurred to measure")
     finest = min(family, key=lambda level: level.spacing)
     multiples = {_multiple(level.spacing / finest.spacing) for level in family}
     if finest.kind == "unclear" and not multiples & {5, 10}:
-        raise _unsure("the ruler's marks are too small or blurred to tell ticks from blocks")
+        raise _unsure(_TOO_SMALL)
     is_plainly_doubled = any(
         level.clarity > 0.85 and _is_near(level.spacing, 2 * finest.spacing) for level in family
     )
@@ -67,6 +71,9 @@ def _metric_spacing_mm(
         raise _unsure("the ruler has blocks of two sizes, and either could be meant")
     parts = 2 if are_halves else 1
     width /= parts
+    may_be_blocks = finest.kind == "unclear" or finest.period * face.period_px * parts < _FINEST_TICKS_PX
+    if may_be_blocks and width < _WIDEST_IN_CM:
+        raise _unsure(_TOO_SMALL)
     if not multiples & {5, 10, 20}:
         if are_halves and _is_near(10 ** (math.log10(named_mm) % 1), 5):
             return named_mm
@@ -99,9 +106,11 @@ def _period_from_inches(face: Face, finest: Level, multiples: set[int], named_mm
 
 def _are_halves(face: Face, spacing: float, has_double_level: bool) -> bool:
     alternation, noise = face.alternation(spacing)
-    if alternation > _PLAIN_ALTERNATION or (has_double_level and alternation > _FAINT_ALTERNATION):
+    is_faintly_seen = has_double_level and alternation > max(_FAINT_ALTERNATION, 3 * noise)
+    if alternation > _PLAIN_ALTERNATION or is_faintly_seen:
         return True
-    if (has_double_level and noise > 0.1) or alternation > 1.5 * _FAINT_ALTERNATION:
+    is_hinted = has_double_level and (noise > 0.1 or alternation > _FAINT_ALTERNATION)
+    if is_hinted or alternation > 1.5 * _FAINT_ALTERNATION:
         raise _unsure(_UNCLEAR_HALVES)
     return False
 
@@ -118,15 +127,25 @@ def _is_metric_beside(metric: list[Level], inches: list[Level]) -> bool:
     return any(_is_near(inch.spacing / level.spacing, ratio) for inch, level, ratio in pairs)
 
 
-def _is_rival(stranger: Level, own: Level, family: list[Level]) -> bool:
+def _is_rival(stranger: Level, own: Level, family: list[Level], period_px: float) -> bool:
     """Blur and pixels give false levels at whole multiples of the true ones. Others are a second scale."""
     ratios = [stranger.period / level.period for level in family]
     is_multiple = any(_is_near(ratio, max(round(ratio), 1)) for ratio in ratios)
     # Millimetres that are barely resolved seem to repeat every three or four.
     is_multiple |= own.kind != "blocks" and any(0.28 < ratio < 0.32 for ratio in ratios) and len(family) > 1
+    # And halves seem a whole number of pixels apart.
+    is_multiple |= own.kind == "ticks" and abs(stranger.period - own.period / 2) * period_px < 0.55
     is_clear = stranger.is_firm and stranger.lines >= 3 and 0.35 < stranger.spacing / own.spacing < 3
     is_clear &= own.kind != "blocks" or stranger.kind == "blocks"
     return is_clear and not is_multiple and not _has_fives(family)
+
+
+def _may_be_finer_blocks(level: Level, blocks: Level) -> bool:
+    """Centimetres beside blocks of an inch or of 5 cm may be blurred until they seem ticks."""
+    ratio = blocks.period / level.period
+    if any(abs(ratio / usual - 1) < 0.04 for usual in (2.54, 5)):
+        return level.is_firm or level.lines > 1
+    return level.is_firm and level.kind == "unclear" and level.lines > 2 and 1.5 < ratio < 12
 
 
 def _family(head: Level, levels: Iterable[Level]) -> list[Level]:

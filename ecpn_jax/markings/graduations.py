@@ -14,6 +14,7 @@ from ecpn_jax.markings.ruler_sampling import Pyramid
 _MOST_SAMPLES, _MOST_LINES = 2400, 60
 _FINEST_PERIOD_PX = 2.4
 _SAME_PERIOD = 0.025
+_SMALL_BLOCKS_PX = 60  # a dark and a light one, of 5 cm each at 6 px a centimetre
 
 
 class Level(NamedTuple):
@@ -80,7 +81,9 @@ def straighten(pyramid: Pyramid, row: Row, body: Body, marks: Marks) -> Face:
     pitch = max(0.5 / row.period_px, row.span / _MOST_SAMPLES)
     along = np.arange(row.repeats[0] - 0.5, row.repeats[-1] + 0.5, pitch)
     # On a clear ruler, longer marks reach beyond what passes for its body.
-    spare = 0 if body.has_straight_sides else 1.5 * (marks.sides[1] - marks.sides[0])
+    spare = 0 if body.has_straight_sides else 1.5 * marks.length
+    if marks.kind == "blocks" and row.period_px < _SMALL_BLOCKS_PX:
+        spare = max(spare, 1)  # a row of finer ones may pass for the ground
     sides = min(body.sides[0], marks.sides[0] - spare), max(body.sides[1], marks.sides[1] + spare)
     count = int(np.clip((sides[1] - sides[0]) * row.period_px, 3, _MOST_LINES))
     across = np.r_[marks.clearest, np.linspace(*sides, count + 2)[1:-1]]

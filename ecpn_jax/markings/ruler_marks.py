@@ -39,6 +39,21 @@ class Marks(NamedTuple):
     kind: Kind
 
     @property
+    def length(self) -> float:
+        return self.sides[1] - self.sides[0]
+
+    @property
+    def are_thin(self) -> bool:
+        is_light = self.profile > (self.profile.min() + self.profile.max()) / 2
+        return bool(min(is_light.mean(), 1 - is_light.mean()) < 0.2)
+
+    @property
+    def come_in_threes(self) -> bool:
+        """No ruler's do. Pixels can make every third hairline bolder, and a row then leaps over the rest."""
+        powers = np.abs(np.fft.rfft(self.profile)[1:]) ** 2
+        return bool(powers[2::3].sum() > 0.6 * powers.sum())
+
+    @property
     def is_on_light(self) -> bool:
         """Whether the paper is lighter than the ink."""
         low, high = self.profile.min(), self.profile.max()
@@ -52,7 +67,7 @@ def squared(pyramid: Pyramid, row: Row) -> tuple[Row, Marks]:
         return row, marks
     other_row = row.turned_by(marks.slant)
     other = _look_at_marks(pyramid, other_row)
-    is_better = other.purity > marks.purity - 0.12 and np.ptp(other.sides) > np.ptp(marks.sides)
+    is_better = other.purity > marks.purity - 0.12 and other.length > marks.length
     return (other_row, other) if is_better else (row, marks)
 
 
@@ -103,12 +118,13 @@ def is_on_a_mesh(pyramid: Pyramid, row: Row, marks: Marks) -> bool:
 
 def are_regular(row: Row, marks: Marks) -> bool:
     """Few marks must be very alike, even and square. Many may be less so."""
-    count, length = len(row.repeats), marks.sides[1] - marks.sides[0]
+    count, length = len(row.repeats), marks.length
     if length > min(0.6 * row.span, 0.8 * _LONGEST_MARK) or np.ptp(marks.profile) < 10:
         return False
-    if abs(marks.slant) > _MOST_SLANT or (count < 5 and marks.kind != "blocks"):
+    if abs(marks.slant) > _MOST_SLANT or marks.come_in_threes or (count < 5 and marks.kind != "blocks"):
         return False
-    if marks.kind != "blocks" and count < 12 and (count < row.span - 1 or row.period_px < 5.5):
+    is_whole = count >= row.span - 1 or (count >= 9 and count > 0.75 * row.span and row.likeness > 0.98)
+    if marks.kind != "blocks" and count < 12 and (not is_whole or row.period_px < 5.5):
         return False  # the stems of letters
     if marks.kind != "blocks" and row.length_px < 55:
         return False  # one pixel would matter
@@ -116,8 +132,7 @@ def are_regular(row: Row, marks: Marks) -> bool:
         return False  # the steps of a slanted line
     if count < 5 and (length > 1.3 or row.likeness < 0.98):
         return False
-    # Hairlines differ by their steps, which the row's likeness forgives.
-    purity = max(marks.purity, row.likeness - 0.08) if marks.squareness > 0.8 else marks.purity
+    purity = purity_of(row, marks)
     if count == 2:
         return marks.purity > 0.94 and row.likeness > 0.99 and marks.squareness > 0.58
     evidence = (count - 1) * -np.log(1.01 - purity)
@@ -125,6 +140,11 @@ def are_regular(row: Row, marks: Marks) -> bool:
         return evidence > 4.5 and purity > 0.88 and marks.squareness > 0.55 and row.scatter < 0.02
     most_scatter = 0.015 + (0.45 if count >= 15 else 0.15) / row.period_px
     return purity > 0.68 and row.scatter < most_scatter and count > 0.55 * row.span
+
+
+def purity_of(row: Row, marks: Marks) -> float:
+    """Hairlines differ by their steps, which the row's likeness forgives."""
+    return max(marks.purity, row.likeness - 0.08) if marks.squareness > 0.8 else marks.purity
 
 
 def kind_of(profile: np.ndarray, period_px: float) -> Kind:
@@ -148,11 +168,12 @@ def kind_of(profile: np.ndarray, period_px: float) -> Kind:
 
 
 def _has_crossing_threads(pyramid: Pyramid, row: Row, marks: Marks) -> bool:
-    """Whether four lines like the marks run along the row, as far apart as the marks are."""
+    """Whether four lines like the marks, and as far apart, run along the row, one of them close by."""
     patches, _ = _patches_and_waves(pyramid, row, marks.clearest + np.arange(-64, 64) / 16)
     inkiness = np.median(patches, axis=(0, 2)) * (-1 if marks.is_on_light else 1)
     threads = ndimage.maximum_filter1d(ndimage.white_tophat(inkiness, 9), 3).reshape(8, 16)
-    return bool(np.sort(threads, axis=0)[-4].max() > 0.3 * np.ptp(marks.profile))
+    is_thread = threads > 0.3 * np.ptp(marks.profile)
+    return bool(np.any((is_thread.sum(axis=0) >= 4) & (is_thread[3] | is_thread[4])))
 
 
 def _patches_and_waves(pyramid: Pyramid, row: Row, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

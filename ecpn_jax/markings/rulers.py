@@ -10,7 +10,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.markings.graduation_units import OTHER_WAY, period_in_mm
 from ecpn_jax.markings.graduations import Level, find_levels, straighten
 from ecpn_jax.markings.ruler_bodies import Body, find_body
-from ecpn_jax.markings.ruler_marks import Marks, are_regular, is_on_a_mesh, squared
+from ecpn_jax.markings.ruler_marks import Marks, are_regular, is_on_a_mesh, purity_of, squared
 from ecpn_jax.markings.ruler_rows import Row, trace_row
 from ecpn_jax.markings.ruler_sampling import Pyramid
 from ecpn_jax.markings.ruler_seeds import Seed, find_seeds
@@ -20,7 +20,7 @@ _MOST_TRACED_A_LEVEL, _LEAST_PROMISE = 16, 2.0
 _MOST_RULERS = 12
 _MOST_PERSPECTIVE = 0.12  # the change in spacing from end to end
 _MOST_DISAGREEMENT = 0.04
-_WIDEST_BLOCKS, _WIDEST_TICKS = 4, 11  # periods
+_WIDEST_BLOCKS, _WIDEST_TICKS = 3.5, 11  # periods
 _LEAST_RIVAL = 0.15
 
 
@@ -71,18 +71,31 @@ def _rulers(frame: np.ndarray, pyramid: Pyramid) -> list[_Ruler]:
 def _is_printed(row: Row, marks: Marks, body: Body) -> bool:
     if marks.squareness < 0.45:
         # Numerals and blurred ticks are as round as pebbles, but lie on something plain and straight.
-        is_on_paper = body.has_straight_sides and body.plain_width > 0.6
+        is_on_paper = body.has_straight_sides and body.plain_width > max(0.6, 0.15 * body.width)
+        is_on_paper &= marks.length < 1.5 or len(row.repeats) >= 20  # a net's strings are long
         return is_on_paper and marks.kind != "blocks" and len(row.repeats) >= 10
-    # Long broad stripes on the bare ground are a boot's print.
-    if marks.kind != "ticks" and marks.sides[1] - marks.sides[0] > 0.9:
-        is_exact = (marks.squareness > 0.7 or len(row.repeats) >= 10) and row.scatter < 0.015
-        return is_exact and (body.has_straight_sides or (np.ptp(marks.sides) < 1.1 and len(row.repeats) >= 7))
+    if marks.length > 0.9 and _may_be_a_tread(row, marks, body):
+        return False
     if body.has_straight_sides:
         return True
-    # With no body to vouch for them, marks must be many or flawless.
-    is_many = len(row.repeats) >= (7 if marks.kind == "blocks" else 18) and marks.purity > 0.78
-    is_flawless = marks.purity > 0.955 or (marks.purity > 0.9 and body.plain_width > 0.6)
+    # With no body to vouch for them, marks must be many or flawless. Paper is smoother than the ground.
+    purity, (fewest, least_purity) = (
+        purity_of(row, marks),
+        (7, 0.92) if marks.kind == "blocks" else (18, 0.78),
+    )
+    is_many = len(row.repeats) >= fewest and purity > least_purity
+    is_flawless = marks.purity > 0.955 or (purity > max(0.9, least_purity) and body.plain_width > 0.6)
     return (is_many or is_flawless) and len(row.repeats) > 0.7 * row.span
+
+
+def _may_be_a_tread(row: Row, marks: Marks, body: Body) -> bool:
+    """Of long stripes. Those of a boot or a tyre are few, with bare ground between and beside them."""
+    is_few = len(row.repeats) < 10
+    is_on_paper = body.has_straight_sides and (body.plain_width > 0.1 or body.width < 2.5 * marks.length)
+    if marks.kind == "ticks":
+        return is_few and not is_on_paper and not (marks.are_thin and marks.squareness > 0.8)
+    is_exact = (not is_few or (marks.squareness > 0.7 and marks.purity > 0.93)) and row.scatter < 0.015
+    return not (is_exact and (is_on_paper or marks.length < 1.1))
 
 
 def _worth(row: Row, marks: Marks) -> float:
@@ -136,7 +149,7 @@ def _period_mm(pyramid: Pyramid, ruler: _Ruler, spacing_mm: float) -> float:
             f"the regular marks that were found seem a mesh or cloth; crop that away, {OTHER_WAY}"
         )
     is_vague = marks.squareness < 0.45 and own.clarity < 0.7
-    if is_vague or (len(row.repeats) < 5 and 0.015 < abs(own.period - 1) < 0.03):
+    if is_vague or (len(row.repeats) < 5 and 0.012 < abs(own.period - 1) < 0.03):
         raise EcpnError(f"too few of the ruler's marks are in clear view; use another photo, {OTHER_WAY}")
     own = own._replace(period=1 / round(1 / own.period))
     if own.period == 1 and (own.kind == "blocks") != (marks.kind == "blocks"):
@@ -145,7 +158,7 @@ def _period_mm(pyramid: Pyramid, ruler: _Ruler, spacing_mm: float) -> float:
     is_opaque = body.has_straight_sides and (
         body.plain_width > 0.6 or own.clarity > 0.8 or np.ptp(marks.profile) > 80
     )
-    width = body.width if is_opaque or own.kind == "blocks" else max(body.width, 8 * np.ptp(marks.sides))
+    width = body.width if is_opaque or own.kind == "blocks" else max(body.width, 8 * marks.length)
     return period_in_mm(face, own, levels, width, spacing_mm)
 
 

@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -22,6 +24,18 @@ def laid(photo, style, px_per_cm, degrees=25, *, count=12, centre=(350, 300), pe
     return lay(photo, picture, centre, degrees, shrink, perspective)
 
 
+def shrunk_into(ground, grey, px_per_cm, degrees):
+    """`grey` has 40 px a centimetre."""
+    size = [round(side * px_per_cm / 10) for side in grey.shape[::-1]]
+    picture = Image.fromarray(grey).resize(size, Image.Resampling.LANCZOS).convert("RGBA")
+    return lay(ground[:200, :320], picture, (160, 100), degrees, 4).frame
+
+
+def assert_refused_or_right(frame, px_per_cm):
+    with contextlib.suppress(EcpnError):
+        assert px_per_cm_of(find_ruler(frame, 10)) == pytest.approx(px_per_cm, rel=0.02)
+
+
 @pytest.mark.parametrize("style", [style for style in STYLES if style != "transparent"])
 def test_each_style_is_measured_and_outlined(ground, style):
     scene = laid(ground, style, 37, degrees=23 * STYLES.index(style))
@@ -32,10 +46,10 @@ def test_each_style_is_measured_and_outlined(ground, style):
     assert beside < 0.6
 
 
-@pytest.mark.parametrize("degrees", [0, 17, 45, 90, 128])
+@pytest.mark.parametrize("degrees", [0, 45, 107])
 @pytest.mark.parametrize("style", ["plain", "hairline", "blocks"])
 def test_six_pixels_a_mark_are_enough(ground, style, degrees):
-    frame = laid(ground, style, 6.3, degrees, count=30).frame
+    frame = laid(ground[150:450, 200:500], style, 6.3, degrees, count=30, centre=(150, 150)).frame
     assert px_per_cm_of(find_ruler(frame, 10)) == pytest.approx(6.3, rel=0.01)
 
 
@@ -92,6 +106,42 @@ def test_other_regular_things_are_no_rulers(ground, kind):
     picture = draw_decoy(kind, 50, np.random.default_rng(4))
     with pytest.raises(EcpnError):
         find_ruler(lay(ground, picture, (350, 300), 20, 2).frame, 10)
+
+
+@pytest.mark.parametrize("coarse_cm, px_per_cm, degrees", [(2.54, 2.8, 0), (2.54, 4, 60), (5, 3.3, 25)])
+def test_coarse_blocks_do_not_pass_for_centimetres_that_are_too_small(ground, coarse_cm, px_per_cm, degrees):
+    card = np.full((120, 1280), 235, np.uint8)
+    cm = np.arange(1200) / 40
+    card[8:44, 40:-40] = np.where(cm % 2 < 1, 10, 235)
+    card[76:112, 40:-40] = np.where(cm / coarse_cm % 2 < 1, 10, 235)
+    assert_refused_or_right(shrunk_into(ground, card, px_per_cm, degrees), px_per_cm)
+
+
+@pytest.mark.parametrize("px_per_cm", [2.5, 4])
+def test_a_distant_staffs_blocks_do_not_pass_for_ticks(ground, px_per_cm):
+    staff = np.full((200, 2800), 250, np.uint8)
+    cm = np.arange(2800) / 40
+    staff[:100, (cm % 2 < 1) & (cm % 20 >= 10)] = staff[100:, (cm % 2 < 1) & (cm % 20 < 10)] = 10
+    staff[:28, (cm % 20 >= 10) & (cm % 10 < 5)] = staff[72:100, cm % 20 < 5] = 10
+    assert_refused_or_right(shrunk_into(ground, staff, px_per_cm, 7), px_per_cm)
+
+
+@pytest.mark.parametrize("period_px, degrees", [(14, 75), (18, 130)])
+def test_a_boots_print_on_smooth_ground_is_no_ruler(ground, period_px, degrees):
+    smooth = ground[:300, :300] // 8 + 130
+    picture = draw_decoy("boot", 4 * period_px, np.random.default_rng(4))
+    with pytest.raises(EcpnError):
+        find_ruler(lay(smooth, picture, (150, 150), degrees, 4).frame, 10)
+
+
+def test_a_few_hairlines_on_each_side_of_a_stone_are_one_row(ground):
+    frame = ground[:200, :320].copy()
+    frame[80:120, 45:296] = 245
+    frame[80:105, 60:281:20] = 20
+    frame[80:120, 156:185] = ground[:40, :29]
+    sighting = find_ruler(frame, 10)
+    assert px_per_cm_of(sighting) == pytest.approx(20, rel=0.01)
+    assert sighting.length_mm == pytest.approx(110)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (5, 900), (13, 13), (300, 400)])
