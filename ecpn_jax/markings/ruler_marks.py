@@ -126,6 +126,9 @@ def are_regular(row: Row, marks: Marks) -> bool:
     is_whole = count >= row.span - 1 or (count >= 9 and count > 0.75 * row.span and row.likeness > 0.98)
     if marks.kind != "blocks" and count < 12 and (not is_whole or row.period_px < 5.5):
         return False  # the stems of letters
+    is_uneven = row.scatter > max(0.045, 0.4 / row.period_px)
+    if marks.kind != "blocks" and count < min(25, 0.85 * row.span) and is_uneven:
+        return False  # or of whole words, such as "minimum"
     if marks.kind != "blocks" and row.length_px < 55:
         return False  # one pixel would matter
     if count < 8 and length < 0.2:
