@@ -15,7 +15,6 @@ from ecpn_jax.grains.flags import EXPLANATIONS, OF_SAMPLING, summary_flags
 from ecpn_jax.io.files import write_whole
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import POOLED
-from ecpn_jax.report.pools import field_of, pool_fields
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.samples.sites import site_names, site_of
@@ -110,12 +109,15 @@ def _group(name: str, members: Sequence[Member], before: _Cache, after: _Cache) 
 
 def _pooled(members: Sequence[Member], conventions: Conventions) -> tuple[list[Member], list[dict[str, Any]]]:
     """The members that can be read, and their summary and plots."""
+    if len(members) == 1:
+        record = read_record(members[0].folder)
+        return (list(members), [record.summary, record.plots]) if record else ([], [])
+    from ecpn_jax.report.pools import field_of, pool_fields  # which imports SciPy
+
     fields = {}
     for member in members:
         with contextlib.suppress(EcpnError), sample_lock(member.folder):
             record = read_record(member.folder)
-            if record and len(members) == 1:
-                return [member], [record.summary, record.plots]
             if record and bool(record.pixel_size_mm) == member.has_scale:
                 fields[member.folder.name] = field_of(record)
     if not fields:

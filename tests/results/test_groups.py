@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 import ecpn_jax
-from ecpn_jax.report import groups as pooling
+from ecpn_jax.report import pools
 
 
 def rows(name="groups.csv"):
@@ -99,7 +99,7 @@ def test_groups_follow_corrections_but_not_a_changed_table_of_grains(sites, segm
 def test_unchanged_groups_are_not_read_again(sites, segment, monkeypatch):
     segment()
     before = rows()
-    monkeypatch.delattr(pooling, "field_of")
+    monkeypatch.delattr(pools, "field_of")
     segment()
     assert rows() == before
 
