@@ -148,6 +148,7 @@ def test_checked_labels_are_a_persons(ecpn, segment, photo, column, stand_in, mo
     with pytest.raises(EcpnError, match="checked"):
         ecpn_jax.segment("photos/a.png", method="ncut").save("out")
 
+    monkeypatch.setattr("ecpn_jax.samples.marked.find_imprints", lambda frame: [])
     monkeypatch.setattr("scipy.ndimage.label", lambda bright: (bright.astype(int), 1))
     segment("--grain-size 30")
     assert column() == {"a": "3", "b": "1"}

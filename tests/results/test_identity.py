@@ -271,12 +271,12 @@ def test_work_stays_with_its_field_when_a_page_is_taken_out(segment, correct, co
     correct("out/s_3")
     Image.fromarray(np.indices((192, 224))[1] < 100).save("out/s_2/mask.png")
     segment()
-    before = column()
+    before, areas = column(), column("sample_area_px2")
     tifffile.imwrite("photos/s.tif", np.stack(pictures[1:]))
     segment()
     assert column() == {"s_1": before["s_2"], "s_2": before["s_3"]}
     assert column("corrected") == {"s_1": "0", "s_2": "1"}
-    assert column("sample_area_px2") == {"s_1": "19200", "s_2": "43008"}
+    assert column("sample_area_px2") == {"s_1": "19200", "s_2": areas["s_3"]}
     assert np.array_equal(trained_on()["s_2"].stack.frames[0], pictures[2])
 
 
