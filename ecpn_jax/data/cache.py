@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 import uuid
 import zlib
 from pathlib import Path
@@ -18,6 +19,8 @@ from ecpn_jax.truth import LabelKind
 
 _LEVELS_PER_OCTAVE = 2
 _SMALLEST_SIDE_PX = 110
+# NumPy reads a header with `ast`, which Python 3.11 cannot run in two threads at once.
+_OPENING = threading.Lock()
 
 
 class CachedField(NamedTuple):
@@ -42,9 +45,9 @@ class CachedField(NamedTuple):
         return min(max(_level(self.grain_size_px, grain_size_px), self.levels[0]), self.levels[-1])
 
     def open(self, level: int) -> Canvas[np.ndarray]:
-        return Canvas(
-            *(np.load(self.folder / f"{level}-{name}.npy", mmap_mode="r") for name in Canvas._fields)
-        )
+        paths = [self.folder / f"{level}-{name}.npy" for name in Canvas._fields]
+        with _OPENING:
+            return Canvas(*(np.load(path, mmap_mode="r") for path in paths))
 
 
 def cached(field: Field, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField:
