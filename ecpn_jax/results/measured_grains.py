@@ -6,6 +6,7 @@ import io
 import numpy as np
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.analysis import Analysis
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.table import Table
 from ecpn_jax.io.files import checksum
@@ -25,10 +26,15 @@ def measured_grains(record: Record, columns: list[str]) -> Table:
             return _as_written(record, columns)
     if mask_has_changed(record) or (labels := measured_labels(record)) is None:
         raise EcpnError(f"{record.folder}: has edits that are not measured")
+    table = analysed_again(record, labels).table
+    return {name: table[name] for name in columns}
+
+
+def analysed_again(record: Record, labels: np.ndarray) -> Analysis:
+    """On the record's own terms, within its folder's mask."""
     mask = folder_mask(record)
     findings = Findings(record, labels if mask is None else labels * mask, mask, read_facts(record))
-    table = analyse_findings(findings, Conventions(**record.conventions)).table
-    return {name: table[name] for name in columns}
+    return analyse_findings(findings, Conventions(**record.conventions))
 
 
 def _as_written(record: Record, columns: list[str]) -> Table:

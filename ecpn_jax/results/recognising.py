@@ -11,12 +11,10 @@ from ecpn_jax import layout
 from ecpn_jax.drawing import figures, pictures
 from ecpn_jax.drawing.svg import without_size
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.analysis import analyse
-from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.io.files import checksum
 from ecpn_jax.results.added_files import measured_labels
-from ecpn_jax.results.facts import read_facts
-from ecpn_jax.results.own_masks import folder_mask, mask_has_changed
+from ecpn_jax.results.measured_grains import analysed_again
+from ecpn_jax.results.own_masks import mask_has_changed
 from ecpn_jax.results.records import Record
 from ecpn_jax.results.tables import write_tables
 
@@ -47,15 +45,7 @@ def _made_again(record: Record) -> Iterator[tuple[str, bytes]]:
     if (labels := measured_labels(record)) is None:
         return
     with contextlib.suppress(EcpnError), tempfile.TemporaryDirectory() as scratch:
-        mask = folder_mask(record)
-        analysis = analyse(
-            labels if mask is None else labels * mask,
-            conventions=Conventions(**record.conventions),
-            pixel_size_mm=record.pixel_size_mm,
-            mask=mask,
-            facts=read_facts(record),
-        )
-        write_tables(Path(scratch).joinpath, analysis)
+        write_tables(Path(scratch).joinpath, analysed_again(record, labels))
         yield from ((path.name, path.read_bytes()) for path in Path(scratch).iterdir())
 
 

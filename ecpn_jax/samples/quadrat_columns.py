@@ -10,14 +10,13 @@ from ecpn_jax.io.paths import comparable
 from ecpn_jax.io.sheets import Row, Sheet
 from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.samples.scale_text import long_length_mm
-from ecpn_jax.samples.size_columns import has_sizes, unit_in
+from ecpn_jax.samples.size_columns import IN_UNIT, has_sizes, unit_in
 
-_IN_UNIT = rf"(?: (?:in )?(?:{ANY_UNIT}))?"
 _ALL_CORNERS = r"(?:quadrat )?corners(?: px)?"
 _COORDINATE = r"(?:quadrat )?(?:(?:corner ?)?{axis} ?{number}|corner ?{number} ?{axis})(?: px)?"
 _COORDINATES = [_COORDINATE.format(axis=axis, number=number) for number in "1234" for axis in "xy"]
-_SIZE = rf"quadrat(?: (?:size|sides?))?{_IN_UNIT}"
-_SIDES = (rf"(?:quadrat )?width{_IN_UNIT}", rf"(?:quadrat )?(?:height|length){_IN_UNIT}")
+_SIZE = rf"quadrat(?: (?:size|sides?))?{IN_UNIT}"
+_SIDES = (rf"(?:quadrat )?width{IN_UNIT}", rf"(?:quadrat )?(?:height|length){IN_UNIT}")
 _SIZE_CELL = re.compile(r"([\d.,]+) *([^\W\dx]*)(?: *(?:x|\N{MULTIPLICATION SIGN}|\*|by) *([\d.,]+) *(\w*))?")
 _MOST_LIKELY_STRETCH = 1.5
 

@@ -21,14 +21,14 @@ from ecpn_jax.samples.scale_text import is_in_words, parse_scale
 from ecpn_jax.scale import Clue
 
 _PIXELS = r"(?:px|pix|pixels?)"
-_IN_UNIT = rf"(?: (?:in )?(?:{ANY_UNIT}))?"
+IN_UNIT = rf"(?: (?:in )?(?:{ANY_UNIT}))?"
 _OF_ONE_PIXEL = (
-    rf"(?:pixel ?size|px size|resolution|gsd){_IN_UNIT}{PER_PIXEL}"
+    rf"(?:pixel ?size|px size|resolution|gsd){IN_UNIT}{PER_PIXEL}"
     rf"|(?:scale (?:in )?)?(?:{ANY_UNIT}) (?:per )?{_PIXELS}"
 )
 _BAR = r"(?:scale ?bar|bar|ruler|reference|known)(?: (?:length|distance))?|scale length"
-_SCALE = rf"scale{_IN_UNIT}"  # of one pixel, or of a scale bar
-_BAR_LENGTH = rf"(?:{_BAR}){_IN_UNIT}"
+_SCALE = rf"scale{IN_UNIT}"  # of one pixel, or of a scale bar
+_BAR_LENGTH = rf"(?:{_BAR}){IN_UNIT}"
 _BAR_PIXELS = rf"(?:(?:{_BAR}|scale|length|distance|n|number of) (?:in )?)?{_PIXELS}(?: count)?"
 _ANY_PIXELS = rf".*(?<![a-z]){_PIXELS}(?![a-z]).*"
 _UNIT = r"(?:(?:pixel ?size|size|scale|length|resolution) )?units?(?: of \w+)?"
