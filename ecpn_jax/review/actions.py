@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecpn_jax.boxes import box_round_points
+from ecpn_jax.classes import class_name
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.lengths import parse_length_mm, without_thousands
 from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.results.decisions import Decisions, NamedPoint, read_decisions
 from ecpn_jax.review import edits
-from ecpn_jax.review.class_list import class_name
 from ecpn_jax.review.draft import Draft, Patch
 from ecpn_jax.review.editor import Editor
 from ecpn_jax.review.history import Choices

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from ecpn_jax.classes import class_key, class_name
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import write_whole
-from ecpn_jax.io.paths import comparable
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.review.history import FORMAT_VERSION
 
-_FILE, _LONGEST_NAME = ".classes.json", 80
+_FILE = ".classes.json"
 
 
 class ClassList:
@@ -30,14 +30,8 @@ class ClassList:
             return {name: number for number, name in enumerate(self._names)}
 
     def add(self, typed: str) -> str:
-        """Returns its name, which is that of an earlier class if only the letter case differs."""
+        """Returns its name, which is that of an earlier class if only the spelling differs."""
         require(bool(name := class_name(typed)), "Type a name for the class.")
-        name = next((known for known in self.numbers() if comparable(known) == comparable(name)), name)
+        name = next((known for known in self.numbers() if class_key(known) == class_key(name)), name)
         write_whole(self._path, encode_versioned(FORMAT_VERSION, {"classes": list(self.numbers([name]))}))
         return name
-
-
-def class_name(typed: str) -> str:
-    name = " ".join(typed.encode(errors="replace").decode().split())
-    require(len(name) <= _LONGEST_NAME, f"A class's name may have {_LONGEST_NAME} letters at most.")
-    return name

@@ -1,0 +1,1 @@
+"""Dyed epoxy in a plane-light frame, found by pure functions."""
