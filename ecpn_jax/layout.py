@@ -7,6 +7,7 @@ LOCKS, LOCK = ".locks", ".lock"
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
 GROUPS, POOLED = "groups.csv", ".pooled.json"
 COMPARISON, REFERENCES = "comparison.csv", "compared-with.json"
+CLASSIFIER = "classifier.safetensors"
 JOINED = (SUMMARY, GROUPS, COMPARISON, REPORT, CURVES)
 BESIDE_SAMPLES = (MARKER, FAILURES, LOCKS, LOCK, RETIRED, POOLED, REFERENCES, *JOINED)
 
@@ -14,6 +15,7 @@ BESIDE_SAMPLES = (MARKER, FAILURES, LOCKS, LOCK, RETIRED, POOLED, REFERENCES, *J
 RECORD, FACTS, REVIEW = "result.json", "facts.json", "review.json"
 LABELS, GEOJSON, MAP_GEOJSON, ROIS = "labels.tif", "grains.geojson", "grains_map.geojson", "rois.zip"
 EXPORTS = (LABELS, GEOJSON, MAP_GEOJSON, ROIS)
+PORES, PREDICTIONS = "pores.png", "predictions.json"
 GRAINS, PERCENTILES = "grains.csv", "percentiles.csv"
 MASK, EDGES, OVERLAY = "mask.png", "edges.png", "overlay.jpg"
 FIGURE = "figure.svg"

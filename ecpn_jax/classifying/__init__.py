@@ -1,1 +1,1 @@
-"""What a grain is, learnt from a few examples. These functions neither print nor open result folders."""
+"""What the grains of an output folder are, learnt from the few that a person has named."""

@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _name in ("demo", "segment", "review", "measure", "report", "train", "evaluate", "simulate"):
+for _name in ("demo", "segment", "review", "classify", "measure", "report", "train", "evaluate", "simulate"):
     app.command()(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
 
 

@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 # Loading images goes on beside the edits, and should not make each wait for Python's usual 5 ms at a time.
 _SWITCH_INTERVAL_S = 0.0002
@@ -25,8 +25,10 @@ def review(
     """
     import webbrowser
 
-    from ecpn_jax.cli.outcomes import where_to_look
+    from ecpn_jax.cli.classes import show_classifying
+    from ecpn_jax.cli.outcomes import command_for, where_to_look
     from ecpn_jax.errors import EcpnError
+    from ecpn_jax.layout import CLASSIFICATION
     from ecpn_jax.review.server import Server
     from ecpn_jax.review.session import Session
 
@@ -49,4 +51,10 @@ def review(
         raise EcpnError(
             f"{session.refresher.problem}. Your edits are saved; run `ecpn measure` on the folder"
         )
-    print(where_to_look(session.out if session.first else out))
+    out = session.out if session.first else out
+    if (out / CLASSIFICATION).exists() and session.refresher.has_changes:
+        print("Naming the grains again, from your examples as they are now.")
+        raise Exit(int(not show_classifying(out)))
+    print(where_to_look(out))
+    if len(session.class_names()) > 1 and not (out / CLASSIFICATION).exists():
+        print(f"To put the predicted classes in the tables, run: {command_for('classify', out)}")

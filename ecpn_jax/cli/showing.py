@@ -1,8 +1,5 @@
 """A batch on the terminal: how files were grouped, a progress bar, and what became of each sample."""
 
-import os
-import shlex
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from ecpn_jax.batch import Outcome, Plan, run_batch
-from ecpn_jax.cli.outcomes import print_outcome, where_to_look
+from ecpn_jax.cli.outcomes import command_for, print_outcome, where_to_look
 from ecpn_jax.io.paths import natural_order
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.scale import TYPED, Clue, Scale
@@ -32,17 +29,12 @@ def show_batch(plan: Plan, *, dry_run: bool = False) -> bool:
     counts = Counter(outcome.status for outcome in _with_progress(plan))
     tally = ", ".join(f"{count} {status}" for status, count in counts.items()) or "no samples in this shard"
     if plan.options.shard[1] > 1:
-        print(f"{tally}. When all shards are done, run: {_command('report', plan.out)}")
+        print(f"{tally}. When all shards are done, run: {command_for('report', plan.out)}")
     else:
         print(f"{tally}. {where_to_look(plan.out)}")
         if counts["written"] or counts["up to date"]:
-            print(f"To check and correct the grains, run: {_command('review', plan.out)}")
+            print(f"To check and correct the grains, run: {command_for('review', plan.out)}")
     return not counts["failed"]
-
-
-def _command(name: str, out: Path) -> str:
-    """As it can be pasted into the user's shell."""
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["ecpn", name, str(out)])
 
 
 def _plan_lines(plan: Plan, *, in_full: bool) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecpn_jax.drawing import keys
-from ecpn_jax.drawing.pictures import Preview, data_url
+from ecpn_jax.drawing.pictures import Preview, data_url, encode_pores
 from ecpn_jax.drawing.polygons import Polygons
 from ecpn_jax.drawing.scale_bars import bar_length, length_in_words
 from ecpn_jax.drawing.svg import INK, MM_PER_UNIT, Style, document, element, line_through, text
@@ -35,6 +35,7 @@ class Scene(NamedTuple):
     mask: np.ndarray | None
     quadrat: Quadrat | None
     width_mm: float | None
+    pores: np.ndarray | None = None
 
 
 def draw_figure(preview: Preview, scene: Scene, analysis: Analysis) -> str:
@@ -45,6 +46,8 @@ def draw_figure(preview: Preview, scene: Scene, analysis: Analysis) -> str:
     whole_width = max(round(width), round(_COLUMN_MM / MM_PER_UNIT))
     layers = [_image("picture", preview.picture, width, height)]
     if lines := _lines(scene, analysis.counted, zoom):
+        if scene.pores is not None:
+            layers.append(_image("pores", encode_pores(scene.pores, preview.side_px), width, height))
         layers += lines
     else:  # so dense that they would hide the picture
         layers.append(_image("outlines", preview.outlines, width, height, opacity="0.5"))
@@ -137,6 +140,8 @@ def _key_entries(scene: Scene, analysis: Analysis) -> Iterator[tuple[str, Style]
     yield counted, {"fill": "none", "stroke": keys.COUNTED}
     if not np.isin(scene.polygons.label, analysis.counted).all():
         yield left_out, _LEFT_OUT_STYLE
+    if scene.pores is not None:
+        yield "pore", {"fill": keys.PORE, "fill_opacity": str(keys.PORE_OPACITY), "stroke": "none"}
     if scene.mask is not None and not scene.mask.all():
         yield "masked out", _MASK_STYLE
     if scene.quadrat:

@@ -27,8 +27,11 @@ _PREVIEW_NAME = re.compile(r"(?P<side>\d+)(?P<run>-[0-9a-f]+)?\.jpg")
 _QUALITY, _THUMBNAIL_QUALITY, _THUMBNAIL_PX = 78, 55, 256
 _THIN_LINES_UP_TO_PX = 600
 _SIDE_PER_LINE_PX, _WIDEST_LINE_PX, _MOST_LINE_SHARE = 400, 5, 0.13
-_COLOURS = ("#0000", keys.COUNTED, keys.LEFT_OUT, keys.QUADRAT, "#10141866", "#c8cdd2a0", keys.GAUGE, "#000")
-_COUNTED, _LEFT_OUT, _QUADRAT, _DIMMED, _HATCHED, _GAUGE, _BLACK = range(1, len(_COLOURS))
+_COLOURS = (
+    *("#0000", keys.COUNTED, keys.LEFT_OUT, keys.QUADRAT, "#10141866", "#c8cdd2a0", keys.GAUGE, "#000"),
+    f"{keys.PORE}{round(255 * keys.PORE_OPACITY):02x}",
+)
+_COUNTED, _LEFT_OUT, _QUADRAT, _DIMMED, _HATCHED, _GAUGE, _BLACK, _PORE = range(1, len(_COLOURS))
 _PALETTE = np.array([ImageColor.getcolor(colour, "RGBA") for colour in _COLOURS], np.uint8)
 _HATCH_PITCH = 10
 _GROUND, _DARKEST_FILL, _FILL_SHADES = 40, 95, 67
@@ -56,6 +59,7 @@ def draw_views(
     sides_px: Sequence[int] = LONGEST_SIDES_PX,
     *,
     mask: np.ndarray | None = None,
+    pores: np.ndarray | None = None,
     quadrat: Quadrat | None = None,
     gauge: Gauge | None = None,
 ) -> list[View]:
@@ -80,6 +84,8 @@ def draw_views(
             )
             picture = Image.fromarray(shades.astype(np.uint8)).convert("RGB")
         colours = _outlines(sampled, counted)
+        if pores is not None:
+            colours[resized_labels(pores, (height, width)) & (colours == 0)] = _PORE
         if mask is not None:
             _hatch(colours, ~resized_labels(mask, (height, width)))
         outlines = Image.fromarray(colours)
@@ -140,6 +146,14 @@ def grain_list_beside(picture: Path) -> Path | None:
     """None for a preview of release 0.1.0, whose colours follow the weights by number, and show no mask."""
     _, _, run = picture.stem.partition("-")
     return picture.with_name(f"grains-{run}.js") if run else None
+
+
+def encode_pores(pores: np.ndarray, longest_side_px: int) -> bytes:
+    """A PNG that is clear but for their tint."""
+    shape = zoomed_shape(pores.shape, min(longest_side_px / max(pores.shape), 1))
+    tint = Image.fromarray(resized_labels(pores, shape).view(np.uint8))
+    tint.putpalette(_PALETTE[[0, _PORE]].tobytes(), "RGBA")
+    return _encoded(tint, "PNG", bits=1, compress_level=2)
 
 
 def data_url(image: bytes) -> str:

@@ -13,6 +13,7 @@ from ecpn_jax.io.images import list_parts
 from ecpn_jax.io.masks import is_drawing, read_truth
 from ecpn_jax.measuring.files import LabelFile, image_beside
 from ecpn_jax.measuring.relations import Earlier, labels_checksum
+from ecpn_jax.pores.finding import find_pores
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.own_masks import own_mask_file
 from ecpn_jax.results.reopening import drawn_findings, reopened
@@ -50,7 +51,7 @@ def new_findings(
         sources=sources,
         labels_checksum=labels_checksum(drawn.labels),
     )
-    return drawn_findings((origin.on_grid(grid) if grid else origin).with_scale(scale), drawn)
+    return drawn_findings((origin.on_grid(grid) if grid else origin).with_scale(scale), path, drawn)
 
 
 def revised_findings(
@@ -93,5 +94,5 @@ def _on_image(file: LabelFile, sources: dict[Path, str], image: Sample, kind: St
     origin, stack = reading.origin, reading.stack
     drawn = read_truth(file.path, kind, origin, stack.frames[0], image=file.entry)
     origin = replace(origin, sources=sources | origin.sources, labels_checksum=labels_checksum(drawn.labels))
-    findings = drawn_findings(origin, drawn, stack.mask)
-    return replace(findings, backdrop=stack.backdrop)
+    findings = drawn_findings(origin, file.path, drawn, stack.mask)
+    return replace(findings, backdrop=stack.backdrop, pores=find_pores(stack, findings.labels))

@@ -67,6 +67,11 @@ class Result:
         return np.ones(self.labels.shape, bool) if self.findings.mask is None else self.findings.mask
 
     @property
+    def pores(self) -> np.ndarray | None:
+        """(H, W) bool, True on dyed epoxy; None without dye."""
+        return None if self.findings.pores is None else self.findings.pores & self.mask
+
+    @property
     def pixel_size_mm(self) -> float | None:
         """None without a scale, when sizes are in pixels."""
         return self.findings.origin.pixel_size_mm

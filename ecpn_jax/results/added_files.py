@@ -21,6 +21,7 @@ from ecpn_jax.results.records import Record
 
 _OURS = {
     *(layout.RECORD, layout.FACTS, layout.GRAINS, layout.PERCENTILES, PREVIEWS, "sizes.svg", "rose.svg"),
+    *(layout.PORES, layout.PREDICTIONS),
     *(layout.MASK, layout.EDGES, layout.OVERLAY, *layout.EXTINCTION_IMAGES, layout.REVIEW),
     *(layout.FIGURE, layout.SIZE_MAP, layout.SIZE_MAP_FIGURE),
 }

@@ -6,6 +6,7 @@ from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.results.decisions import classes_by_label
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.predictions import predictions_by_label, with_named
 
 
 def require_fitting_cell(grid: Grid, pixel_size_mm: float | None, conventions: Conventions) -> None:
@@ -16,6 +17,10 @@ def require_fitting_cell(grid: Grid, pixel_size_mm: float | None, conventions: C
 def analyse_findings(findings: Findings, conventions: Conventions) -> Analysis:
     origin = findings.origin
     require_fitting_cell(origin, origin.pixel_size_mm, conventions)
+    classes, probabilities = with_named(
+        predictions_by_label(findings.labels, findings.predictions),
+        classes_by_label(findings.labels, origin.classes),
+    )
     return analyse(
         findings.labels,
         conventions=conventions,
@@ -23,7 +28,9 @@ def analyse_findings(findings: Findings, conventions: Conventions) -> Analysis:
         mask=findings.mask,
         facts=findings.facts,
         quadrat=origin.quadrat,
-        classes=classes_by_label(findings.labels, origin.classes),
+        classes=classes,
+        probabilities=probabilities,
+        pores=findings.pores,
         alignment_residual_px=origin.alignment_residual_px,
         corrected=origin.corrected,
     )

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum_with_siblings
 from ecpn_jax.layout import EXPORTS, LABELS, REVIEW
+from ecpn_jax.results import predictions
 from ecpn_jax.results.added_files import added_files, to_insist
 from ecpn_jax.results.decisions import decisions_have_changed, read_decisions
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.own_masks import mask_has_changed, own_mask_file
+from ecpn_jax.results.pore_maps import has_own_pores, pores_have_changed
 from ecpn_jax.results.records import Record
 
 
@@ -48,8 +50,8 @@ def state_of(record: Record) -> State:
 
 
 def holds_work(record: Record) -> bool:
-    """Whether a person has corrected its labels or its mask, or decided anything about it."""
-    is_reviewed = (record.folder / REVIEW).exists()
+    """Whether a person has corrected its labels, mask or pores, or decided anything about it."""
+    is_reviewed = (record.folder / REVIEW).exists() or has_own_pores(record)
     return is_reviewed or state_of(record) is not State.UNTOUCHED or own_mask_file(record) is not None
 
 
@@ -59,9 +61,13 @@ def has_own_labels(record: Record) -> bool:
 
 
 def awaits_measuring(record: Record) -> bool:
-    """Whether the labels, the mask or the decisions have changed since the tables were written."""
+    """Whether labels, mask, pores, decisions or predictions have changed since the tables were written."""
     return (
-        decisions_have_changed(record, record.folder) or bool(_new_edits(record)) or mask_has_changed(record)
+        decisions_have_changed(record, record.folder)
+        or bool(_new_edits(record))
+        or mask_has_changed(record)
+        or pores_have_changed(record)
+        or predictions.stored_checksum(record.folder) != record.predictions
     )
 
 

@@ -23,11 +23,16 @@ _SMALLEST_PIXEL_MM, _LARGEST_PIXEL_MM = 1e-9, 1e9
 
 
 class NamedPoint(NamedTuple):
-    """A pixel of the labels' grid, and the user's class for whichever grain lies there."""
+    """A pixel of the labels' grid, and the user's class for whichever grain lies there.
+
+    Attributes:
+      source: the name of the file that gave the class; "" if it was given in review.
+    """
 
     x: int
     y: int
     name: str
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,14 @@ class Decisions:
       checked: a person vouches for the labels.
       pixel_size_mm, quadrat: the scale. A quadrat overrules a pixel size.
       classes: the latest last.
+      read_from: the files whose classes are among them, each with the version that was read.
     """
 
     checked: bool = False
     pixel_size_mm: float | None = None
     quadrat: Quadrat | None = None
     classes: tuple[NamedPoint, ...] = ()
+    read_from: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         size_mm = self.pixel_size_mm
@@ -66,7 +73,11 @@ class Decisions:
             "checked": self.checked,
             "pixel_size_mm": self.pixel_size_mm,
             "quadrat": quadrat and quadrat | {"corners": list(map(list, quadrat["corners"]))},
-            "classes": [{"x": int(x), "y": int(y), "name": name} for x, y, name in self.classes],
+            "classes": [
+                {"x": int(x), "y": int(y), "name": name} | ({"source": source} if source else {})
+                for x, y, name, source in self.classes
+            ],
+            "read_from": dict(self.read_from),
         }
 
     @classmethod
@@ -76,10 +87,11 @@ class Decisions:
             quadrat = None if entries.get("quadrat") is None else Quadrat(**entries["quadrat"])
             classes = tuple(NamedPoint(**point) for point in entries.get("classes", ()))
             require(
-                all(tuple(map(type, point)) == (int, int, str) for point in classes),
+                all(tuple(map(type, point)) == (int, int, str, str) for point in classes),
                 "a class needs whole numbers for x and y, and a name",
             )
-            return cls(**{**entries, "quadrat": quadrat, "classes": classes})
+            read_from = tuple(entries.get("read_from", {}).items())
+            return cls(**{**entries, "quadrat": quadrat, "classes": classes, "read_from": read_from})
         except (TypeError, AttributeError):
             raise EcpnError("a decision is unknown, or has the wrong kind of value") from None
 
@@ -110,7 +122,7 @@ def decided(origin: AnyOrigin, decisions: Decisions) -> AnyOrigin:
         replaced_scale=beneath if decisions.scale else None,
         overruled_mm=origin.overruled_mm if decisions.scale else None,
         checked=decisions.checked,
-        classes=tuple(decisions.classes),
+        classes=tuple(point[:3] for point in decisions.classes),
     )
 
 
@@ -126,8 +138,10 @@ def decisions_have_changed(origin: Origin, folder: Path) -> bool:
         return True
 
 
-def classes_by_label(labels: np.ndarray, points: Iterable[tuple[int, int, str]]) -> dict[int, str]:
+def classes_by_label(
+    labels: np.ndarray, points: Iterable[NamedPoint | tuple[int, int, str]]
+) -> dict[int, str]:
     """The named grains. Each has the name of the latest point on it, and "" takes a name away."""
     height, width = labels.shape
-    names = {int(labels[y, x]): name for x, y, name in points if 0 <= x < width and 0 <= y < height}
+    names = {int(labels[y, x]): name for x, y, name, *_ in points if 0 <= x < width and 0 <= y < height}
     return {label: name for label, name in names.items() if label > 0 and name}

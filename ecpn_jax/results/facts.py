@@ -1,6 +1,7 @@
 """`facts.json`: the per-grain facts of a sample's folder, kept apart from the tables that people open."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 
@@ -18,9 +19,11 @@ def encode_facts(facts: Facts) -> str:
 
 
 def read_facts(record: Record) -> Facts:
-    if record.format == 1:
-        return _from_format_1(record)
-    if not (path := record.folder / FACTS).exists():
+    return _from_format_1(record) if record.format == 1 else read_facts_file(record.folder / FACTS)
+
+
+def read_facts_file(path: Path) -> Facts:
+    if not path.exists():
         return Facts()
     _, entries = read_versioned(path, FORMAT_VERSION)
     columns = {name: np.array(column) for name, column in entries["columns"].items()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ecpn_jax.grains.facts import Facts
+from ecpn_jax.results.namings import Naming
 from ecpn_jax.samples.origin import Origin
 
 
@@ -20,6 +21,9 @@ class Findings:
       backdrop: frames of which the brightest is drawn under the outlines. They may be smaller.
       is_scale_given: the origin's scale was typed or tabled for this run.
       drawn_checksum: of the file of a sample's labels, from just before they were read.
+      pores: (H, W) bool, True on dyed epoxy, outside the mask too; None without dye.
+      naming: the classes that the file of the labels gives.
+      predictions: a classifier's classes.
     """
 
     origin: Origin
@@ -30,3 +34,6 @@ class Findings:
     backdrop: Sequence[np.ndarray] = ()
     is_scale_given: bool = False
     drawn_checksum: str | None = None
+    pores: np.ndarray | None = None
+    naming: Naming | None = None
+    predictions: Facts = field(default_factory=Facts)

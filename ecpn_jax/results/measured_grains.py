@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from ecpn_jax.results.analysing import analyse_findings
 from ecpn_jax.results.facts import read_facts
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.own_masks import folder_mask, mask_has_changed
+from ecpn_jax.results.pore_maps import folder_pores
+from ecpn_jax.results.predictions import read_predictions
 from ecpn_jax.results.records import Record
 
 
@@ -34,6 +37,7 @@ def analysed_again(record: Record, labels: np.ndarray) -> Analysis:
     """On the record's own terms, within its folder's mask."""
     mask = folder_mask(record)
     findings = Findings(record, labels if mask is None else labels * mask, mask, read_facts(record))
+    findings = replace(findings, pores=folder_pores(record), predictions=read_predictions(record.folder))
     return analyse_findings(findings, Conventions(**record.conventions))
 
 

@@ -28,7 +28,7 @@ def encode_pictures(
     polygons = Polygons.smoothed(outlines).simplified(within_px=tolerance_px)
     yield from pictures.name_previews(previews, encode_grain_list(polygons, shape, analysis))
     in_print = next(preview for preview in previews if preview.side_px <= paper.PICTURE_PX)
-    scene = paper.Scene(shape, polygons, findings.mask, origin.quadrat, origin.width_mm)
+    scene = paper.Scene(shape, polygons, findings.mask, origin.quadrat, origin.width_mm, findings.pores)
     yield layout.FIGURE, paper.draw_figure(in_print, scene, analysis).encode()
     for name, svg in figures.sample_figures(analysis.summary, analysis.plots).items():
         yield name, svg.encode(errors="replace")
@@ -50,6 +50,7 @@ def _views(findings: Findings, analysis: Analysis, sides_px: Sequence[int]) -> l
         findings.backdrop,
         sides_px,
         mask=findings.mask,
+        pores=findings.pores,
         quadrat=findings.origin.quadrat,
         gauge=findings.origin.gauge,
     )

@@ -64,7 +64,8 @@ class Record(Origin):
       stamps: of the sources, when they last had their checksums.
       has_travelled: the folder was copied or moved since it was written, with or without its sources.
       corrected_in: the file in the folder that a person edited, if any.
-      has_own_mask: mask.png is a person's.
+      has_own_mask, has_own_pores: mask.png, and pores.png, is a person's.
+      predictions: the checksum of the file of predictions that the tables account for.
       start: None in formats 1 and 2.
       checksums: of the files of labels that the tables already account for.
       written: the checksums of our other files, and of the mask. None in formats 1 and 2.
@@ -84,6 +85,8 @@ class Record(Origin):
     has_travelled: bool = False
     corrected_in: str | None
     has_own_mask: bool = False
+    has_own_pores: bool = False
+    predictions: str | None = None
     start: Start | None = None
     checksums: Checksums
     written: Checksums | None = None

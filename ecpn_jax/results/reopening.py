@@ -1,5 +1,6 @@
 """A sample's folder read back: the sample that it was made from, and its findings with a person's labels."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +12,20 @@ from ecpn_jax.drawing.pictures import find_previews
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum_with_siblings
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.masks import read_truth
-from ecpn_jax.layout import EXPORTS
+from ecpn_jax.io.masks import is_drawing, read_truth
+from ecpn_jax.layout import EXPORTS, PORES
+from ecpn_jax.pores.finding import find_pores
 from ecpn_jax.results.corrections import correction_in, own_labels_file
 from ecpn_jax.results.facts import read_facts
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.namings import Naming
 from ecpn_jax.results.own_masks import folder_mask, mask_file
+from ecpn_jax.results.pore_maps import folder_pores, pores_have_changed
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.results.starts import back_at_start
 from ecpn_jax.samples.origin import READ_AS, Origin
 from ecpn_jax.samples.sample import Sample
+from ecpn_jax.stack import Stack
 from ecpn_jax.truth import StatedKind, Truth
 
 _STATED_KINDS: dict[object, StatedKind] = {kind: kind for kind in get_args(StatedKind)}
@@ -50,17 +55,35 @@ def sample_of(record: Record) -> Sample:
     )
 
 
-def drawn_findings(origin: Origin, drawn: Truth, mask: np.ndarray | None = None) -> Findings:
+def stack_of(record: Record) -> Stack:
+    from ecpn_jax.samples.reading import read_sample  # labels alone are measured sooner without its imports
+
+    return read_sample(sample_of(record)).stack
+
+
+def drawn_findings(origin: Origin, path: Path, drawn: Truth, mask: np.ndarray | None = None) -> Findings:
     """Labels from a file. What it leaves unlabelled, or has outside the mask, is no grain."""
     labels = np.maximum(drawn.labels, 0, out=drawn.labels)
     if mask is not None:
         labels *= mask
-    return Findings(replace(origin, details=origin.details | {READ_AS: str(drawn.kind)}), labels, mask)
+    origin = replace(origin, details=origin.details | {READ_AS: str(drawn.kind)})
+    naming = Naming(path.name, checksum_with_siblings(path), drawn.classes) if is_drawing(path) else None
+    return Findings(origin, labels, mask, naming=naming)
 
 
 def reopened(record: Record, path: Path, kind: StatedKind) -> Findings:
     """The labels in `path`, with all else from the folder, so that the images may be long gone."""
-    return redrawn(record, path, kind, folder_mask(record), backdrop_of(record))
+    findings = redrawn(record, path, kind, folder_mask(record), backdrop_of(record))
+    return replace(findings, pores=_pores_of(record, findings.labels))
+
+
+def _pores_of(record: Record, labels: np.ndarray) -> np.ndarray | None:
+    """They are sought in the images if their file was deleted, or if the results are from before pores."""
+    is_unknown = pores_have_changed(record) or "porosity_percent" not in record.summary
+    if is_unknown and not (record.folder / PORES).exists():
+        with contextlib.suppress(EcpnError):
+            return find_pores(stack_of(record), labels)
+    return folder_pores(record)
 
 
 def backdrop_of(record: Record) -> list[np.ndarray]:
@@ -77,7 +100,7 @@ def redrawn(
     if kind == "auto" and is_measured and path.name not in EXPORTS:
         kind = _STATED_KINDS.get(record.details.get(READ_AS), kind)  # the user may have had to say
     drawn = read_truth(path, kind, record, next(iter(backdrop), None), image=record.own_name)
-    findings = drawn_findings(replace(record, corrected=True), drawn, mask)
+    findings = drawn_findings(replace(record, corrected=True), path, drawn, mask)
     origin = back_at_start(record, path, checksum) or (record if is_measured else findings.origin)
     return replace(
         findings, origin=origin, facts=read_facts(record), backdrop=backdrop, drawn_checksum=checksum
@@ -105,4 +128,4 @@ def keep_correction(found: Findings, folder: Path) -> tuple[Findings, Path | Non
     # The correction is read by the orientation that it was drawn in.
     origin = replace(origin, orientation=earlier.orientation, labels_checksum=earlier.labels_checksum)
     kept = replace(found, origin=origin, labels=drawn.labels, facts=drawn.facts)
-    return replace(kept, drawn_checksum=drawn.drawn_checksum), correction
+    return replace(kept, drawn_checksum=drawn.drawn_checksum, naming=drawn.naming), correction

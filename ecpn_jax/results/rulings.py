@@ -8,6 +8,7 @@ from ecpn_jax.layout import REVIEW
 from ecpn_jax.results.decisions import Decisions, decided, read_decisions, undecided, write_decisions
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.keeping import set_aside
+from ecpn_jax.results.namings import with_naming
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 from ecpn_jax.samples.origin import Origin
@@ -30,6 +31,14 @@ class Ruling(NamedTuple):
 
 def rule_on_decisions(findings: Findings, earlier: Record | None, drawn_in: Path | None) -> Ruling:
     """This writes nothing. `drawn_in` is the file that the labels were read from."""
+    ruling = _on_earlier_decisions(findings, earlier, drawn_in)
+    if findings.naming is None:
+        return ruling
+    decisions = with_naming(ruling.decisions, findings.naming, findings.labels)
+    return ruling._replace(origin=decided(ruling.origin, decisions), decisions=decisions)
+
+
+def _on_earlier_decisions(findings: Findings, earlier: Record | None, drawn_in: Path | None) -> Ruling:
     origin = findings.origin
     if earlier is None or not earlier.fits(origin):
         is_reviewed = earlier is not None and (earlier.folder / REVIEW).exists()

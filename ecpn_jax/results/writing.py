@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from ecpn_jax.io.outlines.geojson import write_geojson, write_map_geojson
 from ecpn_jax.io.outlines.rois import write_rois
 from ecpn_jax.results.added_files import name_unread_files
 from ecpn_jax.results.corrections import Handover, awaits_measuring, explain_handover, plan_handover
+from ecpn_jax.results.decisions import classes_by_label
 from ecpn_jax.results.facts import encode_facts
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.keeping import refuse_locked, set_aside
@@ -29,6 +30,8 @@ from ecpn_jax.results.notes import note
 from ecpn_jax.results.output import failure_note
 from ecpn_jax.results.own_masks import is_own_mask
 from ecpn_jax.results.picturing import encode_pictures
+from ecpn_jax.results.pore_maps import are_own_pores
+from ecpn_jax.results.predictions import checksum_of
 from ecpn_jax.results.recognising import written_by_us
 from ecpn_jax.results.records import Checksums, Record, read_record, write_record
 from ecpn_jax.results.staging import Stage, remove_leftovers
@@ -68,8 +71,8 @@ def write_folder(
     record = _new_record(folder, findings, analysis, earlier, handover, fingerprint)
     exports_before, others_before = (earlier.checksums, written_by_us(earlier)) if earlier else ({}, {})
     start = (earlier.start or start_in(earlier, exports_before | others_before)) if earlier else None
-    if earlier and earlier.has_own_mask and not record.has_own_mask:  # it gives way, but is not ours
-        others_before = {name: known for name, known in others_before.items() if name != layout.MASK}
+    giving_way = _own_files(earlier) - _own_files(record) if earlier else set()  # but they are not ours
+    others_before = {name: known for name, known in others_before.items() if name not in giving_way}
     if start and start.mask and not start.has_own_mask:  # a person may have put it back
         others_before = _both(others_before, {layout.MASK: [start.mask]})
     stage = Stage(folder, exports_before | others_before)
@@ -88,7 +91,7 @@ def write_folder(
     try:
         outlines = list(trace_outlines(findings.labels))
         exports = _stage_exports(stage, findings, outlines, analysis.table, handover)
-        others = _stage_tables(stage, findings, analysis, has_own_mask=record.has_own_mask)
+        others = _stage_tables(stage, findings, analysis, spared=_own_files(record))
         has_new_labels = not (record.corrected or handover.source)
         now = start_in(record, exports | others)
         record = dataclasses.replace(
@@ -97,7 +100,9 @@ def write_folder(
         for name in handover.superseded:
             set_aside(folder / name)
         put_in_place(exports, others)
-        stage.remove({layout.FACTS, layout.MASK, layout.MAP_GEOJSON}.difference(exports, others))
+        stage.remove(
+            {layout.FACTS, layout.MASK, layout.PORES, layout.MAP_GEOJSON}.difference(exports, others)
+        )
         drawn = encode_pictures(findings, analysis, outlines)
         for name, content in itertools.chain(drawn, extinction_images or ()):
             stage.path_for(name).write_bytes(content)
@@ -117,6 +122,8 @@ def write_folder(
     explain_handover(folder, handover)
     if record.has_own_mask:
         note(folder / layout.MASK, "your mask is used; delete it to go back to the usual one")
+    if record.has_own_pores:
+        note(folder / layout.PORES, "your pores are used; delete the file to have them found again")
     return record
 
 
@@ -172,12 +179,20 @@ def _new_record(
         stamps={path: earlier.stamps[path] for path, _ in unchanged if earlier and path in earlier.stamps},
         corrected_in=handover.correction,
         has_own_mask=earlier is not None and is_own_mask(findings.mask, earlier),
+        has_own_pores=earlier is not None and are_own_pores(findings.pores, earlier),
+        predictions=checksum_of(findings.predictions),
         passed_over=list(handover.passed_over.values()),
         checksums={},
         conventions=dataclasses.asdict(analysis.conventions),
         summary=analysis.summary | {"flags": analysis.flags},
         plots=analysis.plots,
     )
+
+
+def _own_files(record: Record) -> set[str]:
+    """Of the mask and the pores, those that are a person's."""
+    is_own = {layout.MASK: record.has_own_mask, layout.PORES: record.has_own_pores}
+    return {name for name in is_own if is_own[name]}
 
 
 def _both(old: Checksums, new: Checksums) -> Checksums:
@@ -188,13 +203,14 @@ def _stage_exports(
     stage: Stage, findings: Findings, outlines: Outlines, table: Table, handover: Handover
 ) -> Checksums:
     """The files in which a person may correct the labels."""
-    origin = findings.origin
+    origin, named = findings.origin, classes_by_label(findings.labels, findings.origin.classes)
     writers: dict[str, Callable[[Path], None]] = {
         layout.LABELS: partial(write_labels, labels=findings.labels, grid=origin),
-        layout.GEOJSON: partial(write_geojson, grains=outlines, grid=origin),
+        layout.GEOJSON: partial(write_geojson, grains=outlines, grid=origin, classes=named),
         layout.ROIS: partial(write_rois, grains=outlines, grid=origin),
     }
     if origin.world_transform:
+        table = _with_predictions_apart(table, named)
         writers[layout.MAP_GEOJSON] = partial(write_map_geojson, grains=outlines, grid=origin, table=table)
     for name, write in writers.items():
         if name != handover.source:
@@ -207,12 +223,24 @@ def _stage_exports(
     }
 
 
-def _stage_tables(stage: Stage, findings: Findings, analysis: Analysis, *, has_own_mask: bool) -> Checksums:
+def _with_predictions_apart(table: Table, named: Mapping[int, str]) -> Table:
+    """An export's `class` is read back as a person's word, so it must hold no prediction."""
+    if "class" not in table:
+        return table
+    is_named = np.isin(table["label"], list(named))
+    return table | {
+        "class": np.where(is_named, table["class"], ""),
+        "predicted_class": np.where(is_named, "", table["class"]),
+    }
+
+
+def _stage_tables(stage: Stage, findings: Findings, analysis: Analysis, *, spared: set[str]) -> Checksums:
     write_tables(stage.path_for, analysis)
     if findings.facts.columns:
         stage.path_for(layout.FACTS).write_text(encode_facts(findings.facts), "utf-8")
-    if findings.mask is not None and not has_own_mask:
-        stage.path_for(layout.MASK).write_bytes(encode_grey_png(findings.mask * np.uint8(255)))
+    for name, pixels in ((layout.MASK, findings.mask), (layout.PORES, findings.pores)):
+        if pixels is not None and name not in spared:
+            stage.path_for(name).write_bytes(encode_grey_png(pixels * np.uint8(255)))
     paths = {name: path for name, path in stage.partials.items() if name not in layout.EXPORTS}
-    paths |= {layout.MASK: stage.folder / layout.MASK} if has_own_mask else {}
+    paths |= {name: stage.folder / name for name in spared}
     return {name: [checksum(path)] for name, path in paths.items()}

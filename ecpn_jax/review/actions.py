@@ -13,6 +13,7 @@ from ecpn_jax.boxes import box_round_points
 from ecpn_jax.classes import class_name
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.hearts import heart_in
 from ecpn_jax.io.lengths import parse_length_mm, without_thousands
 from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.results.decisions import Decisions, NamedPoint, read_decisions
@@ -20,7 +21,6 @@ from ecpn_jax.review import edits
 from ecpn_jax.review.draft import Draft, Patch
 from ecpn_jax.review.editor import Editor
 from ecpn_jax.review.history import Choices
-from ecpn_jax.review.shapes import heart_in
 
 _SHORTEST_RULER_PX = 5
 

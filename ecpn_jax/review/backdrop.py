@@ -62,10 +62,10 @@ class Backdrop:
     def is_loading(self) -> bool:
         return self._reading.is_alive()
 
-    def stack(self) -> Stack:
+    def stack(self, otherwise: str = "this sample's images cannot be read") -> Stack:
         self._reading.join()
         if self._stack is None:
-            raise EcpnError("The model cannot see this sample's images. Drag round the grain to draw it.")
+            raise EcpnError(otherwise)
         return self._stack
 
     def _read_images(self, mask: np.ndarray | None) -> None:

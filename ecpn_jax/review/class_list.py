@@ -2,10 +2,11 @@
 
 import contextlib
 import threading
+from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from ecpn_jax.classes import class_key, class_name
+from ecpn_jax.classes import class_key, class_name, spellings
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import write_whole
@@ -22,12 +23,22 @@ class ClassList:
         self._path, self._lock, stored = out / _FILE, threading.Lock(), []
         with contextlib.suppress(EcpnError, OSError, LookupError):  # only their order is at stake
             stored = read_versioned(self._path, FORMAT_VERSION)[1]["classes"]
-        self._names = list(dict.fromkeys([*(name for name in stored if name in in_use), *sorted(in_use)]))
+        self._names = list(dict.fromkeys(spellings(name for name in stored if name in in_use).values()))
+        self.numbers(in_use)
 
     def numbers(self, including: Iterable[str] = ()) -> dict[str, int]:
+        """Of every class in its first spelling, and then of the other spellings among these."""
         with self._lock:
-            self._names += sorted(set(including).difference(self._names))
-            return {name: number for number, name in enumerate(self._names)}
+            spelt = spellings([*self._names, *sorted(set(including))])
+            self._names = list(dict.fromkeys(spelt.values()))
+            numbers = {name: number for number, name in enumerate(self._names)}
+            return numbers | {name: numbers[first] for name, first in spelt.items()}
+
+    def counted(self, names: Collection[str]) -> list[tuple[str, int]]:
+        """Each class, with how many of these are of it."""
+        numbers = self.numbers(names)
+        counts = Counter(map(numbers.get, names))
+        return [(name, counts[number]) for number, name in enumerate(self._names)]
 
     def add(self, typed: str) -> str:
         """Returns its name, which is that of an earlier class if only the spelling differs."""

@@ -1,13 +1,13 @@
 """A sample, a grain and a stop as the plain values that the page shows."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ecpn_jax.boxes import Box, limits_of
+from ecpn_jax.classes import NOT_A_GRAIN
 from ecpn_jax.drawing.size_axes import AXIS_NAMES
 from ecpn_jax.grains.outlines import trace_outlines
 from ecpn_jax.review import edits
@@ -22,7 +22,8 @@ from ecpn_jax.review.tiles import KIND_COLOURS
 def describe_sample(session: Session, editor: Editor, since: int) -> dict[str, Any]:
     """`changed` has the boxes in which a page that shows revision `since` is out of date."""
     record, draft, statistics, stops = editor.record, editor.draft, editor.statistics, stops_of(editor)
-    counts = Counter(editor.classes.values())
+    predictor = session.predictor(editor)
+    predicted = predictor.by_label
     steps = (editor.history.upcoming(draft.digest, back=back, with_patch=False) for back in (True, False))
     return {
         "name": editor.folder.name,
@@ -43,7 +44,12 @@ def describe_sample(session: Session, editor: Editor, since: int) -> dict[str, A
         "has_own_scale": editor.decisions.scale is not None,
         "quadrat": record.quadrat and record.quadrat.corners,
         "checked": editor.decisions.checked,
-        "classes": [[name, counts[name]] for name in session.classes.numbers(counts)],
+        "classes": session.classes.counted(editor.classes.values()),
+        "predictions_version": predictor.version,
+        "is_predicting": predictor.is_busy,
+        "predicted": len(predicted),
+        "mean_probability": float(np.mean([each.probability for each in predicted.values()] or 0)),
+        "prediction_problem": predictor.problem,
         "stops": len(stops),
         "stake": stops.total_stake,
         **dict(zip(("undo", "redo"), (step and step.title for step in steps), strict=True)),
@@ -54,7 +60,7 @@ def stops_of(editor: Editor) -> Stops:
     return Stops(editor.draft, editor.statistics, editor.facts, editor.suggestions.gaps, editor.seen)
 
 
-def describe_grain(editor: Editor, label: int) -> dict[str, Any]:
+def describe_grain(session: Session, editor: Editor, label: int) -> dict[str, Any]:
     """A grain outside the quadrat has no sizes."""
     draft, statistics = editor.draft, editor.statistics
     box, ids = draft.grains.box_of(label), draft.grains.columns["id"][[draft.grains.row_of(label)]]
@@ -64,6 +70,7 @@ def describe_grain(editor: Editor, label: int) -> dict[str, Any]:
         **_outline(box, (draft.labels[box] == label) & draft.mask_in(box)),
         "confidence": None if math.isnan(confidence) else confidence,
         "class": editor.classes.get(label),
+        "predicted": session.predictor(editor).by_label.get(label),
     }
     if (row := statistics.row_of(label)) is None:
         return described
@@ -74,7 +81,7 @@ def describe_grain(editor: Editor, label: int) -> dict[str, Any]:
             for name in dict.fromkeys((axis, "b_axis", "a_axis"))
         ],
         "area": float(statistics.table[f"area_{unit}2"][row]),
-        "kind": list(KIND_COLOURS)[statistics.kind[row]],
+        "kind": NOT_A_GRAIN if statistics.is_no_grain[row] else list(KIND_COLOURS)[statistics.kind[row]],
         "share": float(statistics.weight[row] / (statistics.weight.sum() or 1)),
     }
 
@@ -83,13 +90,13 @@ def describe_proposal(proposal: Proposal) -> dict[str, Any]:
     return {"label": 0, **_outline(*proposal)}
 
 
-def describe_first(editor: Editor, stops: Iterable[Stop]) -> dict[str, Any] | None:
+def describe_first(session: Session, editor: Editor, stops: Iterable[Stop]) -> dict[str, Any] | None:
     """A gap for which the model has no outline any more is passed over."""
     for stop in stops:
         shared = {"key": str(stop.key), "doubt": stop.doubt}
         if stop.point is None:
             return (
-                describe_grain(editor, stop.label)
+                describe_grain(session, editor, stop.label)
                 | shared
                 | {"point": edits.heart_of(editor.draft, stop.label)}
             )

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from ecpn_jax.boxes import Box, box_of, do_overlap, whole_box
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
@@ -18,6 +20,7 @@ from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.review.backdrop import Backdrop
 from ecpn_jax.review.draft import Draft, Patch
 from ecpn_jax.review.history import Choices, History, Step
+from ecpn_jax.review.non_grains import NonGrains
 from ecpn_jax.review.refreshing import Refresher
 from ecpn_jax.review.statistics import LiveStatistics
 from ecpn_jax.review.store import Store, holding
@@ -136,6 +139,7 @@ class Editor:
             if patch:
                 box = self.draft.apply(patch)
                 self.statistics.follow(patch)
+            self._leave_out_non_grains()
             yield
             if patch:
                 self._store.save(self.draft, patch)
@@ -166,7 +170,13 @@ class Editor:
             return
         shown, self.record = (self.decisions, self.statistics.pixel_size_mm), record
         box = self._decide(read_decisions(self.folder))
-        if shown != (self.decisions, self.statistics.pixel_size_mm):
+        if is_outdated := self._non_grains.is_outdated:
+            self._non_grains = NonGrains(record)
+        before = self.statistics.is_no_grain
+        self._leave_out_non_grains()
+        if is_outdated and not np.array_equal(before, self.statistics.is_no_grain):
+            self._changes.append((next(_REVISIONS), whole_box(record.shape)))
+        elif shown != (self.decisions, self.statistics.pixel_size_mm):
             self._changes.append((next(_REVISIONS), box))
         self._store.note_files()
 
@@ -175,7 +185,7 @@ class Editor:
         decisions, facts = read_decisions(self.folder), read_facts(record)
         self.record = decided(record, decisions)
         self.decisions = decisions
-        self.facts, self.draft = facts, self._store.read_draft(record)
+        self.facts, self.draft, self._non_grains = facts, self._store.read_draft(record), NonGrains(record)
         self._measure()
         self.history.catch_up(self.draft.digest)
         self.seen = self.history.seen()
@@ -196,7 +206,7 @@ class Editor:
             self.statistics.rescale(pixel_size_mm)
             self.first_curve = [size * factor for size in self.first_curve]
         elif renamed:
-            xs, ys, _ = zip(*renamed, strict=True)
+            xs, ys, *_ = zip(*renamed, strict=True)
             return self.draft.grains.box_round_grains_in(box_of(min(ys), min(xs), max(ys) + 1, max(xs) + 1))
         else:
             return _NOWHERE
@@ -207,7 +217,11 @@ class Editor:
         self.statistics = LiveStatistics(
             self.draft, Conventions(**record.conventions), record.pixel_size_mm, record.quadrat
         )
+        self._leave_out_non_grains()
         self.first_curve = self.statistics.summary()["curve"]
+
+    def _leave_out_non_grains(self) -> None:
+        self.statistics.leave_out(self._non_grains.among(self.statistics.on_photo, self.classes))
 
 
 def _with_choices(decisions: Decisions, fields: dict[str, list[object]]) -> Decisions:

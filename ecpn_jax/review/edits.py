@@ -20,6 +20,7 @@ from ecpn_jax.boxes import (
 )
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.hearts import depths_in, heart_in
 from ecpn_jax.review import shapes
 from ecpn_jax.review.draft import Draft, Layer, Patch
 
@@ -43,7 +44,7 @@ def grains_along(draft: Draft, points: np.ndarray) -> list[int]:
 
     def is_grazed(label: int) -> bool:
         box = draft.grains.box_of(label)
-        depths, (x, y) = shapes.depths_in(draft.labels[box] == label), pixels[under == label].T
+        depths, (x, y) = depths_in(draft.labels[box] == label), pixels[under == label].T
         return bool(depths[y - box[0].start, x - box[1].start].max() < _GRAZING_SHARE * depths.max())
 
     touched = np.unique(under[under > 0]).tolist()
@@ -137,7 +138,7 @@ def take_in(draft: Draft, points: np.ndarray) -> Patch:
 def heart_of(draft: Draft, label: int) -> tuple[int, int]:
     """The x and y of a pixel deep inside the grain, as far as that is on the sample."""
     box = draft.grains.box_of(label)
-    return shapes.heart_in(box, (draft.labels[box] == label) & draft.mask_in(box))
+    return heart_in(box, (draft.labels[box] == label) & draft.mask_in(box))
 
 
 def _first_new_label(draft: Draft) -> int:
@@ -203,7 +204,7 @@ def _remains(before: np.ndarray, after: np.ndarray) -> list[np.ndarray]:
     """What is worth keeping of a grain that has lost pixels, from the largest part to the smallest."""
     area_px = np.count_nonzero(before)
     if np.count_nonzero(after) < (1 - _REDRAWN_SHARE) * area_px:
-        after = shapes.without_slivers(after, _SLIVER_SHARE * shapes.depths_in(before).max())
+        after = shapes.without_slivers(after, _SLIVER_SHARE * depths_in(before).max())
     pieces, areas = shapes.pieces_by_size(after)
     least_px = max(_REDRAWN_SHARE / 2 * area_px, _FEWEST_PIXELS)
     return [pieces == number + 1 for number in np.flatnonzero(areas >= least_px)]

@@ -23,10 +23,10 @@ _MARKER = ".unmeasured"
 
 
 class Refresher:
-    """`problem` is what went wrong in the last run, if anything did."""
+    """`problem` is what went wrong in the last run, if anything did. `has_changes` once any was requested."""
 
     def __init__(self, out: Path) -> None:
-        self._out, self.problem = out, ""
+        self._out, self.problem, self.has_changes = out, "", False
         self._lock, self._one_run_at_a_time = threading.Lock(), threading.Lock()
         self._requests: dict[Path, object] = {}
         self._failed: set[Path] = set()
@@ -49,6 +49,7 @@ class Refresher:
             for folder in set(folders).difference(self._requests):
                 with contextlib.suppress(FileNotFoundError):
                     (folder / _MARKER).touch()
+            self.has_changes |= bool(folders)
             self._requests |= dict.fromkeys(folders, object())
             if self._timer:
                 self._timer.cancel()

@@ -10,6 +10,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.review import describing, tiles
 from ecpn_jax.review.actions import Order, perform
 from ecpn_jax.review.editor import Editor
+from ecpn_jax.review.predicting import Predictor
 from ecpn_jax.review.session import Session
 from ecpn_jax.review.tiles import Tile
 
@@ -63,10 +64,13 @@ def routes_for(session: Session) -> Blueprint:
         with (editor := asked_editor()).lock:
             labels, statistics = tiles.sampled(editor.draft, _asked_tile()), editor.statistics
             label, kind = statistics.table["label"], statistics.kind
-            names = editor.classes
+            named, predicted = editor.classes, session.predictor(editor).by_label
+        names = {grain: each.name for grain, each in predicted.items()} | named
         numbers = session.classes.numbers(names.values())
-        class_of = {grain: numbers[name] for grain, name in names.items()}
-        png = tiles.outlines_png(labels, label, kind, class_of, request.args.get("line", 1, int))
+        tints = {
+            grain: tiles.tint_of(numbers[name], is_named=grain in named) for grain, name in names.items()
+        }
+        png = tiles.outlines_png(labels, label, kind, tints, request.args.get("line", 1, int))
         return Response(png, mimetype="image/png")
 
     @routes.get("/grain")
@@ -77,7 +81,7 @@ def routes_for(session: Session) -> Blueprint:
             if not editor.draft.is_on_sample(x, y):
                 return {"grain": None}
             if (label := int(editor.draft.labels[y, x])) > 0:
-                return {"grain": describing.describe_grain(editor, label)}
+                return {"grain": describing.describe_grain(session, editor, label)}
             is_wanted = "propose" in request.args and editor.suggestions.are_instant
             proposal = editor.suggestions.proposal(x, y) if is_wanted else None
             return {"grain": proposal and describing.describe_proposal(proposal)}
@@ -89,10 +93,25 @@ def routes_for(session: Session) -> Blueprint:
         with editor.lock:
             if order.get("afresh"):
                 editor.forget_seen()
-            if (passed := str(order.get("passed"))).isdecimal():
-                editor.mark_seen([int(passed) % (1 << 64)])
-            stop = describing.describe_first(editor, describing.stops_of(editor))
+            editor.mark_seen(_passed(order))
+            stop = describing.describe_first(session, editor, describing.stops_of(editor))
             return {"stop": stop, "state": state_of(editor)}
+
+    @routes.post("/next-class")
+    def next_uncertain_class() -> Json:
+        editor, order = asked_editor(), _asked_order()
+        with editor.lock:
+            predictor = session.predictor(editor)
+        predictor.wait()
+        with editor.lock:
+            require(bool(predictor.by_label), _why_none_is_predicted(predictor))
+            if order.get("afresh"):
+                predictor.passed.clear()
+            predictor.passed.update(_passed(order))
+            return {
+                "stop": describing.describe_first(session, editor, predictor.stops()),
+                "state": state_of(editor),
+            }
 
     @routes.post("/class")
     def new_class() -> Json:
@@ -126,6 +145,17 @@ def _asked_tile() -> Tile:
 def _asked_order() -> Json:
     require(isinstance(order := request.get_json(), dict), "The request must be a JSON object.")
     return dict(order)
+
+
+def _passed(order: Json) -> list[int]:
+    """The key of the stop that the user is leaving, if there is one."""
+    return [int(key) % (1 << 64)] if (key := str(order.get("passed"))).isdecimal() else []
+
+
+def _why_none_is_predicted(predictor: Predictor) -> str:
+    if predictor.is_busy:
+        return "The grains are still being looked at. Try again in a moment."
+    return predictor.problem or "No grain has a predicted class. Name a few grains of two classes or more."
 
 
 def _points(given: Any, editor: Editor) -> np.ndarray:

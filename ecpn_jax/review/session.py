@@ -14,8 +14,10 @@ from ecpn_jax.results.places import records_in
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.review.class_list import ClassList
 from ecpn_jax.review.editor import Editor
+from ecpn_jax.review.predicting import Predictor
 from ecpn_jax.review.refreshing import Refresher
 from ecpn_jax.review.stops import UNKNOWN_DOUBT
+from ecpn_jax.review.teaching import Teacher
 from ecpn_jax.samples.sites import site_of
 
 # Beyond the two that were opened last.
@@ -36,11 +38,15 @@ class Session:
         open_results(self.out)
         self.refresher = Refresher(self.out)
         self._editors: dict[str, Editor] = {}
-        self._opening = threading.Lock()
-        require(bool(records := list(records_in(self.out))), f"{path}: holds no results to review")
-        in_use = {point.name for record in records for point in _decisions_of(record).classes}
-        self.classes = ClassList(self.out, in_use - {""})
+        self._predictors: dict[Editor, Predictor] = {}
+        self._opening, self._teacher = threading.Lock(), Teacher(self.out)
+        require(any(records_in(self.out)), f"{path}: holds no results to review")
+        self.classes = ClassList(self.out, self.class_names())
         self.refresher.resume()
+
+    def class_names(self) -> set[str]:
+        """Those of all the examples."""
+        return self._teacher.classes(self._teacher.versions_beside(self.out))
 
     def samples(self) -> list[dict[str, Any]]:
         """Those not yet checked come first, each lot with the most doubtful first."""
@@ -62,6 +68,13 @@ class Session:
                 self._editors[name] = Editor(folder, self.refresher)
             return self._editors[name]
 
+    def predictor(self, editor: Editor) -> Predictor:
+        """It has begun to catch up with the examples. The caller holds the editor's lock."""
+        if (predictor := self._predictors.get(editor)) is None:
+            predictor = self._predictors[editor] = Predictor(editor, self._teacher)
+        predictor.keep_up()
+        return predictor
+
     def beside(self, name: str) -> tuple[Path | None, list[Record]]:
         """The folder that a sample's images came from, and the others from there that have no quadrat."""
         records = {record.name: record for record in records_in(self.out) if record.sources}
@@ -76,7 +89,7 @@ class Session:
             return sum(math.prod(record.shape) * max(len(record.frames), 1) for record in records)
 
         while len(self._editors) > 1 and open_px() > _MOST_OPEN_PIXELS:
-            del self._editors[next(iter(self._editors))]
+            self._predictors.pop(self._editors.pop(next(iter(self._editors))), None)
 
 
 def _decisions_of(record: Record) -> Decisions:

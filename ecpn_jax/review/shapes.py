@@ -5,6 +5,7 @@ import shapely
 from scipy import ndimage
 
 from ecpn_jax.boxes import Box, limits_of
+from ecpn_jax.grains.hearts import depths_in
 from ecpn_jax.io.outlines.polygons import paint
 
 _STEP_PX = 0.5
@@ -54,17 +55,6 @@ def pieces_by_size(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     areas = np.bincount(pieces.ravel())[1:]
     order = np.argsort(-areas, kind="stable")
     return np.append(0, np.argsort(order) + 1).astype(np.int32)[pieces], areas[order]
-
-
-def depths_in(pixels: np.ndarray) -> np.ndarray:
-    """How many steps each pixel is from the outside."""
-    return ndimage.distance_transform_cdt(np.pad(pixels, 1), "taxicab")[1:-1, 1:-1]
-
-
-def heart_in(box: Box, pixels: np.ndarray) -> tuple[int, int]:
-    """The x and y of the deepest of these pixels of the box."""
-    row, column = np.unravel_index(depths_in(pixels).argmax(), pixels.shape)
-    return int(column) + box[1].start, int(row) + box[0].start
 
 
 def without_slivers(pixels: np.ndarray, least_depth: float) -> np.ndarray:

@@ -25,7 +25,8 @@ class LiveStatistics:
     Attributes:
       table: those columns of grains.csv that the percentiles need.
       weight: (N,) what each grain counts for, under the conventions' weighting.
-      kind: (N,) `WHOLE`, `CUT` or `TOO_SMALL`.
+      kind: (N,) `WHOLE`, `CUT` or `TOO_SMALL`, which is also the kind of a region that is no grain.
+      is_no_grain: (N,) bool.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class LiveStatistics:
         quadrat: Quadrat | None = None,
     ) -> None:
         self._draft, self.conventions, self.quadrat = draft, conventions, quadrat
-        self._grains, mask = draft.grains, draft.mask
+        self._grains, mask, self._non_grains = draft.grains, draft.mask, np.zeros(0, int)
         if quadrat:
             mask = quadrat.mask_on_plane(mask, draft.labels.shape)
             labels = quadrat.rectified(draft.labels) * (True if mask is None else mask)
@@ -49,6 +50,17 @@ class LiveStatistics:
     def rescale(self, pixel_size_mm: float | None) -> None:
         self.pixel_size_mm, self.unit = pixel_size_mm, "px" if pixel_size_mm is None else "mm"
         self._weigh()
+
+    @property
+    def on_photo(self) -> GrainTable:
+        """The grains on the photo's grid, within the mask unless there is a quadrat."""
+        return self._draft.grains if self.quadrat else self._grains
+
+    def leave_out(self, non_grains: np.ndarray) -> None:
+        """These labels, in place of those before."""
+        if not np.array_equal(non_grains, self._non_grains):
+            self._non_grains = non_grains
+            self._weigh()
 
     def follow(self, patch: Patch) -> None:
         """Catch up with a patch that the draft has had."""
@@ -65,7 +77,7 @@ class LiveStatistics:
         """`curve` is the size at every percent from 0 to 100, and empty if no grain counts."""
         curve = weighted_percentiles(self.size, self.weight, CURVE_PERCENTS)
         return {
-            "grains": len(self.weight),
+            "grains": int(np.count_nonzero(~self.is_no_grain)),
             "curve": curve.tolist() if self.weight.any() else [],
             "unit": self.unit,
             "weighting": self.conventions.weighting,
@@ -102,9 +114,15 @@ class LiveStatistics:
         shapes, labels = self._grains.columns, self._grains.labels
         self.table = {"label": shapes["label"], **size_columns(shapes, self.pixel_size_mm)}
         self.table |= sampling_columns(shapes, labels, self._border)
-        self.weight = weigh(self.table, self.conventions, self.pixel_size_mm)[self.conventions.weighting]
+        self.is_no_grain = np.isin(shapes["label"], self._non_grains)
+        grains = {name: column[~self.is_no_grain] for name, column in self.table.items()}
+        self.weight = np.zeros(len(self.is_no_grain))
+        weight_by = weigh(grains, self.conventions, self.pixel_size_mm)
+        self.weight[~self.is_no_grain] = weight_by[self.conventions.weighting]
         is_resolved = self.table[f"b_axis_{self.unit}"] >= self.conventions.cutoff(self.pixel_size_mm)
-        self.kind = np.where(is_resolved, np.where(self.table["cut_by_frame"], CUT, WHOLE), TOO_SMALL)
+        self.kind = np.where(
+            is_resolved & ~self.is_no_grain, np.where(self.table["cut_by_frame"], CUT, WHOLE), TOO_SMALL
+        )
 
 
 class _MaskedLabels:

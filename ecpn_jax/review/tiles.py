@@ -28,7 +28,7 @@ _COLOURS = [
     "#101418b0",
     "#8a929ab0",
     *KIND_COLOURS.values(),
-    *(f"{colour}70" for colour in CLASS_COLOURS),
+    *(f"{colour}{opacity}" for opacity in ("90", "40") for colour in CLASS_COLOURS),
 ]
 _PALETTE = bytes(part for colour in _COLOURS for part in np.array(ImageColor.getcolor(colour, "RGBA")))
 
@@ -64,22 +64,27 @@ def sampled(draft: Draft, tile: Tile) -> np.ndarray:
     return labels if draft.mask is None else np.where(draft.mask[np.ix_(rows, columns)], labels, -1)
 
 
+def tint_of(class_number: int, *, is_named: bool) -> int:
+    """A predicted class is the paler."""
+    return _FIRST_CLASS + class_number % len(CLASS_COLOURS) + len(CLASS_COLOURS) * (not is_named)
+
+
 def outlines_png(
-    labels: np.ndarray, label: np.ndarray, kind: np.ndarray, class_of: Mapping[int, int], line_px: int
+    labels: np.ndarray, label: np.ndarray, kind: np.ndarray, tints: Mapping[int, int], line_px: int
 ) -> bytes:
     """Lines inside each grain's border, over a tint for its class.
 
     Args:
       labels: from `sampled`.
       label, kind: (N,) the measured grains in ascending order, and the index of each in `KIND_COLOURS`.
-      class_of: by label, the number of the class of each grain that has one.
+      tints: by label, from `tint_of`, for each grain that has a class.
       line_px: the width of the lines. With 0, touching grains share one line.
     """
     is_hatch = np.add.outer(*(np.arange(side).astype(np.uint8) for side in labels.shape)) % _HATCH_PX < 2
     colours = (labels < 0) * (is_hatch + np.uint8(_LEFT_OUT))
-    if class_of:
-        named, classes = np.array(sorted(class_of.items())).T
-        colours += _looked_up(labels, named, _FIRST_CLASS + classes % len(CLASS_COLOURS), missing=0)
+    if tints:
+        tinted, tint = np.array(sorted(tints.items())).T
+        colours += _looked_up(labels, tinted, tint, missing=0)
     border = border_pixels(labels, 1, shared=not line_px)
     for depth in range(2, min(line_px, WIDEST_LINE_PX) + 1):
         border |= border_pixels(labels, depth, shared=False)

@@ -26,6 +26,7 @@ const viewer = new Viewer(),
 const gestures = new Gestures(viewer, marks, { finish: finishGesture, point: () => pointing.update() });
 const pointing = new Pointing(viewer, marks, gestures, () => review.sample);
 let chosenClass = null,
+  isNaming = false,
   addressTimer;
 
 /** A command that waits for those before it, and says why if it is refused. */
@@ -84,10 +85,17 @@ function chooseTool(tool) {
 async function chooseClass(name) {
   const grain = tour.selected;
   chosenClass = name;
+  isNaming = true;
   panels.showClasses(review.sample.classes, chosenClass, inTurn(chooseClass));
   if (!grain?.label) return chooseTool("name");
   await act("name", { points: [grain.point], texts: [name] });
   tour.select({ ...grain, class: name });
+}
+
+/** Once the user names grains, Next turns to the uncertain classes as soon as there are any. */
+function seek(goal) {
+  isNaming = false;
+  tour.seek(goal);
 }
 
 function actOnSelected(action, isFit, otherwise) {
@@ -117,6 +125,7 @@ function flip(by) {
 
 function showState() {
   const { sample } = review;
+  if (isNaming && sample?.predicted) seek("classes");
   viewer.show(sample);
   tour.follow(sample);
   marks.set({ quadrat: sample?.quadrat });
@@ -186,8 +195,15 @@ const commands = {
     actOnSelected("delete", (grain) => grain.label, "First click a grain, or press Space."),
   ),
   Enter: inTurn(() =>
-    actOnSelected("add", (grain) => !grain.label, "Enter adds a missed grain when Next offers one."),
+    tour.goal === "classes" && tour.selected?.predicted
+      ? chooseClass(tour.selected.predicted[0])
+      : actOnSelected(
+          "add",
+          (grain) => !grain.label,
+          "Enter takes the missed grain or the class that Next offers.",
+        ),
   ),
+  g: () => seek(tour.goal === "classes" ? "outlines" : "classes"),
   Escape: () => gestures.cancel() || (tour.select(null), chooseTool("look")),
   "[ PageUp": inTurn(() => stepSample(-1)),
   "] PageDown": inTurn(() => stepSample(1)),
@@ -210,6 +226,8 @@ for (let number = 1; number <= 9; number++) {
 for (const [id, work] of Object.entries(buttons)) byId(id).onclick = work;
 for (const button of document.querySelectorAll("button[data-tool]"))
   button.onclick = () => chooseTool(button.dataset.tool);
+for (const button of document.querySelectorAll("[data-goal]"))
+  button.onclick = () => seek(button.dataset.goal);
 byId("new-class").onsubmit = (event) => {
   const name = new FormData(event.target).get("name");
   event.preventDefault();
@@ -234,5 +252,6 @@ for (const part of [turns, viewer]) {
 }
 panels.showLegend();
 chooseTool("look");
+tour.seek("outlines");
 byId("stage").focus();
 inTurn(begin)();

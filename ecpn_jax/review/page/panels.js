@@ -52,6 +52,23 @@ export function showSample(sample) {
   byId("left").textContent = sample.stops
     ? `${counted(sample.stops, "place")} not yet seen, with ${percent(sample.stake)} of the weight in doubt`
     : "You have seen every place.";
+  byId("predicted").textContent = predictionsInWords(sample);
+}
+
+function predictionsInWords({ predicted, mean_probability, is_predicting, prediction_problem }) {
+  if (predicted)
+    return `${counted(predicted, "grain")} predicted, in paler tints, at a mean probability of ${percent(mean_probability)}`;
+  if (is_predicting) return "Looking at the grains…";
+  return (
+    prediction_problem ||
+    "Name grains of two classes, and the others are predicted. One may be “not a grain”."
+  );
+}
+
+export function showGoal(goal) {
+  for (const button of document.querySelectorAll("[data-goal]"))
+    button.ariaPressed = button.dataset.goal === goal;
+  byId("left").hidden = goal !== "outlines";
 }
 
 export function showView(sample, view) {
@@ -64,7 +81,12 @@ export function showView(sample, view) {
   byId("view").textContent = sample.is_loading ? "preview; reading the images…" : which;
 }
 
-export function showSelection(selected) {
+export function showSelection(selected, goal) {
+  if (selected?.predicted && !selected.class && goal === "classes") {
+    const [name, probability] = selected.predicted;
+    const guess = `Grain ${selected.label} may be ${name} (${percent(probability)}).`;
+    return show(byId("selection"), `${guess} Enter agrees; a number gives another class; Space goes on.`);
+  }
   const doubt = selected?.doubt === undefined ? "" : `${percent(selected.doubt)} doubt, `;
   const text = selected?.label
     ? `Grain ${selected.label}${selected.class ? `, ${selected.class}` : ""}: ${doubt}${percent(selected.share ?? 0)} of the weight. Delete removes it; Space goes on.`

@@ -25,16 +25,16 @@ export class Pointing {
     const point = this.viewer.toSample(pointer),
       [x, y] = point.map(Math.floor);
     const query = { sample: sample.name, x, y, ...(tool === "add" && { propose: 1 }) };
-    const asked = JSON.stringify([sample.revision, query]);
-    const isKnown =
-      this.#grain?.label && this.#grain.revision === sample.revision && contains(this.#grain, point);
+    const version = `${sample.revision} ${sample.predictions_version}`;
+    const asked = JSON.stringify([version, query]);
+    const isKnown = this.#grain?.label && this.#grain.version === version && contains(this.#grain, point);
     if (isKnown || asked === this.#asked) return this.#show(this.#grain);
     if (this.#isAsking) return;
     this.#isAsking = true;
     const { grain } = await getJson("grain", query).catch(() => ({}));
     this.#isAsking = false;
     this.#asked = asked;
-    this.#show(grain ? { ...grain, revision: sample.revision, unit: sample.unit } : null);
+    this.#show(grain ? { ...grain, version, unit: sample.unit } : null);
     this.update();
   }
 
@@ -60,6 +60,7 @@ export class Pointing {
 function factsOf(grain) {
   const facts = [[`grain ${grain.label}`, grain.kind ?? "outside the quadrat"]];
   if (grain.class) facts.push(["class", grain.class]);
+  if (grain.predicted) facts.push(["predicted", `${grain.predicted[0]}, ${percent(grain.predicted[1])}`]);
   if (grain.lengths) {
     facts.push(...grain.lengths.map(([name, length]) => [name, `${threeDigits(length)} ${grain.unit}`]));
     facts.push(["area", `${threeDigits(grain.area)} ${grain.unit}²`], ["weight", percent(grain.share)]);

@@ -2,7 +2,8 @@
 
 import { getJson, post, Unreachable } from "./requests.js";
 
-const POLL_MS = 1000;
+const POLL_MS = 1000,
+  EAGER_POLL_MS = 100;
 
 export class Review extends EventTarget {
   samples = [];
@@ -42,10 +43,12 @@ export class Review extends EventTarget {
     }
   }
 
-  /** Follow what other tabs and programs do. */
+  /** Follow what other tabs and programs do, and the predictions as they come. */
   async keepWatch(turns) {
-    for (;;) {
-      await new Promise((resume) => setTimeout(resume, POLL_MS));
+    for (let last = performance.now(); ;) {
+      await new Promise((resume) => setTimeout(resume, EAGER_POLL_MS));
+      if (performance.now() < last + POLL_MS && !this.sample?.is_predicting) continue;
+      last = performance.now();
       if (this.name !== null && !document.hidden && !turns.isBusy) await this.#refresh();
     }
   }

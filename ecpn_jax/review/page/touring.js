@@ -1,12 +1,14 @@
 // The selected grain, and the way from one doubtful place to the next.
 
-import { showSelection } from "./panels.js";
+import { showGoal, showSelection } from "./panels.js";
 import { getJson } from "./requests.js";
 import { overlap } from "./tiles.js";
 
 export class Tour {
   /** A grain, or with no label an offered one. Its `point` is where a click would hit it. */
   selected = null;
+  /** What Next looks for: doubtful "outlines", or uncertain "classes". */
+  goal = "outlines";
   #visited = [];
   #place = -1;
   #isAtEnd = false;
@@ -18,18 +20,21 @@ export class Tour {
   /** Keep up with a new state of the sample, or with none. */
   follow(sample) {
     if (!sample) {
-      this.#visited = [];
-      this.#place = -1;
-      this.#isAtEnd = false;
+      this.#forgetWay();
       this.select(null);
     } else if (this.selected && sample.changed.some((box) => overlap(box, this.selected.box))) {
       this.select(null);
     }
   }
 
+  seek(goal) {
+    if (goal !== this.goal) this.#forgetWay();
+    showGoal((this.goal = goal));
+  }
+
   select(grain) {
     this.marks.set({ selected: (this.selected = grain) });
-    showSelection(grain);
+    showSelection(grain, this.goal);
   }
 
   async selectAt(point, options = {}) {
@@ -41,7 +46,7 @@ export class Tour {
   async next() {
     if (this.#place < this.#visited.length - 1) return this.#revisit(this.#place + 1);
     const asked = { passed: this.#isAtEnd ? null : this.#visited.at(-1)?.key, afresh: this.#isAtEnd };
-    const { stop } = await this.review.send("next", asked);
+    const { stop } = await this.review.send(this.goal === "classes" ? "next-class" : "next", asked);
     this.#isAtEnd = !stop;
     this.select(stop);
     if (!stop) {
@@ -54,6 +59,12 @@ export class Tour {
 
   async back() {
     if (this.#place > 0) await this.#revisit(this.#place - 1);
+  }
+
+  #forgetWay() {
+    this.#visited = [];
+    this.#place = -1;
+    this.#isAtEnd = false;
   }
 
   /** It may have been edited since. */

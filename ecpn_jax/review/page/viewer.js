@@ -45,9 +45,11 @@ export class Viewer extends EventTarget {
       this.#typicalPx = sample.typical_px;
       this.fit();
     }
-    sample.changed.forEach((box) => this.outlines.invalidate(box));
+    const hasNewClasses = earlier && sample.predictions_version !== earlier.predictions_version;
+    const changed = hasNewClasses ? [[0, 0, ...sample.shape]] : sample.changed;
+    changed.forEach((box) => this.outlines.invalidate(box));
     if (sample.picture_version !== earlier?.picture_version) this.redraw();
-    else if (sample.changed.length) this.redraw([]);
+    else if (changed.length) this.redraw([]);
   }
 
   toSample([x, y]) {
