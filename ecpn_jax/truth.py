@@ -1,5 +1,6 @@
 """What a label file says about a sample's grains."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:  # the command line reads the kinds without NumPy
@@ -46,8 +47,10 @@ class Truth(NamedTuple):
       labels: (H, W) int32, 0 for no grain and -1 where unlabelled.
       edges: (H, W) bool, the lines of an edge map, if it is one.
       kind: what the file was read as; None if they are not from a label file.
+      classes: by label, the class that the file gives to a grain.
     """
 
     labels: "np.ndarray"
     edges: "np.ndarray | None" = None
     kind: LabelKind | None = None
+    classes: Mapping[int, str] = {}

@@ -50,7 +50,7 @@ def read_truth(
     *,
     image: str | None = None,
 ) -> Truth:
-    """As `read_labels`, with what is unlabelled, an edge map's lines, and the kind that it was read as.
+    """As `read_labels`, with what is unlabelled, an edge map's lines, the kind of file, and classes.
 
     Args:
       grid: of the image that was labelled.
@@ -86,11 +86,11 @@ def _read_image(path: Path, kind: StatedKind, grid: Grid | None, *, is_ours: boo
         raise EcpnError(f"{path}: is {size} pixels, but its image is {size_text(grid.upright.shape)}")
     if (decided := decide_kind(image, kind)) == "strengths":
         raise EcpnError(f"{path}: {image.blurred or IS_A_PHOTO}")
-    labels, edges, _ = truth = grains_in(image.values, decided)
+    truth = grains_in(image.values, decided)
     return [
         truth._replace(
-            labels=regridded(labels, view, grid.shape),
-            edges=None if edges is None else regridded(edges, view, grid.shape),
+            labels=regridded(truth.labels, view, grid.shape),
+            edges=None if truth.edges is None else regridded(truth.edges, view, grid.shape),
         )
         for view in views[: 1 if image.is_ours else None]
     ]
@@ -103,7 +103,7 @@ def _read_outlines(path: Path, grid: Grid | None, image: str | None) -> list[Tru
             f"{path}: does not say how large its image is; name that image with --image, "
             "or, if this is a correction, move it into its sample's folder of results"
         )
-    return [Truth(labels, kind="polygons") for labels in painted_on(grid, drawing, path)]
+    return painted_on(grid, drawing, path)
 
 
 def _read_drawing(path: Path, image: str | None) -> Drawing:

@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 
 from ecpn_jax.io.grids import Grid
+from ecpn_jax.io.outlines.class_words import classes_among
 from ecpn_jax.io.outlines.polygons import Drawing, Pieces, ring_round_runs
 from ecpn_jax.truth import UNLABELLED
 
 Entry = tuple[dict[str, Any], list[dict[str, Any]]]
-"""An image and its annotations."""
+"""An image and its annotations, each with its `class`."""
 
 
 def entries_of(document: dict[str, Any]) -> dict[str, Entry]:
     """By each image's file name."""
-    by_image = defaultdict(list)
-    for annotation in document["annotations"]:
-        by_image[annotation["image_id"]].append(annotation)
+    by_image, classes = defaultdict(list), _classes_in(document)
+    for index, annotation in enumerate(document["annotations"]):
+        by_image[annotation["image_id"]].append(annotation | {"class": classes.get(index)})
     entries = {str(image["file_name"]): (image, by_image[image["id"]]) for image in document["images"]}
     if len(entries) < len(document["images"]):
         raise ValueError("it lists two images of one name")
@@ -28,7 +29,7 @@ def drawing_of(entry: Entry) -> Drawing:
     """A crowd, which COCO does not part into objects, is unlabelled."""
     image, annotations = entry
     grid = Grid.from_header({side: image[side] for side in ("width", "height")})
-    grains: list[tuple[object, Pieces]] = []
+    grains, classes = list[tuple[object, Pieces]](), {}
     for annotation in annotations:
         if not (outline := annotation.get("segmentation")):
             raise ValueError(f"annotation {annotation.get('id')} is only a box, with no outline")
@@ -38,7 +39,16 @@ def drawing_of(entry: Entry) -> Drawing:
             rings = [np.reshape(np.array(points, float), (-1, 2)) for points in outline if points]
         if rings:
             grains.append((UNLABELLED if annotation.get("iscrowd") else None, [[ring] for ring in rings]))
-    return Drawing(grains, grid)
+            if annotation["class"]:
+                classes[len(grains) - 1] = annotation["class"]
+    return Drawing(grains, grid, classes=classes)
+
+
+def _classes_in(document: dict[str, Any]) -> dict[int, str]:
+    """By the index of an annotation. Judged over the whole file, so that all its images agree."""
+    listed = [each for each in document.get("categories") or () if isinstance(each, dict)]
+    names = {str(each.get("id")): str(each.get("name") or "") for each in listed}
+    return classes_among([names.get(str(each.get("category_id")), "") for each in document["annotations"]])
 
 
 def _rings_of_runs(outline: dict[str, Any], shape: tuple[int, int]) -> list[np.ndarray]:

@@ -10,7 +10,9 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.affine import Affine, composed, undone
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.images import require_within_limits, size_text
+from ecpn_jax.io.outlines.naming import classes_on
 from ecpn_jax.io.outlines.polygons import Drawing, paint
+from ecpn_jax.truth import Truth
 
 ToPixels = Callable[[np.ndarray], np.ndarray]
 
@@ -20,8 +22,8 @@ _Y_UP: Affine = (1, 0, 0, 0, -1, 0)  # as QGIS places an image that is no map
 _DEFAULT_CRS = "OGC:CRS84"  # of GeoJSON. A GIS gives it to any file that states none, even one in pixels.
 
 
-def painted_on(grid: Grid, drawing: Drawing, path: Path) -> list[np.ndarray]:
-    """Label images of the drawing, the likeliest first. There are two where a turned photo allows two."""
+def painted_on(grid: Grid, drawing: Drawing, path: Path) -> list[Truth]:
+    """Readings of the drawing, the likeliest first. There are two where a turned photo allows two."""
     require_within_limits(path, [grid.shape])
     own = drawing.grid
     if own and not (grid.views_of(own.shape) or (own.world_transform and grid.world_transform)):
@@ -29,7 +31,7 @@ def painted_on(grid: Grid, drawing: Drawing, path: Path) -> list[np.ndarray]:
             f"{path}: was drawn on {size_text(own.shape)} pixels, but its image is {size_text(grid.shape)}"
         )
     if not drawing.grains:
-        return [paint([], grid.shape)]
+        return [Truth(paint([], grid.shape), kind="polygons")]
     outlines = [pieces[0][0] for _, pieces in drawing.grains]
     low, high = (np.array([end(ring, axis=0) for ring in outlines]) for end in (np.min, np.max))
 
@@ -37,12 +39,12 @@ def painted_on(grid: Grid, drawing: Drawing, path: Path) -> list[np.ndarray]:
         return _share_inside(way(low), way(high), grid) >= _LEAST_SHARE_INSIDE
 
     for way, is_stated in _ways_from_map(drawing, grid):  # a layer may well cover more than this image
-        if (is_stated or fits(way)) and (labels := _painted(drawing, way, grid)).any():
+        if (is_stated or fits(way)) and (truth := _painted(drawing, way, grid)).labels.any():
             _require_precision(np.concatenate(outlines[:100]), way, path)
-            return [labels]
+            return [truth]
     for ways in _ways_from_pixels(drawing, grid):
         painted = (_painted(drawing, way, grid) for way in ways if fits(way))
-        if readings := [labels for labels in painted if labels.any()]:
+        if readings := [truth for truth in painted if truth.labels.any()]:
             return readings
     raise EcpnError(f"{path}: its outlines lie outside the image of {size_text(grid.shape)} pixels")
 
@@ -79,9 +81,10 @@ def _share_inside(corner: np.ndarray, opposite: np.ndarray, grid: Grid) -> float
     return float(((high > 0) & (low < grid.shape[::-1])).all(axis=1).mean())
 
 
-def _painted(drawing: Drawing, to_pixels: ToPixels, grid: Grid) -> np.ndarray:
+def _painted(drawing: Drawing, to_pixels: ToPixels, grid: Grid) -> Truth:
     moved = [(name, [list(map(to_pixels, piece)) for piece in pieces]) for name, pieces in drawing.grains]
-    return paint(moved, grid.shape)
+    labels = paint(moved, grid.shape)
+    return Truth(labels, kind="polygons", classes=classes_on(labels, drawing, to_pixels))
 
 
 def _require_precision(points: np.ndarray, to_pixels: ToPixels, path: Path) -> None:

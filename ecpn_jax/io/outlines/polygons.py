@@ -1,12 +1,13 @@
 """Outlines that an editor saved, painted back into a label image."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecpn_jax.io.grids import Grid
+from ecpn_jax.io.outlines.class_words import classes_among, word_in
 from ecpn_jax.truth import UNLABELLED
 
 Pieces = list[list[np.ndarray]]
@@ -21,26 +22,34 @@ class Drawing(NamedTuple):
       grid: what the file says of its image, if anything.
       crs: the coordinate system that it states, if any.
       centres_px: by the index of a grain, the `x_px` and `y_px` that it has kept from our table.
+      classes: by the index of a grain, its class.
+      named_points: by class, the (N, 2) points that give it to the grains beneath them.
     """
 
     grains: list[tuple[object, Pieces]]
     grid: Grid | None = None
     crs: str | None = None
     centres_px: Mapping[int, tuple[float, float]] = MappingProxyType({})
+    classes: Mapping[int, str] = MappingProxyType({})
+    named_points: Mapping[str, np.ndarray] = MappingProxyType({})
 
 
 def drawing_of_features(
-    features: Iterable[tuple[Mapping[str, Any], Pieces]], grid: Grid | None, crs: str | None
+    features: Iterable[tuple[Mapping[str, Any], Pieces]],
+    grid: Grid | None,
+    crs: str | None,
+    own_classes: Collection[str] = (),
 ) -> Drawing:
     """From the properties and pieces of a GIS's features. Those without pieces are no grains."""
-    grains, centres_px = list[tuple[object, Pieces]](), {}
+    grains, centres_px, words = list[tuple[object, Pieces]](), {}, []
     for properties, pieces in (feature for feature in features if feature[1]):
         x, y = properties.get("x_px"), properties.get("y_px")
         if isinstance(x, float | int) and isinstance(y, float | int) and np.isfinite(x + y):
             centres_px[len(grains)] = x, y
         name = properties.get("label") or properties.get("name")
         grains.append((str(name).removesuffix(".0"), pieces))  # a column of numbers with gaps holds floats
-    return Drawing(grains, grid, crs, centres_px)
+        words.append(word_in(properties, own_classes))
+    return Drawing(grains, grid, crs, centres_px, classes_among(words, own_classes))
 
 
 def paint(grains: list[tuple[object, Pieces]], shape: tuple[int, int]) -> np.ndarray:
@@ -51,7 +60,7 @@ def paint(grains: list[tuple[object, Pieces]], shape: tuple[int, int]) -> np.nda
     """
     labels = np.zeros(shape, np.int32)
     areas = [sum(_area(piece[0]) for piece in pieces) for _, pieces in grains]
-    numbers = _distinct_labels([name for name, _ in grains])
+    numbers = distinct_labels([name for name, _ in grains])
     for index in np.argsort(areas, kind="stable")[::-1]:
         for piece in grains[index][1]:
             _fill(labels, piece, numbers[index])
@@ -70,7 +79,8 @@ def _area(ring: np.ndarray) -> float:
     return abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
 
 
-def _distinct_labels(names: list[object]) -> list[int]:
+def distinct_labels(names: list[object]) -> list[int]:
+    """The label that `paint` gives to each grain."""
     wished = [int(text) if text.isdecimal() and len(text) < 10 else 0 for text in map(str, names)]
     fresh, taken, labels = max(wished, default=0), {0}, []
     for name, number in zip(names, wished, strict=True):
