@@ -16,25 +16,31 @@ SUFFIXES = workbooks.SUFFIXES | {".csv", ".tsv"}
 TOO_MANY_CELLS = "more cells than headings; put a number with a decimal comma in quotes"
 
 _DELIMITERS = ",;\t|"
+_FORMULA_SIGNS = ("=", "+", "-", "@")
 _LINES_TO_SNIFF, _LETTERS_TO_SNIFF, _MOST_TITLE_LINES = 30, 20_000, 200
 _LONE_NUMBER = re.compile(r"[<>≤≥-]? ?[\d.,]+ ?(?:.?m)?")
 
 
 class Row(NamedTuple):
-    """Its `place`, such as "line 3"; a cell for each heading; and whether it `overflows` the headings."""
+    """Its `place`, such as "line 3"; a cell for each heading; and whether it `overflows` the headings.
+
+    Its `number` is a spreadsheet's, which differs from the line's below a cell of several lines.
+    """
 
     place: str
     cells: list[str]
     overflows: bool
+    number: int = 0
 
 
 class Sheet(NamedTuple):
-    """A table's headings, the rows under them, the lines above them, and the `tab` of its workbook."""
+    """A table's headings, its rows, the lines above it, its workbook's `tab`, and the headings' `number`."""
 
     headings: list[str]
     rows: list[Row]
     title: str = ""
     tab: str = ""
+    number: int = 0
 
     def columns(self, pattern: str) -> list[int]:
         """Those whose whole heading matches, in lower case and with spaces for punctuation."""
@@ -43,7 +49,7 @@ class Sheet(NamedTuple):
     def filled(self, column: int) -> list[str]:
         return [row.cells[column] for row in self.rows if row.cells[column]]
 
-    def only(self, columns: Sequence[int], what: str, path: Path) -> int | None:
+    def only(self, columns: Sequence[int], what: str, path: Path | str) -> int | None:
         """The one column that gives `what`, if there is any."""
         if len(columns) > 1:
             first, second = (self.headings[column] for column in columns[:2])
@@ -79,6 +85,11 @@ def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]])
         writer.writerows(map(_as_cell, row) for row in rows)
 
 
+def as_typed(cell: str) -> str:
+    """Without the apostrophe that `write_csv` puts before what a spreadsheet would run."""
+    return cell[1:] if cell.startswith("'") and cell[1:].lstrip().startswith(_FORMULA_SIGNS) else cell
+
+
 def _in_workbook(path: Path, fits: Callable[[Sheet], bool]) -> Iterator[Sheet]:
     for name, rows in workbooks.read_workbook(path).items():
         by_place = {f"sheet '{name}', row {number}": row for number, row in enumerate(rows, start=1)}
@@ -112,14 +123,17 @@ def _possible_headings(lines: Sequence[str]) -> list[tuple[int, list[str]]]:
 
 def _tables(by_place: dict[str, list[str]], fits: Callable[[Sheet], bool], first: int = 0) -> Iterator[Sheet]:
     """Each row of headings, from the `first` row on, starts a table of its own."""
-    rows = [Row(place, [_stripped(cell) for cell in cells], False) for place, cells in by_place.items()]
+    rows = [
+        Row(place, [_stripped(cell) for cell in cells], False, number)
+        for number, (place, cells) in enumerate(by_place.items(), start=1)
+    ]
     tops = [index for index in range(first, len(rows)) if fits(Sheet(rows[index].cells, []))]
     title_top = 0
     for top, end in itertools.pairwise([*tops, len(rows)]):
         below = rows[top + 1 : end]
         below = below if end == len(rows) else _without_next_title(below)
         title = "\n".join(" ".join(row.cells).strip() for row in rows[title_top:top] if any(row.cells))
-        yield _headed(rows[top].cells, below)._replace(title=title)
+        yield _headed(rows[top].cells, below)._replace(title=title, number=rows[top].number)
         title_top = top + 1 + len(below)
 
 
@@ -138,8 +152,8 @@ def _without_next_title(rows: list[Row]) -> list[Row]:
 def _headed(headings: list[str], below: list[Row]) -> Sheet:
     width = 1 + max(column for column, heading in enumerate(headings) if heading)
     rows = [
-        Row(place, (cells + [""] * width)[:width], any(cells[width:]))
-        for place, cells, _ in below
+        Row(place, (cells + [""] * width)[:width], any(cells[width:]), number)
+        for place, cells, _, number in below
         if any(cells) and not cells[0].startswith("# ")
     ]
     return Sheet(headings[:width], rows)
@@ -179,5 +193,5 @@ def _as_cell(value: Any) -> Any:
     if isinstance(value, float):
         return f"{value:.7g}" if value == value else None
     if isinstance(value, str):  # a spreadsheet would run these as formulas
-        return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+        return "'" + value if value.lstrip().startswith(_FORMULA_SIGNS) else value
     return int(value) if isinstance(value, bool) else value
