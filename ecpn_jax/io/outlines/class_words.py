@@ -2,9 +2,9 @@
 
 import colorsys
 import contextlib
+import hashlib
 import json
 import re
-import zlib
 from collections.abc import Collection, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -64,7 +64,8 @@ def are_running_numbers(numbers: Sequence[str]) -> bool:
 
 def qupath_classification(name: str) -> dict[str, Any]:
     """The colour follows from the name alone, so that it is the same in every sample."""
-    hue, saturation, value, _ = zlib.crc32(class_key(name).encode(errors="replace")).to_bytes(4)
+    key = class_key(name).encode(errors="replace")
+    hue, saturation, value = hashlib.md5(key, usedforsecurity=False).digest()[:3]
     shares = colorsys.hsv_to_rgb(hue / 256, 0.6 + 0.4 * saturation / 255, 0.7 + 0.3 * value / 255)
     return {"name": name, "color": _GREY if is_not_a_grain(name) else [round(255 * each) for each in shares]}
 
