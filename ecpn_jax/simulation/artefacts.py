@@ -4,14 +4,16 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ecpn_jax.simulation.packing import Packing
-from ecpn_jax.simulation.painting import Light
+from ecpn_jax.simulation.painting import Epoxy, Light
 from ecpn_jax.simulation.patterns import log_uniform, noise, ramp
 
 _BAR_TEXTS = ("50 um", "100 um", "200 um", "250 um", "500 um", "0.5 mm", "1 mm", "2 mm")
 _INKS = ((0, 0, 0), (0, 0, 0), (255, 255, 255), (255, 255, 255), (230, 20, 20), (250, 230, 30))
 
 
-def add_bubbles(rng: np.random.Generator, light: Light, packing: Packing, *, gritty: bool) -> None:
+def add_bubbles(
+    rng: np.random.Generator, light: Light, epoxy: Epoxy, packing: Packing, *, gritty: bool
+) -> None:
     """Put bubbles in the wider gaps between grains: clear discs with a dark rim.
 
     Gritty ones were cut open in grinding, and hold specks of abrasive.
@@ -33,6 +35,7 @@ def add_bubbles(rng: np.random.Generator, light: Light, packing: Packing, *, gri
             clear = clear * (1 - rng.uniform(0.5, 0.95) * ramp(2 * grit))
         light.plane[:, *window] += cover * (clear - light.plane[:, *window])
         light.crossed[:, *window] *= 1 - cover
+        epoxy.share[window] += cover * (1 - epoxy.share[window])
 
 
 def scale_bar(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:

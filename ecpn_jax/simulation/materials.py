@@ -359,3 +359,19 @@ MATERIALS = {
         _CLAY, absorbance=(2, 5), hues=(RUST, BROWN, GREY), textures=_chances(microcrystals=1, clouding=1)
     ),
 }
+
+_VARIETIES = {
+    "quartz": ("overgrown_quartz", "strained_quartz", "polycrystalline_quartz"),
+    "feldspar": (
+        "plagioclase",
+        "fresh_plagioclase",
+        "interstitial_plagioclase",
+        "k_feldspar",
+        "stained_feldspar",
+    ),
+    "lithic": ("chert", "volcanic", "granitic", "shale"),
+}
+# What a point counter would call each material.
+MINERALS = {name: name for name in MATERIALS} | {
+    name: mineral for mineral, names in _VARIETIES.items() for name in names
+}

@@ -16,6 +16,7 @@ from ecpn_jax.simulation.textures import TEXTURES
 # Optical depth of a full thickness of epoxy: sky blue, deep blue, greyish blue, green, undyed.
 _DYES = np.array([(3.4, 1.1, 0.3), (3.6, 2.1, 0.4), (1.7, 0.95, 0.45), (2.4, 0.7, 0.85), (0.08, 0.08, 0.1)])
 _DYE_CHANCES = (0.45, 0.17, 0.16, 0.1, 0.12)
+_UNDYED = len(_DYES) - 1
 _MATRIX_KINDS = 2
 
 
@@ -35,6 +36,18 @@ class Light(NamedTuple):
     crossed: np.ndarray
     extinction: np.ndarray
     depth: np.ndarray
+
+
+class Epoxy(NamedTuple):
+    """What fills the pores.
+
+    Attributes:
+      share: (H, W) float32, the share of the thickness that is not rock.
+      dyed: whether it is blue or green, and not clear.
+    """
+
+    share: np.ndarray
+    dyed: bool
 
 
 class _Traits(NamedTuple):
@@ -66,7 +79,7 @@ class _Filling(NamedTuple):
     filled: float
 
 
-def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
+def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> tuple[Light, Epoxy]:
     """Give every grain a crystal orientation and textures, and fill the space between them."""
     shape, size_px = packing.owner.shape, packing.size_px
     detail_px = float(np.clip((size_px / 60) ** 0.3 * rng.uniform(0.65, 1.15), 0.65, 3))
@@ -95,7 +108,7 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
     slab.retardation_nm *= solid * (1 + 0.03 * noise(rng, shape, 45).ravel())
     relief = np.array([m.relief for m in packing.materials], np.float32)[packing.material]
     film = _films(rng, rock, packing, relief, slope, detail_px).ravel()
-    dye = _draw_dye(rng, rock)
+    dye, dyed = _draw_dye(rng, rock)
     epoxy = (1 - solid) * (1 + rng.uniform(0.02, 0.14) * patches.ravel().clip(-3, 3))
     grime = ramp(1 - cut(rng, speck_tile(), shape).ravel() / log_uniform(rng, 0.0005, 0.03))
     weathering = log_uniform(rng, *rock.weathering)
@@ -109,7 +122,8 @@ def paint(rng: np.random.Generator, rock: Rock, packing: Packing) -> Light:
         _hue_between(rng, materials.GREY, materials.RUST if rng.random() < 0.25 else materials.BROWN) * film
     )
     depth += dye.astype(np.float32)[:, None] * epoxy
-    return _transmit(rng, slab, np.exp(-depth), dirt + film, shape)
+    light = _transmit(rng, slab, np.exp(-depth), dirt + film, shape)
+    return light, Epoxy((1 - solid).astype(np.float32, copy=False).reshape(shape), dyed)
 
 
 def _fill_pores(rng: np.random.Generator, rock: Rock, packing: Packing) -> _Filling:
@@ -153,14 +167,11 @@ def _add_textures(rng: np.random.Generator, slab: Slab, bodies: Bodies, made_of:
     slab.extinction[bodies.pixels] += 0.4 * grinding
 
 
-def _draw_dye(rng: np.random.Generator, rock: Rock) -> np.ndarray:
-    """(3,) optical depth of the epoxy."""
+def _draw_dye(rng: np.random.Generator, rock: Rock) -> tuple[np.ndarray, bool]:
+    """(3,) optical depth of the epoxy, and whether it is dyed."""
     undyed = rock.filled[0] >= 1 and rng.random() < 0.8  # rock without pores is seldom impregnated
-    return (
-        _DYES[-1 if undyed else rng.choice(len(_DYES), p=_DYE_CHANCES)]
-        * rng.lognormal(0, 0.15, 3)
-        * rng.uniform(0.6, 1.25)
-    )
+    dye = _UNDYED if undyed else int(rng.choice(len(_DYES), p=_DYE_CHANCES))
+    return _DYES[dye] * rng.lognormal(0, 0.15, 3) * rng.uniform(0.6, 1.25), dye != _UNDYED
 
 
 def _transmit(

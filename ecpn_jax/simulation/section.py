@@ -10,11 +10,12 @@ from ecpn_jax.simulation.artefacts import add_bubbles, scale_bar
 from ecpn_jax.simulation.beds import BEDS
 from ecpn_jax.simulation.camera import photograph
 from ecpn_jax.simulation.gravel import photograph_bed, visible_stones
+from ecpn_jax.simulation.materials import MINERALS
 from ecpn_jax.simulation.packing import Packing, connected_labels, pack
 from ecpn_jax.simulation.painting import paint
 from ecpn_jax.simulation.patterns import log_uniform
 from ecpn_jax.simulation.piling import pile_up
-from ecpn_jax.simulation.rocks import CLUTTERED_ROCKS, ROCKS
+from ecpn_jax.simulation.rocks import CLUTTERED_ROCKS, ROCKS, Rock
 from ecpn_jax.stack import Stack
 
 Seed = int | Sequence[int] | np.random.Generator
@@ -35,12 +36,28 @@ class Section:
       labels: (H, W) int32. Grains are connected and numbered 1..N; 0 is no grain.
       rock: one of `KINDS`.
       grain_size_px: the grain size that was asked for or drawn.
+      materials: grain n is made of `materials[n - 1]`, such as "chert". Empty for a gravel bed.
+      epoxy: (H, W) float32, the share of the thickness that is epoxy or air. None for a gravel bed.
+      dyed: whether the epoxy is blue or green.
     """
 
     stack: Stack
     labels: np.ndarray
     rock: str
     grain_size_px: float
+    materials: tuple[str, ...] = ()
+    epoxy: np.ndarray | None = None
+    dyed: bool = False
+
+    @property
+    def minerals(self) -> tuple[str, ...]:
+        """`materials` as a point counter names them: "quartz", "feldspar", "lithic", "olivine" and so on."""
+        return tuple(MINERALS[name] for name in self.materials)
+
+    @property
+    def pores(self) -> np.ndarray:
+        """(H, W) bool: more than half of the thickness is epoxy or air, between grains or within one."""
+        return np.zeros(self.labels.shape, bool) if self.epoxy is None else self.epoxy > 0.5
 
 
 def simulate(
@@ -66,18 +83,20 @@ def simulate(
     recipe = _SECTIONS[rock]
     packing = pack(rng, recipe, shape, size_px)
     grains = _grains(packing)
-    light = paint(rng, recipe, packing)
+    light, epoxy = paint(rng, recipe, packing)
     if rng.random() < (0.7 if rock.endswith("_sand") else 0.12):
-        add_bubbles(rng, light, packing, gritty=recipe.debris is not None)
+        add_bubbles(rng, light, epoxy, packing, gritty=recipe.debris is not None)
     overlay = scale_bar(rng, shape) if rng.random() < 0.12 else None
     frames = photograph(rng, light, angles_deg, detail=max(1, (packing.size_px / 90) ** 0.3))
     if overlay is not None:
         inked = overlay[..., 3] > 127
-        grains[inked] = 0
+        grains[inked] = epoxy.share[inked] = 0
         for frame in frames:
             frame[inked] = overlay[inked, :3]
     stack = Stack(frames[0], tuple(frames[1:]), tuple(map(float, angles_deg)))
-    return Section(stack, connected_labels(grains), rock, packing.size_px)
+    labels = connected_labels(grains)
+    materials = _materials(recipe, packing, labels)
+    return Section(stack, labels, rock, packing.size_px, materials, epoxy.share, epoxy.dyed)
 
 
 def fabric(
@@ -106,6 +125,13 @@ def _chosen(
     low, high = _GRAIN_SIZE_LIMITS_PX
     require(low <= size_px <= high, f"the grain size must be {low} to {high} px, not {size_px:g}")
     return rock, size_px
+
+
+def _materials(recipe: Rock, packing: Packing, labels: np.ndarray) -> tuple[str, ...]:
+    owner = np.zeros(labels.max() + 1, np.intp)
+    owner[labels] = packing.owner
+    names = list(recipe.grains)
+    return tuple(names[index] for index in packing.material[owner[1:]])
 
 
 def _grains(packing: Packing) -> np.ndarray:

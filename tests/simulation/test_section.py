@@ -107,3 +107,45 @@ def test_the_tables_name_each_other_rightly():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(EcpnError, match=message):
         simulate(0, **arguments)
+
+
+def test_grains_look_like_their_minerals():
+    section = simulate(1, rock="magnetite_quartzite", shape=(200, 200), grain_size_px=36, angles_deg=())
+    minerals = np.array(section.minerals)
+    assert len(minerals) == section.labels.max()
+    brightness = ndimage.mean(section.stack.plane[..., 1], section.labels, np.arange(len(minerals)) + 1)
+    assert np.quantile(brightness[minerals == "opaque"], 0.9) < brightness[minerals == "quartz"].min()
+
+
+def test_rock_fragments_are_lithic():
+    section = simulate(0, rock="lithic_sandstone", angles_deg=(), shape=(200, 200), grain_size_px=24)
+    named = set(zip(section.materials, section.minerals, strict=True))
+    assert named >= {("chert", "lithic"), ("volcanic", "lithic"), ("plagioclase", "feldspar")}
+
+
+def test_pores_are_as_blue_as_the_dye_says_within_grains_too():
+    sections = [simulate(seed, rock="arkose", angles_deg=(), **SMALL) for seed in range(24)]
+    assert {section.dyed for section in sections} == {True, False}
+    within = []
+    for section in sections:
+        red, _, blue = np.moveaxis(np.log(section.stack.plane + 5.0), -1, 0)
+        tint = blue - red - np.median((blue - red)[section.epoxy < 0.05])
+        if section.pores.mean() > 0.05:
+            assert (np.quantile(tint[section.pores], 0.8) > 0.2) == section.dyed  # bubbles are colourless
+        within += [*tint[section.pores & ndimage.binary_erosion(section.labels, iterations=3) & section.dyed]]
+    assert len(within) > 300
+    assert np.median(within) > 0.1
+
+
+def test_bubbles_are_pores_even_in_matrix(monkeypatch):
+    bubbly = [simulate(seed, rock="wacke", angles_deg=(), **SMALL) for seed in range(20)]
+    monkeypatch.setattr("ecpn_jax.simulation.section.add_bubbles", lambda *_, **__: None)
+    plain = [simulate(seed, rock="wacke", angles_deg=(), **SMALL) for seed in range(20)]
+    gained = np.array([a.pores & ~b.pores for a, b in zip(bubbly, plain, strict=True)])
+    assert gained.sum() > 50
+    assert not np.array([section.labels for section in bubbly])[gained].any()
+
+
+def test_a_gravel_bed_has_no_minerals_or_pores():
+    bed = simulate(0, rock="river_gravel", **SMALL)
+    assert (bed.minerals, bed.dyed, bed.pores.any()) == ((), False, False)
