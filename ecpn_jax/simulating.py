@@ -1,7 +1,7 @@
 """Simulated sections as a labelled set on disk, which `ecpn segment`, `train` and `evaluate` read."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import imagecodecs
@@ -9,13 +9,19 @@ import numpy as np
 
 from ecpn_jax.config import require
 from ecpn_jax.io.files import replacing, write_whole
-from ecpn_jax.io.images import read_image
+from ecpn_jax.io.images import encode_grey_png, read_image
 from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.paths import require_local
+from ecpn_jax.io.sheets import read_rows, write_csv
 from ecpn_jax.roles import Role
 from ecpn_jax.simulation import ROCKS, Section, simulate
 from ecpn_jax.stack import Stack
+
+EXAMPLES = "examples.csv"
+PORES = ".pores"  # hidden, so that no command takes its pictures for images or labels
+_EXAMPLE_COLUMNS = ["sample", "label", "class"]
+_TAKEN = "already holds something else; choose another folder"
 
 
 def numbered_section(
@@ -39,6 +45,7 @@ def write_section(section: Section, folder: Path, name: str) -> Path:
 
     A name such as "granite/a" files the sample under a category. A lone frame is `images/<name>_ppl.png` or
     the like. Writing the same section again changes nothing; other files of that name are refused.
+    A thin section also gets `.pores/<name>.png`: 255 on pores if the epoxy is dyed, 128 if not, else 0.
     """
     require_local(folder)
     frames = _named_frames(section.stack)
@@ -49,15 +56,14 @@ def write_section(section: Section, folder: Path, name: str) -> Path:
     else:
         sample = folder / "images" / name
         pictures = {sample / f"{light}.png": frame for light, frame in frames.items()}
-    label_path = folder / "labels" / f"{name}.tif"
+    label_path, pore_path = folder / "labels" / f"{name}.tif", folder / PORES / f"{name}.png"
 
-    taken = "already holds something else; choose another folder"
     for path in [sample] if sample.is_file() else sample.glob("[!.]*"):
         require(
-            path in pictures and np.array_equal(read_image(path)[0], pictures[path]), f"{sample}: {taken}"
+            path in pictures and np.array_equal(read_image(path)[0], pictures[path]), f"{sample}: {_TAKEN}"
         )
     if label_path.exists():
-        require(np.array_equal(read_labels(label_path), section.labels), f"{label_path}: {taken}")
+        require(np.array_equal(read_labels(label_path), section.labels), f"{label_path}: {_TAKEN}")
 
     for path in (*pictures, label_path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -65,7 +71,31 @@ def write_section(section: Section, folder: Path, name: str) -> Path:
         write_whole(path, bytes(imagecodecs.png_encode(frame, level=1)))
     with replacing(label_path) as partial:
         write_labels(partial, section.labels)
+    if section.epoxy is not None:
+        pore_path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(pore_path, encode_grey_png(section.pores * np.uint8(255 if section.dyed else 128)))
     return sample
+
+
+def add_examples(folder: Path, minerals: Mapping[Path, Sequence[str]]) -> None:
+    """Name each grain in `examples.csv`, given `Section.minerals` by the paths from `write_section`.
+
+    Samples that the table already lists keep their rows.
+    """
+    path = folder / EXAMPLES
+    columns, *rows = list(filter(None, read_rows(path) if path.exists() else [])) or [_EXAMPLE_COLUMNS]
+    require(columns == _EXAMPLE_COLUMNS, f"{path}: {_TAKEN}")
+    listed = {row[0] for row in rows}
+    by_name = {sample.name.removesuffix(".png"): names for sample, names in minerals.items()}
+    added = [
+        (name, label, mineral)
+        for name, names in by_name.items()
+        if name not in listed
+        for label, mineral in enumerate(names, start=1)
+    ]
+    if added:
+        with replacing(path) as partial:
+            write_csv(partial, columns, [*rows, *added])
 
 
 def _named_frames(stack: Stack) -> dict[str, np.ndarray]:

@@ -6,8 +6,10 @@ from ecpn_jax import EcpnError
 from ecpn_jax.cli import app
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.masks import read_truth
+from ecpn_jax.io.sheets import read_rows
 from ecpn_jax.labelled import find_labelled
 from ecpn_jax.roles import Role
+from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.simulating import write_section
 from ecpn_jax.simulation import simulate
 
@@ -59,13 +61,46 @@ def test_rocks_come_in_turn_and_can_be_categories(tmp_path):
 def test_a_run_can_be_extended_but_never_overwritten(tmp_path, change):
     run(tmp_path, "-n", "1")
     assert len(run(tmp_path, "-n", "2")) == 2
-    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    before = {path: path.read_bytes() for path in tmp_path.rglob("[!.]*.*")}
     with pytest.raises(EcpnError, match="already holds something else"):
         run(tmp_path, *change)
-    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("[!.]*.*")}
 
 
 def test_repeated_angles_are_refused(tmp_path):
     with pytest.raises(EcpnError, match="angles must differ"):
         run(tmp_path, "--angles", "0,30,360")
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("flags", [("--angles", "22.5"), ("--angles", "ppl,0", "--by-rock")])
+def test_the_examples_name_each_grain_that_measure_finds(tmp_path, flags):
+    sim, out = tmp_path / "sim", tmp_path / "out"
+    run(sim, "-n", "1", "--seed", "3", *flags)
+    run(sim, "-n", "2", "--seed", "2", *flags)
+    CliRunner().invoke(app, ["measure", str(sim), "-o", str(out)], catch_exceptions=False)
+    columns, *rows = read_rows(sim / "examples.csv")
+    measured = []
+    for path in out.glob("*/grains.csv"):
+        headings, *grains = read_rows(path)
+        measured += [[path.parent.name, grain[headings.index("label")]] for grain in grains]
+    assert columns == ["sample", "label", "class"]
+    assert sorted(row[:2] for row in rows) == sorted(measured)
+    assert {sample.name for sample in find_samples([sim])} == {row[0] for row in rows}
+    arkose = simulate(3, shape=(64, 64), rock="arkose", grain_size_px=20, angles_deg=())
+    assert tuple(row[2] for row in rows if row[0].startswith("arkose")) == arkose.minerals
+
+
+@pytest.mark.parametrize(("seed", "value"), [(0, 255), (3, 128)])
+def test_pores_are_written_and_say_whether_they_are_dyed(tmp_path, seed, value):
+    section = simulate(seed, shape=(96, 128), rock="arkose", grain_size_px=30, angles_deg=(0,))
+    write_section(section, tmp_path, "a")
+    assert section.pores.any()
+    np.testing.assert_array_equal(read_image(tmp_path / ".pores/a.png")[0][..., 0], section.pores * value)
+
+
+def test_a_table_of_the_users_is_kept(tmp_path):
+    (tmp_path / "examples.csv").write_text("mine,too\n1,2\n")
+    with pytest.raises(EcpnError, match=r"examples\.csv: already holds something else"):
+        run(tmp_path, "-n", "1")
+    assert (tmp_path / "examples.csv").read_text() == "mine,too\n1,2\n"

@@ -25,7 +25,7 @@ def simulate(
         bool, Option("--by-rock", help="A folder for each rock, which `ecpn evaluate` scores apart.")
     ] = False,
 ) -> None:
-    """Simulate thin sections or gravel photos whose grains are known exactly.
+    """Simulate thin sections or gravel photos whose grains, minerals and pores are known exactly.
 
     Example: ecpn simulate -o sim -n 24 --angles ppl,0,30,60
     """
@@ -33,7 +33,7 @@ def simulate(
     from rich.progress import track
 
     from ecpn_jax.roles import parse_roles
-    from ecpn_jax.simulating import numbered_section, write_section
+    from ecpn_jax.simulating import EXAMPLES, PORES, add_examples, numbered_section, write_section
 
     size_px = None if grain_size is None else parse_length_px(grain_size, bare=True)
     require(
@@ -41,8 +41,12 @@ def simulate(
         f"--grain-size '{grain_size}' must be in pixels, such as 40, as a simulated section has no scale",
     )
     roles, console = parse_roles(angles), Console(stderr=True)
-    seeds = range(seed, seed + count)
+    seeds, minerals = range(seed, seed + count), {}
     for number in track(seeds, "Simulating", console=console, disable=not console.is_terminal):
         section = numbered_section(number, roles, side_px=size, rock=rock, grain_size_px=size_px)
-        write_section(section, out, f"{section.rock}/" * by_rock + f"{section.rock}_{number:05}")
+        sample = write_section(section, out, f"{section.rock}/" * by_rock + f"{section.rock}_{number:05}")
+        minerals[sample] = section.minerals
+    add_examples(out, minerals)
     print(f"Wrote {count} simulated section(s) to {out}")
+    if any(minerals.values()):
+        print(f"Their minerals are in {out / EXAMPLES}, and their pores in the hidden folder {out / PORES}")
