@@ -7,9 +7,10 @@ LOCKS, LOCK = ".locks", ".lock"
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
 GROUPS, POOLED = "groups.csv", ".pooled.json"
 COMPARISON, REFERENCES = "comparison.csv", "compared-with.json"
-CLASSIFIER = "classifier.safetensors"
-JOINED = (SUMMARY, GROUPS, COMPARISON, REPORT, CURVES)
-BESIDE_SAMPLES = (MARKER, FAILURES, LOCKS, LOCK, RETIRED, POOLED, REFERENCES, *JOINED)
+COMPOSITION, ROCK_NAMES, TRIANGLE = "composition.csv", "qfl.csv", "qfl.svg"
+CLASSIFIER, CLASSIFICATION = "classifier.safetensors", "classification.json"
+JOINED = (SUMMARY, GROUPS, COMPARISON, COMPOSITION, ROCK_NAMES, REPORT, CURVES, TRIANGLE)
+BESIDE_SAMPLES = (*JOINED, MARKER, FAILURES, LOCKS, LOCK, RETIRED, POOLED, REFERENCES, CLASSIFIER, CLASSIFICATION)
 
 # In each sample's folder.
 RECORD, FACTS, REVIEW = "result.json", "facts.json", "review.json"
@@ -17,6 +18,7 @@ LABELS, GEOJSON, MAP_GEOJSON, ROIS = "labels.tif", "grains.geojson", "grains_map
 EXPORTS = (LABELS, GEOJSON, MAP_GEOJSON, ROIS)
 PORES, PREDICTIONS = "pores.png", "predictions.json"
 GRAINS, PERCENTILES = "grains.csv", "percentiles.csv"
+SAMPLE_COMPOSITION = "composition.json"
 MASK, EDGES, OVERLAY = "mask.png", "edges.png", "overlay.jpg"
 FIGURE = "figure.svg"
 SIZE_MAP, SIZE_MAP_FIGURE = "size_map.tif", "size_map.svg"

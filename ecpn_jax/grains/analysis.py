@@ -6,12 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecpn_jax.config import require
+from ecpn_jax.grains.composition import Composition
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
+from ecpn_jax.grains.naming import class_columns, grain_rows, numbered_classes, without
+from ecpn_jax.grains.porosity import dyed_shares, place_pores, porosity_columns, with_porosity
 from ecpn_jax.grains.runs import labels_in
 from ecpn_jax.grains.sedimentology import FOLK_WARD_PERCENTS
 from ecpn_jax.grains.summary import summarise
+from ecpn_jax.grains.surroundings import count_neighbours
 from ecpn_jax.grains.table import Table, measure_grains
 from ecpn_jax.quadrats import Quadrat
 
@@ -24,6 +28,7 @@ class Analysis(NamedTuple):
       summary, percentiles, plots: as in `Statistics`. The plots also have `grains_at`: by weighting, the
         label of the grain on whose weight each of `FOLK_WARD_PERCENTS` falls.
       flags: reasons to distrust them.
+      composition: None with neither classes nor dye.
     """
 
     table: Table
@@ -32,6 +37,7 @@ class Analysis(NamedTuple):
     plots: dict[str, Any]
     flags: list[str]
     conventions: Conventions
+    composition: Composition | None = None
 
     @property
     def size(self) -> np.ndarray:
@@ -57,40 +63,69 @@ def analyse(
     facts: Facts | None = None,
     quadrat: Quadrat | None = None,
     classes: Mapping[int, str] | None = None,
+    probabilities: Mapping[int, float] | None = None,
+    pores: np.ndarray | None = None,
     alignment_residual_px: float | None = None,
     corrected: bool = False,
 ) -> Analysis:
     """Measure (H, W) labels within an (H, W) bool mask. The last two arguments only bear on the flags.
 
+    A region that is not a grain keeps its row of the table, and all else is as if it had been erased.
+
     Args:
       quadrat: only what lies in it is measured, on its plane and by its scale.
-      classes: the user's names, by label.
+      classes: names, by label.
+      probabilities: by label, of the classes that a classifier gave. The other classes are the user's.
+      pores: (H, W) bool, True on dyed epoxy. None if the sample has no dye.
     """
+    if pores is not None:
+        require(pores.dtype == bool and pores.shape == labels.shape, f"pores must be bool of {labels.shape}")
+        pores = pores if mask is None else pores & mask
     known = facts.columns_for(labels) if facts else {}
     if quadrat:
-        pixel_size_mm = quadrat.pixel_size_mm
-        table, area_px = _measure_in_quadrat(labels, mask, known, quadrat)
+        pixel_size_mm, pores = quadrat.pixel_size_mm, None if pores is None else quadrat.rectified(pores)
+        table, labels, mask = _measure_in_quadrat(labels, mask, known, quadrat)
     else:
         table = measure_grains(labels, pixel_size_mm=pixel_size_mm, mask=mask) | known
-        area_px = _area_px(labels, mask)
-    if classes and any(names := [classes.get(label, "") for label in table["label"].tolist()]):
-        table["class"] = np.array(names)
+    area_px = labels.size if mask is None else int(np.count_nonzero(mask))
+    dyed_share = None if pores is None else dyed_shares(labels, table["label"], pores)
+    table |= class_columns(table["label"], classes, probabilities, dyed_share)
+
+    is_grain = grain_rows(table)
+    labels = without(labels, table["label"][~is_grain])
+    if not is_grain.all():
+        table["neighbours"] = count_neighbours(labels, table["label"])
+    placed = None if pores is None else place_pores(labels, table["label"], pores)
+    if placed and dyed_share is not None:
+        table["pore_percent"] = 100 * np.where(is_grain, placed.within_share, dyed_share)
+    grains = {name: column[is_grain] for name, column in table.items()}
     summary, percentiles, plots, weight_by = summarise(
-        table, area_px=area_px, pixel_size_mm=pixel_size_mm, conventions=conventions
+        grains, area_px=area_px, pixel_size_mm=pixel_size_mm, conventions=conventions
     )
+    summary = with_porosity(summary, porosity_columns(placed, area_px))
     flags = find_flags(
-        table,
+        grains,
         summary,
         pixel_size_mm=pixel_size_mm,
         alignment_residual_px=alignment_residual_px,
         corrected=corrected,
     )
-    table |= {f"weight_by_{weighting}": weight for weighting, weight in weight_by.items()}
+    table |= {f"weight_by_{name}": _in_rows(weight, is_grain) for name, weight in weight_by.items()}
     if plots:
-        size = table[f"{conventions.axis}_{summary['unit']}"]
+        size = grains[f"{conventions.axis}_{summary['unit']}"]
         weighted = ((name, weight) for name, weight in weight_by.items() if weight.any())
-        plots["grains_at"] = {name: _grains_at(table["label"], size, weight) for name, weight in weighted}
-    return Analysis(table, summary, percentiles, plots, flags, conventions)
+        plots["grains_at"] = {name: _grains_at(grains["label"], size, weight) for name, weight in weighted}
+    composition = None
+    if placed or "class" in table:
+        names, class_of_row = numbered_classes(table)
+        composition = Composition(names, class_of_row.tolist())
+    return Analysis(table, summary, percentiles, plots, flags, conventions, composition)
+
+
+def _in_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    column = np.zeros(len(rows))
+    column[rows] = values
+    return column
 
 
 def _grains_at(label: np.ndarray, size: np.ndarray, weight: np.ndarray) -> list[int]:
@@ -101,8 +136,8 @@ def _grains_at(label: np.ndarray, size: np.ndarray, weight: np.ndarray) -> list[
 
 def _measure_in_quadrat(
     labels: np.ndarray, mask: np.ndarray | None, known: Table, quadrat: Quadrat
-) -> tuple[Table, int]:
-    """The table, with places on the photo, and the area. `known` has a row for each of the photo's grains."""
+) -> tuple[Table, np.ndarray, np.ndarray | None]:
+    """The table, with places on the photo, and the plane's labels and mask. `known` is of all the photo."""
     plane, shown = quadrat.rectified(labels), quadrat.mask_on_plane(mask, labels.shape)
     require(shown is None or bool(shown.any()), "the mask leaves nothing of the quadrat")
     table = measure_grains(plane, pixel_size_mm=quadrat.pixel_size_mm, mask=shown)
@@ -111,8 +146,4 @@ def _measure_in_quadrat(
     if known:
         rows = np.searchsorted(labels_in(labels), table["label"])
         table |= {name: column[rows] for name, column in known.items()}
-    return table, _area_px(plane, shown)
-
-
-def _area_px(labels: np.ndarray, mask: np.ndarray | None) -> int:
-    return labels.size if mask is None else int(np.count_nonzero(mask))
+    return table, plane, shown

@@ -24,7 +24,7 @@ class Border:
     def cuts(self, labels: np.ndarray, label: np.ndarray) -> np.ndarray:
         """Whether each grain touches the frame, or a pixel outside the mask."""
         touching = [labels[0], labels[-1], labels[:, 0], labels[:, -1], labels[self._rim]]
-        return _tally(np.concatenate(touching), label) > 0
+        return tally(np.concatenate(touching), label) > 0
 
     def edge_weights(self, width: np.ndarray, height: np.ndarray) -> np.ndarray:
         """One over the chance that a grain with this bounding box, dropped at random, lies wholly inside.
@@ -74,7 +74,7 @@ def count_neighbours(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
             low, high = np.minimum(one, other), np.maximum(one, other)
             pairs.append(_distinct((low << 32 | high)[low > 0]))
     pair = _distinct(np.concatenate(pairs))
-    return _tally(np.concatenate([pair >> 32, pair & 0xFFFFFFFF]), label)
+    return tally(np.concatenate([pair >> 32, pair & 0xFFFFFFFF]), label)
 
 
 def lies_flat_on_frame(
@@ -87,7 +87,7 @@ def lies_flat_on_frame(
     flat = np.zeros(len(label), bool)
     for lines, extent in ((labels, width), (labels.T, height)):
         for line in (*lines[1:3], *lines[-3:-1]):
-            flat |= _tally(line, label) > 3.5 * np.sqrt(extent)
+            flat |= tally(line, label) > 3.5 * np.sqrt(extent)
     return flat
 
 
@@ -95,13 +95,14 @@ def count_grid_nodes(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
     """How many nodes of a centred square grid of about `GRID_NODES` fall on each grain."""
     spacing = max(1, round(np.sqrt(labels.size / GRID_NODES)))
     top, left = ((size - max(round(size / spacing) - 1, 0) * spacing) // 2 for size in labels.shape)
-    return _tally(labels[top::spacing, left::spacing].ravel(), label)
+    return tally(labels[top::spacing, left::spacing].ravel(), label)
+
+
+def tally(values: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """How many of the values are each grain's label."""
+    return np.bincount(np.searchsorted(label, values[values > 0]), minlength=len(label))
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:
     values = np.sort(values)
     return values[np.diff(values, prepend=-1) != 0]
-
-
-def _tally(values: np.ndarray, label: np.ndarray) -> np.ndarray:
-    return np.bincount(np.searchsorted(label, values[values > 0]), minlength=len(label))

@@ -12,6 +12,7 @@ from ecpn_jax import __version__
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.flags import EXPLANATIONS, OF_SAMPLING, summary_flags
+from ecpn_jax.grains.porosity import POROSITY_COLUMNS, pool_porosity, with_porosity
 from ecpn_jax.io.files import write_whole
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import POOLED
@@ -32,6 +33,7 @@ class Member(NamedTuple):
     has_scale: bool
     conventions: Conventions
     digest: str
+    porosity: dict[str, Any]
 
 
 class Group(NamedTuple):
@@ -62,7 +64,9 @@ def member_of(record: Record, flags: list[str]) -> Member:
     digest = _digest(
         [record.summary, record.pixel_size_mm, record.checksums, sorted(map(str, record.sources))]
     )
-    return Member(record.folder, group, flags, bool(record.pixel_size_mm), conventions, digest)
+    wanted = ("unit", f"sample_area_{record.summary['unit']}2", *POROSITY_COLUMNS)
+    porosity = {name: record.summary.get(name) for name in wanted}
+    return Member(record.folder, group, flags, bool(record.pixel_size_mm), conventions, digest, porosity)
 
 
 def pool_groups(out: Path, members: Sequence[Member]) -> list[Group]:
@@ -96,6 +100,7 @@ def _group(name: str, members: Sequence[Member], before: _Cache, after: _Cache) 
     if not found:
         return None
     summary, plots = after[key()] = found
+    summary = with_porosity(summary, pool_porosity([member.porosity for member in pooled]))
     samples = [member.folder.name for member in pooled]
     left_out = sorted({member.folder.name for member in members}.difference(samples))
     raised = {flag for member in pooled for flag in member.flags}

@@ -1,12 +1,16 @@
 """Samples' folders as the fields of a pool, and what the report needs of the pooled grains."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ecpn_jax.grains.composition import Composition
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.pooling import Field, needed_columns, pool
+from ecpn_jax.grains.table import Table
+from ecpn_jax.results.compositions import read_composition
 from ecpn_jax.results.measured_grains import measured_grains
 from ecpn_jax.results.records import Record
 
@@ -15,8 +19,17 @@ _HEAVIEST = 5
 
 def field_of(record: Record) -> Field:
     unit = record.summary["unit"]
-    grains = measured_grains(record, ["label", *needed_columns(unit)])
+    grains = _grains_of(record, read_composition(record), ["label", *needed_columns(unit)])
     return Field(grains, record.measured_area_px, record.pixel_size_mm, record.summary[f"cutoff_{unit}"])
+
+
+def _grains_of(record: Record, composition: Composition | None, columns: list[str]) -> Table:
+    """Without the rows that are no grains, which the summary does not count."""
+    if not composition:
+        return measured_grains(record, columns)
+    is_grain = np.array(composition.class_of_row) >= 0
+    regions = measured_grains(replace(record, summary=record.summary | {"grains": len(is_grain)}), columns)
+    return {name: column[is_grain] for name, column in regions.items()}
 
 
 def pool_fields(fields: Mapping[str, Field], conventions: Conventions) -> list[dict[str, Any]]:

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.porosity import POROSITY_COLUMNS
 from ecpn_jax.io.sheets import read_rows
 from ecpn_jax.results.claims import pieces_of
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 
 PASSING_FLAGS = ("last run failed", "edits not measured")
-NEW_COLUMNS = ("checked", "group")
-"""Those that formats 1 and 2 lack, where a person may have added one of the same name."""
+NEW_COLUMNS = ("checked", "group", *POROSITY_COLUMNS)
+"""Those that earlier versions lack, where a person may have added one of the same name."""
 
 _NUMBER = re.compile(r"[+-][\d.,]*([eE][+-]?\d+)?")
 _NUMERIC_NAME = re.compile(r"\d+([.,]\d+)?([eE][+-]?\d{1,3})?")
@@ -86,7 +87,7 @@ def read_additions(
     filled = [index for index in range(width) if any(line[index] for line in (headings, *lines))]
     theirs = [index for index in filled if index not in ours.values()]
     for new in NEW_COLUMNS:
-        if new in headings and new not in listing.columns:
+        if new in headings and new in columns and new not in listing.columns:
             headings = [f"{heading} (yours)" if heading == new else heading for heading in headings]
             note(path, f"your column '{new}' is now '{new} (yours)', as ecpn has one of that name")
     carried = [index for index in theirs if headings[index] not in columns]

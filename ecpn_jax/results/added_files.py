@@ -23,7 +23,7 @@ _OURS = {
     *(layout.RECORD, layout.FACTS, layout.GRAINS, layout.PERCENTILES, PREVIEWS, "sizes.svg", "rose.svg"),
     *(layout.PORES, layout.PREDICTIONS),
     *(layout.MASK, layout.EDGES, layout.OVERLAY, *layout.EXTINCTION_IMAGES, layout.REVIEW),
-    *(layout.FIGURE, layout.SIZE_MAP, layout.SIZE_MAP_FIGURE),
+    *(layout.FIGURE, layout.SIZE_MAP, layout.SIZE_MAP_FIGURE, layout.SAMPLE_COMPOSITION),
 }
 # What editors and file managers leave beside a file.
 _LITTER = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".qmd", ".aux.xml", "-wal", "-shm", "thumbs.db", ".ini")
