@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecpn_jax.config import require
-from ecpn_jax.grains.composition import Composition
+from ecpn_jax.grains.composition import Composition, measure_composition
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
-from ecpn_jax.grains.naming import class_columns, grain_rows, numbered_classes, without
+from ecpn_jax.grains.naming import class_columns, grain_rows, without
 from ecpn_jax.grains.porosity import dyed_shares, place_pores, porosity_columns, with_porosity
 from ecpn_jax.grains.runs import labels_in
 from ecpn_jax.grains.sedimentology import FOLK_WARD_PERCENTS
@@ -117,8 +117,7 @@ def analyse(
         plots["grains_at"] = {name: _grains_at(grains["label"], size, weight) for name, weight in weighted}
     composition = None
     if placed or "class" in table:
-        names, class_of_row = numbered_classes(table)
-        composition = Composition(names, class_of_row.tolist())
+        composition = measure_composition(table, labels, mask, placed, pixel_size_mm, conventions)
     return Analysis(table, summary, percentiles, plots, flags, conventions, composition)
 
 

@@ -44,7 +44,7 @@ def pooled_intervals(draw: Draw, percents: ArrayLike, cutoff: float) -> np.ndarr
     if np.count_nonzero(share > 1e-9 * share.sum()) < 2 or np.count_nonzero(draw.weight) < 2:
         return bootstrap_intervals(draw.size, draw.weight, percents)
     fractions = np.asarray(percents) / 100
-    below, above = _margins(*_residuals(draw, fractions), share / share.sum())
+    below, above = margins(*_residuals(draw, fractions), share / share.sum())
     # In normal scores, a log-normal curve is straight and has no ends.
     score = special.ndtri(fractions)
     per_fraction = np.sqrt(2 * np.pi) * np.exp(score**2 / 2)
@@ -77,7 +77,7 @@ def _residuals(draw: Draw, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.array(sums), np.array(squares)
 
 
-def _margins(residual: np.ndarray, by_chance: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def margins(residual: np.ndarray, by_chance: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(P,) how far each fraction may be out, downwards and upwards. `share` is each field's of the weight.
 
     The grains' own variance is well known, and is the least that there can be. What the fields add to it is

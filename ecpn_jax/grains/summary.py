@@ -107,7 +107,7 @@ def describe(
         if weight_by["area"].any()
         else {}
     )
-    return Statistics(_plain(summary), [_plain(row) for row in percentiles], plots, weight_by)
+    return Statistics(plain(summary), [plain(row) for row in percentiles], plots, weight_by)
 
 
 def _percentile_rows(
@@ -204,6 +204,7 @@ def _mean(values: np.ndarray, weight: np.ndarray) -> float:
     return float(np.average(values[keep], weights=weight[keep])) if keep.any() else np.nan
 
 
-def _plain(row: dict[str, Any]) -> dict[str, Any]:
+def plain(row: dict[str, Any]) -> dict[str, Any]:
+    """Python's own numbers and text, with None for NaN and for no text."""
     values = {name: np.asarray(value).item() for name, value in row.items()}
     return {name: None if value != value or value == "" else value for name, value in values.items()}

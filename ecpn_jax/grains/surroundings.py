@@ -91,11 +91,16 @@ def lies_flat_on_frame(
     return flat
 
 
+def sampling_grid(shape: tuple[int, ...]) -> tuple[slice, slice]:
+    """The rows and columns of a centred square grid of about `GRID_NODES`."""
+    spacing = max(1, round(np.sqrt(shape[0] * shape[1] / GRID_NODES)))
+    top, left = ((size - max(round(size / spacing) - 1, 0) * spacing) // 2 for size in shape)
+    return slice(top, None, spacing), slice(left, None, spacing)
+
+
 def count_grid_nodes(labels: np.ndarray, label: np.ndarray) -> np.ndarray:
-    """How many nodes of a centred square grid of about `GRID_NODES` fall on each grain."""
-    spacing = max(1, round(np.sqrt(labels.size / GRID_NODES)))
-    top, left = ((size - max(round(size / spacing) - 1, 0) * spacing) // 2 for size in labels.shape)
-    return tally(labels[top::spacing, left::spacing].ravel(), label)
+    """How many nodes of the sampling grid fall on each grain."""
+    return tally(labels[sampling_grid(labels.shape)].ravel(), label)
 
 
 def tally(values: np.ndarray, label: np.ndarray) -> np.ndarray:

@@ -5,9 +5,11 @@ function readGrains(lines) {
     .split("\n")
     .filter(Boolean)
     .map((line) => {
-      const [label, size, percent, state, ...letters] = line.split(" ");
+      const [label, size, percent, about, ...letters] = line.split(" ");
+      const [state, name = "", chance] = about.split(":");
       const rings = letters.map(readRing);
-      return { label, size: +size, percent: +percent, state, rings, box: boxRound(rings.flat()) };
+      const box = boxRound(rings.flat());
+      return { label, size: +size, percent: +percent, state, name, chance, rings, box };
     });
 }
 
@@ -59,11 +61,14 @@ function heartOf(grain) {
   return [(left + right) / 2, y];
 }
 
-function describeGrain({ label, size, percent, state }, { axis, unit }) {
+function describeGrain({ label, size, percent, state, name, chance }, { axis, unit }) {
   if (state === "o") return `Grain ${label}: outside the quadrat, no weight.`;
+  if (state === "n") return `Region ${label}: not a grain, so in no statistic.`;
+  const kind = name && `${decodeURIComponent(name)} (${chance ? `predicted, ${chance}%` : "named by you"}), `;
   const share = percent.toLocaleString("en", { maximumSignificantDigits: 2 });
   const whole = percent ? "" : ", on no grid node";
   const why = { w: whole, c: ", cut by the frame or mask", s: ", under the cut-off" }[state];
   const length = size.toLocaleString("en", { maximumSignificantDigits: 3 });
-  return `Grain ${label}: ${axis} ${length} ${unit}${why}, ${percent ? `${share}% of the` : "no"} weight.`;
+  const weight = `${percent ? `${share}% of the` : "no"} weight`;
+  return `Grain ${label}: ${kind}${axis} ${length} ${unit}${why}, ${weight}.`;
 }

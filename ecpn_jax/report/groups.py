@@ -10,18 +10,20 @@ from typing import Any, NamedTuple
 
 from ecpn_jax import __version__
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.composition import Part
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.flags import EXPLANATIONS, OF_SAMPLING, summary_flags
 from ecpn_jax.grains.porosity import POROSITY_COLUMNS, pool_porosity, with_porosity
 from ecpn_jax.io.files import write_whole
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import POOLED
+from ecpn_jax.results.compositions import composition_checksums, parts_of, read_composition
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.samples.sites import site_names, site_of
 
 _Cache = dict[str, list[dict[str, Any]]]
-"""A summary and its plots, by a digest of what was pooled."""
+"""A summary, its plots and its composition, by a digest of what was pooled."""
 
 
 class Member(NamedTuple):
@@ -34,16 +36,22 @@ class Member(NamedTuple):
     conventions: Conventions
     digest: str
     porosity: dict[str, Any]
+    composition_checksums: list[str]
 
 
 class Group(NamedTuple):
-    """`samples` were pooled, and those `left_out` could not be. The summary has the flags too."""
+    """`samples` were pooled, and those `left_out` could not be. The summary has the flags too.
+
+    `parts` are the composition of the samples with classes or dye, which are `samples_in_parts` in number.
+    """
 
     name: str
     samples: list[str]
     left_out: list[str]
     summary: dict[str, Any]
     plots: dict[str, Any]
+    parts: list[Part]
+    samples_in_parts: int
 
     @property
     def row(self) -> dict[str, Any]:
@@ -66,7 +74,16 @@ def member_of(record: Record, flags: list[str]) -> Member:
     )
     wanted = ("unit", f"sample_area_{record.summary['unit']}2", *POROSITY_COLUMNS)
     porosity = {name: record.summary.get(name) for name in wanted}
-    return Member(record.folder, group, flags, bool(record.pixel_size_mm), conventions, digest, porosity)
+    return Member(
+        record.folder,
+        group,
+        flags,
+        bool(record.pixel_size_mm),
+        conventions,
+        digest,
+        porosity,
+        composition_checksums(record),
+    )
 
 
 def pool_groups(out: Path, members: Sequence[Member]) -> list[Group]:
@@ -93,13 +110,14 @@ def _group(name: str, members: Sequence[Member], before: _Cache, after: _Cache) 
     conventions = Counter(member.conventions for member in pooled).most_common(1)[0][0]
 
     def key() -> str:
-        return _digest([__version__, vars(conventions), [(each.folder.name, each.digest) for each in pooled]])
+        samples = [(each.folder.name, each.digest, each.composition_checksums) for each in pooled]
+        return _digest([__version__, vars(conventions), samples])
 
     if not (found := before.get(key())):
         pooled, found = _pooled(pooled, conventions)
     if not found:
         return None
-    summary, plots = after[key()] = found
+    summary, plots, composition = after[key()] = found
     summary = with_porosity(summary, pool_porosity([member.porosity for member in pooled]))
     samples = [member.folder.name for member in pooled]
     left_out = sorted({member.folder.name for member in members}.difference(samples))
@@ -109,25 +127,37 @@ def _group(name: str, members: Sequence[Member], before: _Cache, after: _Cache) 
         raised |= {*summary_flags(summary), "no scale" * (not has_scale)}
     raised.add("samples left out" * bool(left_out))
     flags = [flag for flag in EXPLANATIONS if flag in raised]
-    return Group(name, samples, left_out, summary | {"flags": flags}, plots)
+    return Group(
+        name,
+        samples,
+        left_out,
+        summary | {"flags": flags},
+        plots,
+        composition["parts"],
+        composition["samples"],
+    )
 
 
 def _pooled(members: Sequence[Member], conventions: Conventions) -> tuple[list[Member], list[dict[str, Any]]]:
-    """The members that can be read, and their summary and plots."""
+    """The members that can be read, and their summary, plots and composition."""
     if len(members) == 1:
-        record = read_record(members[0].folder)
-        return (list(members), [record.summary, record.plots]) if record else ([], [])
-    from ecpn_jax.report.pools import field_of, pool_fields  # which imports SciPy
+        if not (record := read_record(members[0].folder)):
+            return [], []
+        parts = parts_of(record)
+        return list(members), [record.summary, record.plots, {"parts": parts, "samples": int(bool(parts))}]
+    from ecpn_jax.report.pools import field_of, pool_fields, pool_parts  # which imports SciPy
 
-    fields = {}
+    fields, compositions = {}, {}
     for member in members:
         with contextlib.suppress(EcpnError), sample_lock(member.folder):
             record = read_record(member.folder)
             if record and bool(record.pixel_size_mm) == member.has_scale:
-                fields[member.folder.name] = field_of(record)
+                compositions[member.folder.name] = composition = read_composition(record)
+                fields[member.folder.name] = field_of(record, composition)
     if not fields:
         return [], []
-    return [member for member in members if member.folder.name in fields], pool_fields(fields, conventions)
+    found = [*pool_fields(fields, conventions), pool_parts(fields, compositions, conventions)]
+    return [member for member in members if member.folder.name in fields], found
 
 
 def _read_cache(out: Path) -> _Cache:

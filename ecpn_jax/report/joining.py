@@ -10,13 +10,28 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum, replacing
 from ecpn_jax.io.paths import require_local
 from ecpn_jax.io.sheets import write_csv
-from ecpn_jax.layout import COMPARISON, CURVES, FAILURES, GROUPS, JOINED, MARKER, REPORT, SUMMARY
+from ecpn_jax.layout import (
+    COMPARISON,
+    COMPOSITION,
+    CURVES,
+    FAILURES,
+    GROUPS,
+    JOINED,
+    MARKER,
+    REPORT,
+    ROCK_NAMES,
+    SUMMARY,
+    TRIANGLE,
+)
 from ecpn_jax.report.comparisons import Comparisons, Counts, compare_with, compare_with_stored, store_counts
+from ecpn_jax.report.composition_sections import compositions_of
+from ecpn_jax.report.compositions import Measured, rocks_of
 from ecpn_jax.report.groups import member_of, pool_groups
 from ecpn_jax.report.ledger import Ledger, digest_of_table, open_results
 from ecpn_jax.report.page import write_page
 from ecpn_jax.report.summary_table import PASSING_FLAGS, Additions, Listing, marks_of, read_additions
 from ecpn_jax.results.added_files import name_unread_files
+from ecpn_jax.results.compositions import parts_of
 from ecpn_jax.results.corrections import awaits_measuring
 from ecpn_jax.results.keeping import keep_copy, refuse_locked
 from ecpn_jax.results.locking import output_lock, sample_lock
@@ -62,7 +77,7 @@ def _join(out: Path, counts: Counts | None) -> tuple[int, Comparisons]:
     ledger, failures = open_results(out), _failures_in(out)
     columns = dict.fromkeys(("sample", "grains", "grains_counted", "flags"))
     flags: dict[Path, list[str]] = {}
-    marks, members = {}, []
+    marks, members, measured = {}, [], {}
     for folder in result_folders(out):
         try:
             with sample_lock(folder):
@@ -71,6 +86,8 @@ def _join(out: Path, counts: Counts | None) -> tuple[int, Comparisons]:
                     flags[folder] = _current_flags(record, failed=record.name in failures)
                     marks[record.name] = marks_of(record)
                     members.append(member_of(record, flags[folder]))
+                    if parts := parts_of(record):
+                        measured[record.name] = Measured(parts, record.summary)
                     name_unread_files(record)
         except EcpnError as error:
             failures.setdefault(folder.name, str(error))
@@ -87,34 +104,55 @@ def _join(out: Path, counts: Counts | None) -> tuple[int, Comparisons]:
     if counts and new.made:
         store_counts(out, counts)
     comparisons = new if new.made else compare_with_stored(out, groups, records())
+    rocks = rocks_of(measured, groups)
     locked: list[Path] = []
     curves = None
     with _unless_locked(out / SUMMARY, locked):
         _write_summary(ledger, records, list(columns), marks)
-    with _unless_locked(out / GROUPS, locked):
-        _write_table(ledger, GROUPS, [group.row for group in groups])
-    with _unless_locked(out / COMPARISON, locked):
-        _write_table(ledger, COMPARISON, [row for compared in comparisons.made for row in compared.rows])
+    tables = {
+        GROUPS: [group.row for group in groups],
+        COMPARISON: [row for compared in comparisons.made for row in compared.rows],
+        COMPOSITION: list(rocks.composition_rows()),
+        ROCK_NAMES: list(rocks.qfl_rows()),
+    }
+    for name, rows in tables.items():
+        with _unless_locked(out / name, locked):
+            _write_table(ledger, name, rows)
+    with _unless_locked(out / TRIANGLE, locked):
+        _write_figure(ledger, TRIANGLE, rocks.triangle)
     with _unless_locked(out / REPORT, locked), _replacing_ours(ledger, REPORT) as partial:
-        curves = write_page(partial, records, failures, groups, comparisons, title=out.resolve().name)
+        compositions = compositions_of(out, rocks)
+        curves = write_page(
+            partial, records, failures, groups, comparisons, compositions, title=out.resolve().name
+        )
     with _unless_locked(out / CURVES, locked):
-        if curves:
-            with _replacing_ours(ledger, CURVES) as partial:
-                partial.write_bytes(curves.encode(errors="replace"))
-        else:
+        if not curves:
             _keep_if_changed(ledger, CURVES)
             (out / CURVES).unlink(missing_ok=True)
+        _write_figure(ledger, CURVES, curves)
     refuse_locked(locked)
     return len(flags), new
 
 
 def _write_table(ledger: Ledger, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Without rows, our own earlier table goes. A file that we did not write stays."""
     if rows:
         columns = list(dict.fromkeys(column for row in rows for column in row))
         with _replacing_ours(ledger, name) as partial:
             write_csv(partial, columns, (map(row.get, columns) for row in rows))
-    elif (path := ledger.out / name).is_file() and checksum(path) in ledger.written.get(name, ()):
+    else:
+        _remove_if_ours(ledger, name)
+
+
+def _write_figure(ledger: Ledger, name: str, svg: str | None) -> None:
+    if svg:
+        with _replacing_ours(ledger, name) as partial:
+            partial.write_bytes(svg.encode(errors="replace"))
+    else:
+        _remove_if_ours(ledger, name)
+
+
+def _remove_if_ours(ledger: Ledger, name: str) -> None:
+    if (path := ledger.out / name).is_file() and checksum(path) in ledger.written.get(name, ()):
         path.unlink()
 
 

@@ -74,6 +74,8 @@ def row_of(
         "class": summary.get("folk_ward_mean_class"),
         "mean": summary[f"folk_ward_mean_{unit}"],
         "no_grain": summary["no_grain_percent"],
+        "porosity": summary.get("porosity_percent"),
+        "with_porosity": summary.get("samples_with_porosity"),
     }
     on_one_grain = {each for shared in shared_grains(summary, plots, weighting) for each in shared.percents}
     curve = plots.get("curves", {}).get(weighting) or []

@@ -5,6 +5,7 @@ function makeSortable(table) {
   const headings = [...table.tHead.rows[0].cells];
   headings.forEach((heading, column) =>
     heading.addEventListener("click", () => {
+      if (!heading.querySelector("button")) return;
       const sign = heading.ariaSort === "ascending" ? -1 : 1;
       for (const other of headings) other.ariaSort = null;
       heading.ariaSort = sign > 0 ? "ascending" : "descending";

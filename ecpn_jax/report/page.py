@@ -12,9 +12,11 @@ from ecpn_jax.drawing import keys
 from ecpn_jax.drawing.scale_bars import length_in_words
 from ecpn_jax.drawing.size_axes import AXIS_NAMES
 from ecpn_jax.grains.flags import EXPLANATIONS
+from ecpn_jax.grains.sandstones import SCHEME
 from ecpn_jax.grains.sedimentology import FEWEST_FOR_CLASS, WENTWORTH_LOWER_LIMITS_MM
 from ecpn_jax.report import wording
 from ecpn_jax.report.comparisons import Comparisons
+from ecpn_jax.report.composition_sections import Compositions
 from ecpn_jax.report.group_sections import count_to_check, group_row, group_section_of
 from ecpn_jax.report.groups import Group
 from ecpn_jax.report.methods import POOLING, describe_methods, treatment_of
@@ -23,7 +25,7 @@ from ecpn_jax.report.sections import as_shown, section_of
 from ecpn_jax.results.records import Record
 
 _PAGE_BYTES = 24_000_000  # shared among the samples, so that the page still fits in an e-mail
-_GROUP_BYTES = 12_000
+_GROUP_BYTES, _PART_BYTES = 12_000, 550
 _SECTIONS_AT_ONCE = 12
 _FOLDERS = re.compile(r"(?<!\S)(?:[A-Za-z]:)?[\\/](?:[^\\/:;,]+[\\/])+")
 
@@ -34,6 +36,7 @@ def write_page(
     failures: Mapping[str, str],
     groups: Sequence[Group],
     comparisons: Comparisons,
+    compositions: Compositions,
     *,
     title: str,
 ) -> str | None:
@@ -50,6 +53,7 @@ def write_page(
         treatments.append(treatment_of(record))
     groups = groups if any(group.samples[1:] for group in groups) else []
     room = _PAGE_BYTES - _GROUP_BYTES * (len(groups) + len(comparisons.made))
+    room -= _PART_BYTES * sum(len(rock.parts) for rock in compositions.listed)
     samples, allowance = overview_of(rows), room // max(len(rows), 1)
     anchors = {row.name: row.anchor for row in rows}
     group_rows = [group_row(number, group, anchors) for number, group in enumerate(groups)]
@@ -70,6 +74,8 @@ def write_page(
             if group.samples[1:]
         },
         comparisons=comparisons,
+        compositions=compositions,
+        anchors={"sample": anchors, "group": {row.name: row.anchor for row in group_rows}},
         pooling=POOLING * bool(groups),
         failures={name: _FOLDERS.sub("", message) for name, message in failures.items()},
         methods=describe_methods(treatments),
@@ -104,6 +110,7 @@ def _template() -> jinja2.Template:
         "size_classes": WENTWORTH_LOWER_LIMITS_MM,
         "fewest_for_class": FEWEST_FOR_CLASS,
         "keys": keys,
+        "scheme": SCHEME,
         "comparison_figure": comparison_figure,
     }
     return environment.get_template("page.html")

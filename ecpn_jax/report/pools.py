@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from ecpn_jax.config import require
 from ecpn_jax.grains.composition import Composition
 from ecpn_jax.grains.conventions import Conventions
+from ecpn_jax.grains.pooled_composition import pool_compositions
 from ecpn_jax.grains.pooling import Field, needed_columns, pool
 from ecpn_jax.grains.table import Table
-from ecpn_jax.results.compositions import read_composition
 from ecpn_jax.results.measured_grains import measured_grains
 from ecpn_jax.results.records import Record
 
 _HEAVIEST = 5
 
 
-def field_of(record: Record) -> Field:
+def field_of(record: Record, composition: Composition | None) -> Field:
     unit = record.summary["unit"]
-    grains = _grains_of(record, read_composition(record), ["label", *needed_columns(unit)])
+    grains = _grains_of(record, composition, ["label", *needed_columns(unit)])
     return Field(grains, record.measured_area_px, record.pixel_size_mm, record.summary[f"cutoff_{unit}"])
 
 
@@ -29,7 +30,23 @@ def _grains_of(record: Record, composition: Composition | None, columns: list[st
         return measured_grains(record, columns)
     is_grain = np.array(composition.class_of_row) >= 0
     regions = measured_grains(replace(record, summary=record.summary | {"grains": len(is_grain)}), columns)
+    require(len(regions["label"]) == len(is_grain), f"{record.folder}: its last run did not finish")
     return {name: column[is_grain] for name, column in regions.items()}
+
+
+def pool_parts(
+    fields: Mapping[str, Field], compositions: Mapping[str, Composition | None], conventions: Conventions
+) -> dict[str, Any]:
+    """The `parts` of the fields that have a composition, and how many `samples` those are."""
+    known = {
+        name: composition for name, composition in compositions.items() if composition and name in fields
+    }
+    parts = (
+        pool_compositions([fields[name] for name in known], list(known.values()), conventions)
+        if known
+        else []
+    )
+    return {"parts": parts, "samples": len(known)}
 
 
 def pool_fields(fields: Mapping[str, Field], conventions: Conventions) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import contextlib
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.composition import Composition
+from ecpn_jax.grains.composition import Composition, Part
 from ecpn_jax.io.files import checksum
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import SAMPLE_COMPOSITION
@@ -34,3 +34,11 @@ def read_composition(record: Record) -> Composition | None:
     if mask_has_changed(record) or (labels := measured_labels(record)) is None:
         raise EcpnError(f"{record.folder}: has edits that are not measured")
     return analysed_again(record, labels).composition
+
+
+def parts_of(record: Record) -> list[Part]:
+    """Empty if it has none, or if they are lost until its edits are measured."""
+    with contextlib.suppress(EcpnError):
+        if composition := read_composition(record):
+            return composition.parts
+    return []
