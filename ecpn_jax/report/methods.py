@@ -96,7 +96,7 @@ def _paragraph(samples: Sequence[Treatment]) -> str:
         f"Folk & Ward (1957) and moment statistics are by {conventions.weighting}, in φ, with the verbal "
         "classes of GRADISTAT (Blott & Pye 2001).",
         "Size classes follow Wentworth (1922)." * any(sample.scale for sample in samples),
-        "A class is named only where the effective number of grains (Kish 1965) is at least "
+        "A verbal class is named only where the effective number of grains (Kish 1965) is at least "
         "{mean} for the mean, {sorting} for sorting, and {skewness} for skewness and kurtosis.".format(
             **FEWEST_FOR_CLASS
         ),

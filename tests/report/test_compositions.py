@@ -64,7 +64,7 @@ def test_the_files_come_and_go_with_the_classes(sample, report, rows, tmp_path):
     assert "<dt>L</dt><dd>chert</dd>" in page and "named after Folk" in page
     titles = ElementTree.parse(tmp_path / "out/qfl.svg").findall(".//{*}title")
     assert [title.text for title in titles] == ["a: Q80 F20 L0", "b: Q40 F0 L60", "rock: Q60 F10 L30"]
-    sample("b", group="rock")
+    sample("b", labels=LABELS[::-1], group="rock")
     assert "the 1 of its 2 samples with classes" in report() and not list(tmp_path.glob("out/qfl.*"))
     sample("a", group="rock")
     assert "Composition" not in report() and not list(tmp_path.glob("out/**/composition*"))
