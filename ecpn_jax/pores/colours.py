@@ -1,0 +1,61 @@
+"""A frame's colours as shares of the light that clear grains pass, which takes out lamp and exposure."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+_THUMBNAIL_PIXELS = 50_000
+# Added to every level, so that noise in the dark has no colour.
+_FLARE = np.float32(10)
+
+
+def thumbnail(image: np.ndarray) -> np.ndarray:
+    """Float32 means of 2 x 2 pixels on a coarse grid. A slide costs no more than a snapshot."""
+    step = max(1, round(np.sqrt(image.shape[0] * image.shape[1] / _THUMBNAIL_PIXELS)))
+    if step == 1:
+        return image.astype(np.float32)
+    rows, columns = (np.arange(0, side, step) for side in image.shape[:2])
+    corners = [
+        image[np.ix_((rows + down).clip(max=len(image) - 1), (columns + right).clip(max=image.shape[1] - 1))]
+        for down in (0, 1)
+        for right in (0, 1)
+    ]
+    return np.mean(corners, axis=0, dtype=np.float32)
+
+
+def grey(picture: np.ndarray) -> np.ndarray:
+    return (picture[..., 0].astype(np.float32) + picture[..., 1] + picture[..., 2]) / 3
+
+
+def clear_colour(colours: np.ndarray) -> np.ndarray:
+    """Of (N, 3) colours, that of the tenth with most red, which the dye absorbs."""
+    return np.median(colours[colours[:, 0] >= np.quantile(colours[:, 0], 0.9)], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Passed:
+    """By pixel, the light in each channel. 1 is that of a clear grain."""
+
+    red: np.ndarray
+    green: np.ndarray
+    blue: np.ndarray
+
+    @classmethod
+    def of(cls, picture: np.ndarray, clear: np.ndarray) -> "Passed":
+        return cls(*((picture[..., channel] + _FLARE) / (clear[channel] + _FLARE) for channel in range(3)))
+
+    @cached_property
+    def density(self) -> np.ndarray:
+        """The optical density in red beyond that in green and blue. It grows with the thickness of dye."""
+        return np.log((self.green + self.blue) / (2 * self.red))
+
+    @cached_property
+    def clarity(self) -> np.ndarray:
+        """The light where the dye absorbs least."""
+        return np.maximum(self.green, self.blue)
+
+    @cached_property
+    def hue(self) -> np.ndarray:
+        """-1 for pure blue, 0 for cyan and 1 for pure green."""
+        return (self.green - self.blue) / np.maximum(self.clarity - self.red, np.float32(0.01))
