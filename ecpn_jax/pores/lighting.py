@@ -7,9 +7,34 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ecpn_jax.pores.colours import Passed, grey, thumbnail
+from ecpn_jax.resizing import resized_labels
 
 _BLOCKS = 12
 _LEAST_BRIGHT_LEVEL = 40
+
+
+def evenly_lit(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Without vignetting, by a quadratic through the brightest green or blue of each block."""
+    brightest = _brightest_by_block(np.maximum(picture[..., 1], picture[..., 2]) * inside).ravel()
+    lit = brightest > 0.4 * brightest.max()
+    if lit.sum() < _BLOCKS**2 / 4:
+        return picture
+    terms = _quadratic_terms((_BLOCKS, _BLOCKS)).reshape(-1, 6)[lit]
+    lamp = _quadratic_terms(inside.shape) @ np.linalg.lstsq(terms, brightest[lit])[0].astype(np.float32)
+    return picture / (lamp / lamp[inside].max()).clip(0.5, 1)[..., None]
+
+
+def _quadratic_terms(shape: tuple[int, ...]) -> np.ndarray:
+    y, x = np.meshgrid(*((np.arange(side, dtype=np.float32) + 0.5) / side for side in shape), indexing="ij")
+    return np.stack([np.ones_like(y), y, x, y * y, x * x, x * y], axis=-1)
+
+
+def _brightest_by_block(light: np.ndarray) -> np.ndarray:
+    """A glint of one pixel does not count."""
+    brightest = sliding_window_view(np.pad(light, (0, 1)), light.shape).min(axis=(0, 1))
+    for axis, side in enumerate(light.shape):
+        brightest = np.maximum.reduceat(brightest, np.arange(_BLOCKS) * side // _BLOCKS, axis)
+    return brightest
 
 
 def clear_share(passed: Passed, solid: np.ndarray) -> float:
@@ -19,13 +44,10 @@ def clear_share(passed: Passed, solid: np.ndarray) -> float:
     polars give each grain its own level.
     """
     light = np.where(solid, (passed.red + passed.green + passed.blue) / 3, 0)
-    unspeckled = sliding_window_view(np.pad(light, (0, 1)), light.shape).min(axis=(0, 1))
-    rows, columns = (np.arange(side) * _BLOCKS // side for side in light.shape)
-    lamp = np.zeros((_BLOCKS, _BLOCKS), np.float32)
-    np.maximum.at(lamp, (rows[:, None], columns), unspeckled)
+    lamp = _brightest_by_block(light)
     for spread in (np.max, np.mean):
         lamp = spread(sliding_window_view(np.pad(lamp, 1, "edge"), (3, 3)), axis=(2, 3))
-    return np.count_nonzero(light > 0.88 * lamp.clip(0.6)[rows][:, columns]) / max(solid.sum(), 1)
+    return np.count_nonzero(light > 0.88 * resized_labels(lamp.clip(0.6), light.shape)) / max(solid.sum(), 1)
 
 
 def dark_share(passed: Passed, inside: np.ndarray) -> float:

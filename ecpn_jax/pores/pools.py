@@ -1,4 +1,4 @@
-"""The shapes of a thumbnail's blue patches, which tell epoxy in gaps from blue things and from a margin."""
+"""The shapes of a thumbnail's blue patches, which tell epoxy in gaps from blue things."""
 
 import numpy as np
 from scipy import ndimage
@@ -8,28 +8,6 @@ from ecpn_jax.pores.dye import Dye
 
 _CELLS = 5
 _SMALLEST_SHAPE_PX = 25
-
-
-def margin_of(blue: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Clean epoxy beside the rock: far wider than its pores, and lying along the edge or all round it."""
-    margin = np.zeros_like(blue)
-    if blue.all():
-        return blue
-    depth = ndimage.distance_transform_edt(blue)
-    middles = depth[blue & (depth == ndimage.maximum_filter(depth, 3))]
-    radius = max(0.02 * min(blue.shape), 3 * np.quantile(middles, 0.25))
-    if depth.max() <= radius:
-        return margin
-    # The extra reach takes in the corners that a disc leaves.
-    pools, count = ndimage.label(blue & (ndimage.distance_transform_edt(depth <= radius) <= 1.5 * radius))
-    edge = inside & ~ndimage.binary_erosion(inside)
-    lengths = np.bincount(pools[edge], minlength=count + 1)
-    for number in range(1, count + 1):
-        pool = pools == number
-        lies_along = lengths[number] > 0.11 * edge.sum()
-        if lies_along or (ndimage.binary_fill_holes(pool) & ~pool).sum() > 0.2 * inside.sum():
-            margin |= pool
-    return margin
 
 
 def convex_share(blue: np.ndarray) -> float:
