@@ -10,7 +10,18 @@ COMPARISON, REFERENCES = "comparison.csv", "compared-with.json"
 COMPOSITION, ROCK_NAMES, TRIANGLE = "composition.csv", "qfl.csv", "qfl.svg"
 CLASSIFIER, CLASSIFICATION = "classifier.safetensors", "classification.json"
 JOINED = (SUMMARY, GROUPS, COMPARISON, COMPOSITION, ROCK_NAMES, REPORT, CURVES, TRIANGLE)
-BESIDE_SAMPLES = (*JOINED, MARKER, FAILURES, LOCKS, LOCK, RETIRED, POOLED, REFERENCES, CLASSIFIER, CLASSIFICATION)
+BESIDE_SAMPLES = (
+    *JOINED,
+    MARKER,
+    FAILURES,
+    LOCKS,
+    LOCK,
+    RETIRED,
+    POOLED,
+    REFERENCES,
+    CLASSIFIER,
+    CLASSIFICATION,
+)
 
 # In each sample's folder.
 RECORD, FACTS, REVIEW = "result.json", "facts.json", "review.json"

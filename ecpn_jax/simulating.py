@@ -19,7 +19,7 @@ from ecpn_jax.simulation import ROCKS, Section, simulate
 from ecpn_jax.stack import Stack
 
 EXAMPLES = "examples.csv"
-PORES = ".pores"  # hidden, so that no command takes its pictures for images or labels
+PORES = "pores"
 _EXAMPLE_COLUMNS = ["sample", "label", "class"]
 _TAKEN = "already holds something else; choose another folder"
 
@@ -45,7 +45,7 @@ def write_section(section: Section, folder: Path, name: str) -> Path:
 
     A name such as "granite/a" files the sample under a category. A lone frame is `images/<name>_ppl.png` or
     the like. Writing the same section again changes nothing; other files of that name are refused.
-    A thin section also gets `.pores/<name>.png`: 255 on pores if the epoxy is dyed, 128 if not, else 0.
+    A thin section also gets `pores/<name>.png`: 255 on pores if the epoxy is dyed, 128 if not, else 0.
     """
     require_local(folder)
     frames = _named_frames(section.stack)

@@ -71,3 +71,23 @@ def stand_in(monkeypatch):
     _kept_segmenter.cache_clear()
     yield calls
     _kept_segmenter.cache_clear()
+
+
+@pytest.fixture
+def plain_features(monkeypatch):
+    """Describes grains by their mean colours alone. The list that it gives collects each call's labels."""
+    from ecpn_jax.classifying import feature_store
+
+    calls = []
+
+    def mean_colours(stack, labels, only, **_):
+        calls.append(only.tolist())
+        frames = {"plane": stack.plane, "crossed": next(iter(stack.crossed), None)}
+        return {
+            light: np.array([frame[labels == label].mean(axis=0) / 255 for label in only], np.float32)
+            for light, frame in frames.items()
+            if frame is not None
+        }
+
+    monkeypatch.setattr(feature_store, "grain_features", mean_colours)
+    return calls

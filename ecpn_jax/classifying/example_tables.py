@@ -40,14 +40,14 @@ class Example(NamedTuple):
     Attributes:
       sample: as it was typed, or None if the table does not say. It may be a `workbooks.Number` or `Date`.
       row: as a spreadsheet numbers it.
-      is_prediction: it has a `class_probability`, so the class is ours unless the user has changed it.
+      probability: its `class_probability`. With one, the class is ours unless the user has changed it.
     """
 
     sample: str | None
     label: int
     name: str
     row: int
-    is_prediction: bool = False
+    probability: float | None = None
 
 
 class _Columns(NamedTuple):
@@ -78,7 +78,7 @@ def read_examples(path: Path) -> list[Example]:
                     f"{path}, {place}: grain {example.label} is '{example.name}' here, "
                     f"but '{earlier.name}' in {earlier_place}; keep one"
                 )
-            if earlier.is_prediction and not example.is_prediction:
+            if earlier.probability is not None and example.probability is None:
                 first[grain] = example, place
     return [example for example, _ in first.values()]
 
@@ -143,10 +143,19 @@ def _example(row: Row, columns: _Columns, sample: str | None) -> Example:
     require(not _FAILED_FORMULA.fullmatch(name), f"'{name}' is a formula that failed; type the class as text")
     for text in (name, sample or ""):
         require("\ufffd" not in text, f"the accents of '{text}' cannot be read; save the table as CSV UTF-8")
-    is_prediction = columns.probability is not None and not _NO_VALUE.fullmatch(
-        row.cells[columns.probability]
-    )
-    return Example(sample, _label(row.cells[columns.label]), class_name(name), row.number, is_prediction)
+    probability = None if columns.probability is None else _probability(row.cells[columns.probability])
+    return Example(sample, _label(row.cells[columns.label]), class_name(name), row.number, probability)
+
+
+def _probability(cell: str) -> float | None:
+    if _NO_VALUE.fullmatch(cell):
+        return None
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        raise EcpnError(
+            f"the class_probability '{cell}' is no number; empty it where the class is yours"
+        ) from None
 
 
 def _label(cell: str) -> int:

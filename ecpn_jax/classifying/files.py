@@ -20,7 +20,7 @@ _HEADER = "ecpn-jax classifier"
 
 
 def save_lessons(lessons: list[Lesson], path: Path) -> None:
-    arrays, entries = {}, []
+    arrays, entries = dict[str, np.ndarray](), []
     for number, (picture, ids, names, areas, features, is_borrowed) in enumerate(lessons):
         arrays |= {f"{number}/ids": ids, f"{number}/areas": areas.astype(float)}
         arrays |= {f"{number}/features/{name}": block.astype(np.float16) for name, block in features.items()}

@@ -32,12 +32,12 @@ _FAILURES = (EcpnError, OSError, MemoryError)
 
 
 class Progress(NamedTuple):
-    """A sample is done, the `number`th of `count`. `tally` is how many of its grains each class has."""
+    """A sample is done, the `number`th of `total`. `tally` is how many of its grains each class has."""
 
     outcome: Outcome
     tally: Counter[str]
     number: int
-    count: int
+    total: int
 
 
 class Classified(NamedTuple):
@@ -188,7 +188,8 @@ def _explain_other_kinds(learner: Classifier, kinds: dict[Blocks, str], out: Pat
         ):
             note(
                 out / name,
-                f"shares only some frames with the examples; on those, {by_area:.0f}% of their area is named rightly",
+                f"shares only some frames with the examples, "
+                f"on which {by_area:.0f}% of their area is named rightly",
             )
 
 

@@ -13,6 +13,7 @@ from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.runs import labels_in
 from ecpn_jax.io.paths import comparable
+from ecpn_jax.io.workbooks import as_spreadsheet_number
 from ecpn_jax.results.added_files import measured_labels
 from ecpn_jax.results.decisions import Decisions, classes_by_label, read_decisions, write_decisions
 from ecpn_jax.results.locking import sample_lock
@@ -48,19 +49,28 @@ def _rows_by_sample(table: Path, records: Sequence[Record]) -> dict[str, list[Ex
         for name in (record.own_name, *record.former_names, *(path.name for path in record.sources)):
             answering[comparable(name)].add(record.name)
     answering |= {comparable(record.name): {record.name} for record in records}
+    by_number = defaultdict[str, set[str]](set)  # a spreadsheet makes 1 of 001
+    for record in records:
+        by_number[as_spreadsheet_number(record.name)].add(record.name)
     around = {
         record.name for record in records if len(records) == 1 or record.folder == table.resolve().parent
     }
-    rows_of = defaultdict[str, list[Example]](list)
+    rows_of, firsts = defaultdict[str, list[Example]](list), dict[tuple[str, int], Example]()
     for example in examples:
         if example.sample is None:
             require(bool(meant := around), f"{table}: needs a column 'sample', to say whose grains these are")
         else:
             where, meant = f"{table}, row {example.row}", answering[comparable(example.sample)]
+            meant = meant or by_number[as_spreadsheet_number(example.sample)]
             require(
                 bool(meant), f"{where}: there is no sample '{example.sample}'; use its name in summary.csv"
             )
             require(len(meant) == 1, f"{where}: '{example.sample}' could be {' or '.join(sorted(meant))}")
+        first = firsts.setdefault((min(meant), example.label), example)
+        require(
+            class_key(first.name) == class_key(example.name),
+            f"{table}, row {example.row}: that grain has another class in row {first.row}; keep one",
+        )
         rows_of[min(meant)].append(example)
     return rows_of
 

@@ -31,11 +31,12 @@ def _print_sample(progress: Progress) -> None:
 
 def _accuracy_lines(found: Classification) -> Iterator[str]:
     borrowed = f", with those of {found.classifier}" * bool(found.classifier)
-    yield f"Learnt from {found.examples} grains in {found.samples} sample{'s' * (found.samples > 1)}{borrowed}."
+    samples = f"{found.samples} sample{'s' * (found.samples > 1)}"
+    yield f"Learnt from {found.examples} grains in {samples}{borrowed}."
     if found.accuracy_by_area_percent is None:
         yield "The accuracy cannot be told; name grains of each class in two samples or more."
         return
-    how = "each sample" if found.held_out == "samples" else "some grains, which flatters it for other samples"
+    how = "each sample" if found.held_out == "samples" else "grains of the one sample, which flatters it"
     tried = sum(map(sum, found.confusion))
     yield (
         f"Holding out {how}, {found.accuracy_by_number_percent:.0f}% of {tried} examples "

@@ -32,7 +32,7 @@ def rescaled(example: Example, zoom: float) -> Example:
     shape = zoomed_shape(example.stack.shape, zoom)
     if shape == example.stack.shape:
         return example
-    labels, edges, kind = example.truth
+    labels, edges, kind, _ = example.truth
     corrected = None if example.corrected is None else resized(example.corrected, shape)
     if edges is not None:  # a low threshold keeps thin lines whole
         edges = resized(edges * np.uint8(255), shape) > 127 * min(zoom, 1)
@@ -41,7 +41,7 @@ def rescaled(example: Example, zoom: float) -> Example:
 
 
 def to_canvas(example: Example, model: ModelConfig) -> Canvas[np.ndarray]:
-    stack, (labels, edges, _), corrected = example
+    stack, (labels, edges, *_), corrected = example
     diameters_px = _diameters_px(labels)[labels.clip(0)].astype(np.float16)
     if edges is not None:
         labels = np.where(edges, DRAWN_EDGE, labels)

@@ -45,6 +45,6 @@ def _own_mask_checksum(pair: LabelledSample) -> list[str]:
 def _load(pair: LabelledSample, kind: StatedKind) -> Example:
     reading = read_sample(pair.sample)
     stack = reading.stack
-    labels, edges, decided = truth_of(pair.labels, pair.sample, kind, reading.origin, stack.frames[0])
+    labels, edges, decided, _ = truth_of(pair.labels, pair.sample, kind, reading.origin, stack.frames[0])
     require(bool((labels >= 0).any()), f"{pair.labels}: every pixel is unlabelled")
     return Example(stack, Truth(np.where(labels < 0, UNLABELLED, renumbered(labels)), edges, decided))

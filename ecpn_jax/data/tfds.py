@@ -82,7 +82,7 @@ def tfds_fields(folder: Path) -> list[Field]:
 
 
 def _encode(field: Field) -> dict[str, Any]:
-    stack, (labels, edges, _), _ = field.load()
+    stack, (labels, edges, *_), _ = field.load()
     return {
         **{key: getattr(field, key) for key in ("name", "folder", "digest")},
         "frames": np.stack(stack.frames),

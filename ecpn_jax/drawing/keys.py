@@ -13,11 +13,14 @@ _CUT_WITHOUT_WEIGHT = {
 }
 
 
-def describe_colours(summary: Mapping[str, Any], *, has_quadrat: bool) -> tuple[str, str]:
+def describe_colours(
+    summary: Mapping[str, Any], *, has_quadrat: bool, has_non_grains: bool
+) -> tuple[str, str]:
     """Which grains have a weight in the headline values, and which have none."""
     weighting = summary["weighting"]
     reasons = [
         "under the cut-off" * bool(summary[f"cutoff_{summary['unit']}"]),
+        "not a grain" * has_non_grains,
         "outside the quadrat" * has_quadrat,
         "on no grid node" * (weighting == "grid"),
         _CUT_WITHOUT_WEIGHT[summary["edge_rule"]],

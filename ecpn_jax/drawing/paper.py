@@ -136,7 +136,11 @@ def _scale_bar(scene: Scene, width: float, right: float, top: float) -> tuple[st
 
 
 def _key_entries(scene: Scene, analysis: Analysis) -> Iterator[tuple[str, Style]]:
-    counted, left_out = keys.describe_colours(analysis.summary, has_quadrat=scene.quadrat is not None)
+    counted, left_out = keys.describe_colours(
+        analysis.summary,
+        has_quadrat=scene.quadrat is not None,
+        has_non_grains=bool(analysis.plots.get("non_grains")),
+    )
     yield counted, {"fill": "none", "stroke": keys.COUNTED}
     if not np.isin(scene.polygons.label, analysis.counted).all():
         yield left_out, _LEFT_OUT_STYLE

@@ -93,7 +93,7 @@ def read_prediction(path: Path, kind: StatedKind, grid: Grid | None = None) -> P
         )
     if kind == "edges":
         return Prediction(None, read_edge_map(path), "edges")
-    labels, _, decided = masks.read_truth(path, "grains" if kind == "auto" else kind, grid)
+    labels, _, decided, _ = masks.read_truth(path, "grains" if kind == "auto" else kind, grid)
     return Prediction(labels.clip(0), None, decided)
 
 

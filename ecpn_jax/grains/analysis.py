@@ -7,16 +7,19 @@ import numpy as np
 
 from ecpn_jax.config import require
 from ecpn_jax.grains.composition import Composition, measure_composition
+from ecpn_jax.grains.contacts import measure_contacts
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
 from ecpn_jax.grains.naming import class_columns, grain_rows, without
-from ecpn_jax.grains.porosity import dyed_shares, place_pores, porosity_columns, with_porosity
+from ecpn_jax.grains.packing import PackingSums, packing_of, packing_sums
+from ecpn_jax.grains.porosity import dyed_shares, place_pores, porosity_columns
 from ecpn_jax.grains.runs import labels_in
 from ecpn_jax.grains.sedimentology import FOLK_WARD_PERCENTS
-from ecpn_jax.grains.summary import summarise
+from ecpn_jax.grains.summary import summarise, with_fabric
 from ecpn_jax.grains.surroundings import count_neighbours
 from ecpn_jax.grains.table import Table, measure_grains
+from ecpn_jax.grains.weighting import unit_of
 from ecpn_jax.quadrats import Quadrat
 
 
@@ -26,7 +29,8 @@ class Analysis(NamedTuple):
     Attributes:
       table: the columns of grains.csv.
       summary, percentiles, plots: as in `Statistics`. The plots also have `grains_at`: by weighting, the
-        label of the grain on whose weight each of `FOLK_WARD_PERCENTS` falls.
+        label of the grain on whose weight each of `FOLK_WARD_PERCENTS` falls; `packing`, the `PackingSums`;
+        and `non_grains`, the number of rows that are no grains.
       flags: reasons to distrust them.
       composition: None with neither classes nor dye.
     """
@@ -65,6 +69,7 @@ def analyse(
     classes: Mapping[int, str] | None = None,
     probabilities: Mapping[int, float] | None = None,
     pores: np.ndarray | None = None,
+    may_have_lines: bool = True,
     alignment_residual_px: float | None = None,
     corrected: bool = False,
 ) -> Analysis:
@@ -77,6 +82,7 @@ def analyse(
       classes: names, by label.
       probabilities: by label, of the classes that a classifier gave. The other classes are the user's.
       pores: (H, W) bool, True on dyed epoxy. None if the sample has no dye.
+      may_have_lines: whoever outlined the grains may have left a line between those that touch.
     """
     if pores is not None:
         require(pores.dtype == bool and pores.shape == labels.shape, f"pores must be bool of {labels.shape}")
@@ -98,11 +104,13 @@ def analyse(
     placed = None if pores is None else place_pores(labels, table["label"], pores)
     if placed and dyed_share is not None:
         table["pore_percent"] = 100 * np.where(is_grain, placed.within_share, dyed_share)
+    contacts, packing = _contacts(table, labels, mask, pores, pixel_size_mm, conventions, may_have_lines)
+    table |= contacts
     grains = {name: column[is_grain] for name, column in table.items()}
     summary, percentiles, plots, weight_by = summarise(
         grains, area_px=area_px, pixel_size_mm=pixel_size_mm, conventions=conventions
     )
-    summary = with_porosity(summary, porosity_columns(placed, area_px))
+    summary = with_fabric(summary, porosity_columns(placed, area_px), packing_of([packing]))
     flags = find_flags(
         grains,
         summary,
@@ -115,10 +123,35 @@ def analyse(
         size = grains[f"{conventions.axis}_{summary['unit']}"]
         weighted = ((name, weight) for name, weight in weight_by.items() if weight.any())
         plots["grains_at"] = {name: _grains_at(grains["label"], size, weight) for name, weight in weighted}
+        plots |= {"packing": list(packing), "non_grains": int(np.count_nonzero(~is_grain))}
     composition = None
     if placed or "class" in table:
         composition = measure_composition(table, labels, mask, placed, pixel_size_mm, conventions)
     return Analysis(table, summary, percentiles, plots, flags, conventions, composition)
+
+
+def _contacts(
+    table: Table,
+    labels: np.ndarray,
+    mask: np.ndarray | None,
+    pores: np.ndarray | None,
+    pixel_size_mm: float | None,
+    conventions: Conventions,
+    may_have_lines: bool,
+) -> tuple[Table, PackingSums]:
+    """Their columns of the table, and the sample's sums. `labels` has only those rows that are grains."""
+    unit = unit_of(pixel_size_mm)
+    is_large_enough = (table[f"b_axis_{unit}"] >= conventions.cutoff(pixel_size_mm)) | table["cut_by_frame"]
+    found = measure_contacts(
+        labels,
+        table["label"],
+        mask=mask,
+        pores=pores,
+        resolved=is_large_enough & grain_rows(table),
+        closed_gap_px=None if may_have_lines else 0,
+    )
+    columns = {"contacts": found.count, f"contact_length_{unit}": found.length_px * (pixel_size_mm or 1)}
+    return columns, packing_sums(found, table["edge_weight"], pixel_size_mm)
 
 
 def _in_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -5,12 +5,14 @@ their share of the area (Rosiwal), and the share of the crossings from a grain t
 share of the outlines that is contact (Crofton). So these are his values, without the sampling error.
 """
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecpn_jax.grains.contacts import Contacts
+
+PACKING_COLUMNS = ("contacts_per_grain", "packing_density_percent", "packing_proximity_percent")
 
 
 class PackingSums(NamedTuple):
@@ -42,8 +44,23 @@ def packing_sums(
 def packing_of(samples: Iterable[PackingSums]) -> dict[str, float | None]:
     """Of one sample or of several together. A value is None if there is nothing to measure it on."""
     sums = PackingSums(*map(sum, zip(*samples, strict=True)))
+    ratios = (
+        (sums.contacts, sums.grains),
+        (100 * sums.grain_area, sums.area),
+        (100 * sums.touching, sums.outline),
+    )
     return {
-        "contacts_per_grain": sums.contacts / sums.grains if sums.grains else None,
-        "packing_density_percent": 100 * sums.grain_area / sums.area if sums.area else None,
-        "packing_proximity_percent": 100 * sums.touching / sums.outline if sums.outline else None,
+        name: part / whole if whole else None
+        for name, (part, whole) in zip(PACKING_COLUMNS, ratios, strict=True)
     }
+
+
+def stored_sums(summary: Mapping[str, Any], plots: Mapping[str, Any]) -> PackingSums | None:
+    """Those of an `Analysis`. None for results from before contacts were measured."""
+    if PACKING_COLUMNS[0] not in summary:
+        return None
+    return (
+        PackingSums(*plots["packing"])
+        if plots
+        else PackingSums(area=summary[f"sample_area_{summary['unit']}2"])
+    )

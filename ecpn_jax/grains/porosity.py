@@ -78,13 +78,6 @@ def pool_porosity(summaries: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     } | {"samples_with_porosity": len(dyed)}
 
 
-def with_porosity(summary: Mapping[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:
-    """The summary, with those columns after `no_grain_percent`."""
-    others = [(name, value) for name, value in summary.items() if name not in columns]
-    place = [name for name, _ in others].index("no_grain_percent") + 1
-    return dict([*others[:place], *columns.items(), *others[place:]])
-
-
 def _pixels_of(labels: np.ndarray, label: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
     parts = (labels[rows] if where is None else labels[rows][where[rows]] for rows in strips(labels.shape))
     return np.sum([tally(part.ravel(), label) for part in parts], axis=0)

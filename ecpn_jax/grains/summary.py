@@ -1,5 +1,6 @@
 """A sample's statistics from its table of grains, under stated conventions."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -108,6 +109,16 @@ def describe(
         else {}
     )
     return Statistics(plain(summary), [plain(row) for row in percentiles], plots, weight_by)
+
+
+def with_fabric(
+    summary: Mapping[str, Any], porosity: Mapping[str, Any], packing: Mapping[str, Any]
+) -> dict[str, Any]:
+    """With those columns after `no_grain_percent`."""
+    columns = {**porosity, **packing}
+    others = [(name, value) for name, value in summary.items() if name not in columns]
+    place = [name for name, _ in others].index("no_grain_percent") + 1
+    return dict([*others[:place], *columns.items(), *others[place:]])
 
 
 def _percentile_rows(

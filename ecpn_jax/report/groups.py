@@ -13,7 +13,9 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.composition import Part
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.flags import EXPLANATIONS, OF_SAMPLING, summary_flags
-from ecpn_jax.grains.porosity import POROSITY_COLUMNS, pool_porosity, with_porosity
+from ecpn_jax.grains.packing import PackingSums, packing_of, stored_sums
+from ecpn_jax.grains.porosity import POROSITY_COLUMNS, pool_porosity
+from ecpn_jax.grains.summary import with_fabric
 from ecpn_jax.io.files import write_whole
 from ecpn_jax.io.paths import comparable, natural_order
 from ecpn_jax.layout import POOLED
@@ -36,6 +38,7 @@ class Member(NamedTuple):
     conventions: Conventions
     digest: str
     porosity: dict[str, Any]
+    packing: PackingSums | None
     composition_checksums: list[str]
 
 
@@ -82,6 +85,7 @@ def member_of(record: Record, flags: list[str]) -> Member:
         conventions,
         digest,
         porosity,
+        stored_sums(record.summary, record.plots),
         composition_checksums(record),
     )
 
@@ -118,7 +122,9 @@ def _group(name: str, members: Sequence[Member], before: _Cache, after: _Cache) 
     if not found:
         return None
     summary, plots, composition = after[key()] = found
-    summary = with_porosity(summary, pool_porosity([member.porosity for member in pooled]))
+    sums = [member.packing for member in pooled if member.packing]
+    packing = packing_of(sums if len(sums) == len(pooled) else [])
+    summary = with_fabric(summary, pool_porosity([member.porosity for member in pooled]), packing)
     samples = [member.folder.name for member in pooled]
     left_out = sorted({member.folder.name for member in members}.difference(samples))
     raised = {flag for member in pooled for flag in member.flags}

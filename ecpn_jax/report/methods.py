@@ -27,6 +27,11 @@ _EDGE_RULES = {
     "include": "Grains cut by the frame were counted at their visible size.",
     "exclude": "Grains cut by the frame were left out, with no correction.",
 }
+_PACKING = (
+    "Contacts per grain (Taylor 1950) is the mean number of grains above the cut-off that a whole one "
+    "touches. Packing density and packing proximity (Kahn 1956) are the share of a traverse that lies on "
+    "such grains, and the share of its exits from them that enter another, over all possible traverses."
+)
 POOLING = (
     "The grains of each group's samples were pooled, so that each sample counts by its area on the ground, "
     "above one cut-off: the largest of the samples' own. Cut grains were treated over the whole pool. A "
@@ -55,6 +60,7 @@ class Treatment(NamedTuple):
     corrected: bool
     checked: bool
     aligned: bool
+    has_packing: bool
 
 
 def treatment_of(record: Record) -> Treatment:
@@ -69,9 +75,16 @@ def treatment_of(record: Record) -> Treatment:
         tuple(sorted(settings_in_words(settings))),
         Conventions(**record.conventions),
     )
-    masked = masked_percent(record)
+    masked, has_packing = masked_percent(record), "contacts_per_grain" in record.summary
     return Treatment(
-        options, record.scale, grain_size_px, masked, record.corrected, record.checked, record.aligned
+        options,
+        record.scale,
+        grain_size_px,
+        masked,
+        record.corrected,
+        record.checked,
+        record.aligned,
+        has_packing,
     )
 
 
@@ -102,6 +115,7 @@ def _paragraph(samples: Sequence[Treatment]) -> str:
         ),
         "Sizes in three dimensions are by volume, from equivalent diameters by Saltykov's method."
         * conventions.saltykov,
+        _PACKING * any(sample.has_packing for sample in samples),
     ]
     return " ".join(filter(None, sentences))
 

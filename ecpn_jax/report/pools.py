@@ -1,17 +1,14 @@
 """Samples' folders as the fields of a pool, and what the report needs of the pooled grains."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ecpn_jax.config import require
 from ecpn_jax.grains.composition import Composition
 from ecpn_jax.grains.conventions import Conventions
 from ecpn_jax.grains.pooled_composition import pool_compositions
 from ecpn_jax.grains.pooling import Field, needed_columns, pool
-from ecpn_jax.grains.table import Table
 from ecpn_jax.results.measured_grains import measured_grains
 from ecpn_jax.results.records import Record
 
@@ -20,18 +17,9 @@ _HEAVIEST = 5
 
 def field_of(record: Record, composition: Composition | None) -> Field:
     unit = record.summary["unit"]
-    grains = _grains_of(record, composition, ["label", *needed_columns(unit)])
+    is_grain = np.array(composition.class_of_row) >= 0 if composition else None
+    grains = measured_grains(record, ["label", *needed_columns(unit)], is_grain)
     return Field(grains, record.measured_area_px, record.pixel_size_mm, record.summary[f"cutoff_{unit}"])
-
-
-def _grains_of(record: Record, composition: Composition | None, columns: list[str]) -> Table:
-    """Without the rows that are no grains, which the summary does not count."""
-    if not composition:
-        return measured_grains(record, columns)
-    is_grain = np.array(composition.class_of_row) >= 0
-    regions = measured_grains(replace(record, summary=record.summary | {"grains": len(is_grain)}), columns)
-    require(len(regions["label"]) == len(is_grain), f"{record.folder}: its last run did not finish")
-    return {name: column[is_grain] for name, column in regions.items()}
 
 
 def pool_parts(

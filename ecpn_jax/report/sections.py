@@ -61,7 +61,9 @@ def section_of(record: Record, allowance_bytes: int) -> dict[str, Any]:
         "figures": figures.sample_figures(summary, plots),
         "view": _viewer(record, allowance_bytes - _MARKUP_BYTES - len(map_url)),
         "size_map": map_url,
-        "colours": keys.describe_colours(summary, has_quadrat=record.quadrat is not None),
+        "colours": keys.describe_colours(
+            summary, has_quadrat=record.quadrat is not None, has_non_grains=bool(plots.get("non_grains"))
+        ),
         "shared": {weighting: shared_grains(summary, plots, weighting) for weighting in get_args(Weighting)},
         "masked": masked_percent(record),
         "settings": dict(settings_in_words(record.settings | record.details)),

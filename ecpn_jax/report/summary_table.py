@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.packing import PACKING_COLUMNS
 from ecpn_jax.grains.porosity import POROSITY_COLUMNS
 from ecpn_jax.io.sheets import read_rows
 from ecpn_jax.results.claims import pieces_of
@@ -16,7 +17,7 @@ from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
 
 PASSING_FLAGS = ("last run failed", "edits not measured")
-NEW_COLUMNS = ("checked", "group", *POROSITY_COLUMNS)
+NEW_COLUMNS = ("checked", "group", *POROSITY_COLUMNS, *PACKING_COLUMNS)
 """Those that earlier versions lack, where a person may have added one of the same name."""
 
 _NUMBER = re.compile(r"[+-][\d.,]*([eE][+-]?\d+)?")

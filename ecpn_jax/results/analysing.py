@@ -31,6 +31,7 @@ def analyse_findings(findings: Findings, conventions: Conventions) -> Analysis:
         classes=classes,
         probabilities=probabilities,
         pores=findings.pores,
+        may_have_lines="method" not in origin.settings,
         alignment_residual_px=origin.alignment_residual_px,
         corrected=origin.corrected,
     )

@@ -45,7 +45,9 @@ def _made_again(record: Record) -> Iterator[tuple[str, bytes]]:
     if (labels := measured_labels(record)) is None:
         return
     with contextlib.suppress(EcpnError), tempfile.TemporaryDirectory() as scratch:
-        write_tables(Path(scratch).joinpath, analysed_again(record, labels))
+        analysis = analysed_again(record, labels)
+        table = {name: column for name, column in analysis.table.items() if not name.startswith("contact")}
+        write_tables(Path(scratch).joinpath, analysis._replace(table=table))
         yield from ((path.name, path.read_bytes()) for path in Path(scratch).iterdir())
 
 

@@ -48,6 +48,7 @@ class Editor:
     suggestions: Suggestions
     seen: set[int]
     first_curve: list[float]
+    _non_grains: NonGrains
 
     def __init__(self, folder: Path, refresher: Refresher) -> None:
         self.folder, self.lock = folder, threading.RLock()

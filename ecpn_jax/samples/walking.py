@@ -35,9 +35,11 @@ def files_under(root: Path) -> Iterator[tuple[Path, str | None]]:
             subfolders.clear()
             continue
         seen.add(folder.resolve())
-        truth = "labels" if "images" in map(str.lower, subfolders) else None
+        truths = ("labels", "pores") if "images" in map(str.lower, subfolders) else ()
         left = {name: "hidden" for name in subfolders if name[0] == "."}
-        left |= {name: "labels of the images beside it" for name in subfolders if name.lower() == truth}
+        left |= {
+            name: f"{name.lower()} of the images beside it" for name in subfolders if name.lower() in truths
+        }
         subfolders[:] = sorted(set(subfolders) - left.keys())
         files = _sorted_out([folder / name for name in names if not _UNREMARKABLE.fullmatch(name)])
         if _is_output(folder):
