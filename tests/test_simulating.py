@@ -96,7 +96,7 @@ def test_pores_are_written_and_say_whether_they_are_dyed(tmp_path, seed, value):
     section = simulate(seed, shape=(96, 128), rock="arkose", grain_size_px=30, angles_deg=(0,))
     write_section(section, tmp_path, "a")
     assert section.pores.any()
-    np.testing.assert_array_equal(read_image(tmp_path / ".pores/a.png")[0][..., 0], section.pores * value)
+    np.testing.assert_array_equal(read_image(tmp_path / "pores/a.png")[0][..., 0], section.pores * value)
 
 
 def test_a_table_of_the_users_is_kept(tmp_path):

@@ -49,4 +49,4 @@ def simulate(
     add_examples(out, minerals)
     print(f"Wrote {count} simulated section(s) to {out}")
     if any(minerals.values()):
-        print(f"Their minerals are in {out / EXAMPLES}, and their pores in the hidden folder {out / PORES}")
+        print(f"Their minerals are in {out / EXAMPLES}, and their pores in {out / PORES}")

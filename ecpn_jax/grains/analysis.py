@@ -93,6 +93,7 @@ def analyse(
         table, labels, mask = _measure_in_quadrat(labels, mask, known, quadrat)
     else:
         table = measure_grains(labels, pixel_size_mm=pixel_size_mm, mask=mask) | known
+    first_columns = list(table)
     area_px = labels.size if mask is None else int(np.count_nonzero(mask))
     dyed_share = None if pores is None else dyed_shares(labels, table["label"], pores)
     table |= class_columns(table["label"], classes, probabilities, dyed_share)
@@ -118,7 +119,8 @@ def analyse(
         alignment_residual_px=alignment_residual_px,
         corrected=corrected,
     )
-    table |= {f"weight_by_{name}": _in_rows(weight, is_grain) for name, weight in weight_by.items()}
+    weights = {f"weight_by_{name}": _in_rows(weight, is_grain) for name, weight in weight_by.items()}
+    table = {name: table[name] for name in first_columns} | weights | table  # no column of 0.1.0 has moved
     if plots:
         size = grains[f"{conventions.axis}_{summary['unit']}"]
         weighted = ((name, weight) for name, weight in weight_by.items() if weight.any())

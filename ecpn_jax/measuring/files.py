@@ -88,13 +88,14 @@ def _label_paths(root: Path) -> Iterator[Path]:
 
 
 def _label_files_under(folder: Path) -> Iterator[Path]:
-    """Its own; or if it has none, those of the folders in it that are not of images or of results."""
+    """Its own; or if it has none, those of the folders in it that are not of images, pores or results."""
     if files := _label_files_in(folder) or _label_files_in(folder / "labels"):
         yield from files
         return
+    others = ("images", "photos", *["pores"] * (folder / "labels").is_dir())
     for inner in sorted(folder.glob("[!.]*/"), key=natural_order):
         is_ours = (inner / MARKER).exists() or (inner / RECORD).exists()
-        if not (is_ours or inner.is_symlink() or comparable(inner.name) in ("images", "photos")):
+        if not (is_ours or inner.is_symlink() or comparable(inner.name) in others):
             yield from _label_files_under(inner)
 
 

@@ -15,6 +15,7 @@ from ecpn_jax.grains.facts import grain_ids
 from ecpn_jax.io import masks
 from ecpn_jax.io.files import checksum_with_siblings
 from ecpn_jax.io.images import read_stored
+from ecpn_jax.results.decisions import classes_by_label
 from ecpn_jax.results.keeping import KEPT_NAME
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.records import Record
@@ -56,7 +57,7 @@ def added_files(record: Record) -> AddedFiles:
             found.unread[path.name] = None
             continue
         try:
-            if checksum_with_siblings(path) in known or not _holds_new_labels(path, measured):
+            if checksum_with_siblings(path) in known or not _holds_new_labels(path, record, measured):
                 found.copies.append(path.name)
             elif record.written is None and _is_older_than_results(path, record):
                 found.outdated.append(path.name)
@@ -106,13 +107,14 @@ def _is_added(path: Path, record: Record) -> bool:
     return not (name in _OURS or name in record.checksums or is_litter or KEPT_NAME.fullmatch(name))
 
 
-def _holds_new_labels(path: Path, measured: Callable[[], np.ndarray | None]) -> bool:
-    """False for the grains that were measured, in whatever format. Raises if it is no correction of them."""
+def _holds_new_labels(path: Path, record: Record, measured: Callable[[], np.ndarray | None]) -> bool:
+    """False for the measured grains with no new class, in any format. Raises if it is no correction of them."""
     if not masks.is_drawing(path) and read_stored(path).ndim != 2:
         raise EcpnError(f"it is a colour picture; {to_insist(path)}")
-    drawn, before = masks.read_labels(path), measured()
+    truth, before = masks.read_truth(path), measured()
+    drawn = truth.labels.clip(0)
     if before is not None and set(grain_ids(drawn)) == set(grain_ids(before)):
-        return False
+        return not truth.classes.items() <= classes_by_label(drawn, record.classes).items()
     if not may_correct(before, drawn):
         raise EcpnError(f"few of its grains are this sample's; {to_insist(path)}")
     return True

@@ -18,6 +18,7 @@ from ecpn_jax.results.own_masks import mask_has_changed
 from ecpn_jax.results.records import Record
 from ecpn_jax.results.tables import write_tables
 
+_LAST_COLUMN = "weight_by_grid"
 _HEADER_BYTES, _JPEG_SCAN = 1024, b"\xff\xda"
 _PNG_CHUNK_TYPE, _ZLIB_FLAGS, _FASTEST_BELOW = slice(37, 41), slice(42, 43), b"\x40"
 
@@ -46,7 +47,8 @@ def _made_again(record: Record) -> Iterator[tuple[str, bytes]]:
         return
     with contextlib.suppress(EcpnError), tempfile.TemporaryDirectory() as scratch:
         analysis = analysed_again(record, labels)
-        table = {name: column for name, column in analysis.table.items() if not name.startswith("contact")}
+        names = list(analysis.table)
+        table = {name: analysis.table[name] for name in names[: names.index(_LAST_COLUMN) + 1]}
         write_tables(Path(scratch).joinpath, analysis._replace(table=table))
         yield from ((path.name, path.read_bytes()) for path in Path(scratch).iterdir())
 

@@ -38,7 +38,9 @@ def test_our_own_table_of_grains(tmp_path):
     names = ["=1+1", "-", "@a", "+b", "'c", 'ä "石英", x']
     rows = [(label, 1.5, name, 0.9 if label == 2 else None) for label, name in enumerate(names, 1)]
     write_csv(tmp_path / "grains.csv", ["label", "x_px", "class", "class_probability"], rows)
-    expected = [Example(None, label, name, label + 1, label == 2) for label, name in enumerate(names, 1)]
+    expected = [
+        Example(None, label, name, label + 1, rows[label - 1][3]) for label, name in enumerate(names, 1)
+    ]
     assert read_examples(tmp_path / "grains.csv") == expected
 
 

@@ -57,11 +57,16 @@ def assert_agrees(row, released):
         assert row[column] == released[column] or (column.endswith("_class") and not row[column])
 
 
+def assert_only_adds_columns(table, released):
+    for line, old in zip(table.splitlines(), released.splitlines(), strict=True):
+        assert (line + b",").startswith(old + b",")
+
+
 @pytest.mark.parametrize("name", ["untouched", "corrected"])
 def test_the_same_labels_give_the_same_tables(name):
     ecpn(f"measure out/{name} -o again")
     for path in (f"{name}/grains.csv", f"{name}/percentiles.csv"):
-        assert Path("again", path).read_bytes() == Path("out", path).read_bytes()
+        assert_only_adds_columns(Path("again", path).read_bytes(), Path("out", path).read_bytes())
     assert_agrees(table("again/summary.csv")[name], table("out/summary.csv")[name])
 
 
@@ -93,7 +98,7 @@ def test_old_results_take_decisions_and_undoing():
     write_decisions(folder, Decisions())
     ecpn("measure out/untouched")
     assert_agrees(table("out/summary.csv")["untouched"], before)
-    assert (folder / "grains.csv").read_bytes() == first["grains.csv"]
+    assert_only_adds_columns((folder / "grains.csv").read_bytes(), first["grains.csv"])
     assert not list(Path("out").rglob("*.earlier-*"))
 
 
