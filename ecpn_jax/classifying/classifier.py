@@ -93,7 +93,7 @@ class Classifier:
         shared |= {one & other for one in shared for other in shared}
         best = max(filter(_shows_looks, shared), key=worth, default=None)
         if best is None or worth(best)[0] < 2:
-            raise EcpnError("the examples were not taken in the same light as this; name some of its grains")
+            raise EcpnError("The examples are not in the same light as this sample; name some of its grains.")
         return best
 
     def trial(self) -> Trial:

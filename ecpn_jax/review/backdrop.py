@@ -62,10 +62,10 @@ class Backdrop:
     def is_loading(self) -> bool:
         return self._reading.is_alive()
 
-    def stack(self, otherwise: str = "this sample's images cannot be read") -> Stack:
+    def stack(self, remedy: str = "") -> Stack:
         self._reading.join()
         if self._stack is None:
-            raise EcpnError(otherwise)
+            raise EcpnError(f"The model cannot see this sample's images. {remedy}".strip())
         return self._stack
 
     def _read_images(self, mask: np.ndarray | None) -> None:

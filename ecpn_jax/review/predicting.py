@@ -92,7 +92,7 @@ class Predictor:
                 try:
                     predictions = self._predict()
                 except (EcpnError, MemoryError) as error:
-                    problem = f"No classes can be predicted: {str(error) or 'not enough memory'}."
+                    problem = f"No class can be predicted. {str(error) or 'There is not enough memory.'}"
                 with self._editor.lock:
                     self._show(predictions, problem)
                     if wanted == self._wanted:

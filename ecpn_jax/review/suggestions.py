@@ -44,9 +44,7 @@ class Suggestions:
         labels, mask = self._draft.labels, self._draft.mask
         if (edges := self._edges()) is not None:
             return propose_grain(edges, labels, mask, x, y)
-        stack = self._backdrop.stack(
-            "The model cannot see this sample's images. Drag round the grain to draw it."
-        )
+        stack = self._backdrop.stack("Drag round the grain to draw it.")
         box, edges = edges_round(stack, x, y, typical_diameter_px(self._draft))
         top, left, _, _ = limits_of(box)
         found = propose_grain(edges, labels[box], None if mask is None else mask[box], x - left, y - top)

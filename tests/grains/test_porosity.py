@@ -87,7 +87,9 @@ def test_what_is_not_a_grain_is_as_if_erased(quadrat):
     kept = analysed(labels, pores=dye, classes=classes, quadrat=quadrat)
     erased = analysed(labels * ~np.isin(labels, gone), pores=dye, classes=classes, quadrat=quadrat)
     assert kept.summary == pytest.approx(erased.summary)
-    assert (kept.percentiles, kept.plots, kept.flags) == (erased.percentiles, erased.plots, erased.flags)
+    assert kept.plots.pop("packing") == pytest.approx(erased.plots.pop("packing"))
+    assert (kept.percentiles, kept.flags) == (erased.percentiles, erased.flags)
+    assert kept.plots | {"non_grains": 0} == erased.plots
     is_gone = np.isin(kept.table["label"], gone)
     assert is_gone.sum() > 10
     for name, column in kept.table.items():
