@@ -20,7 +20,7 @@ from ecpn_jax.stack import Stack
 from scripts.recolouring import CAMERAS, IN_SECTIONS, ON_PHOTOS, with_gypsum_plate
 
 _PORE_CLASS = 2
-_SEEDS = range(1000, 1380)
+_SEEDS = range(2000, 2380)
 PHOTOS = ("gravel/*/images/*", "more_unlabelled/photos/*", "ore/val/images/*", "powder/*/images/*")
 CROSSED = ("sandstone/*/images/*/xpl*", "*unlabelled/*/*/xpl*", "unlabelled/*/*XPL*", "*/dolomite/*")
 DYED = ("sandstone/*/images/*", "unlabelled/sandstone/*", "more_unlabelled/loose_sand_wide/*")
@@ -74,9 +74,8 @@ def _print_errors(name: str, errors: np.ndarray) -> None:
 
 def _print_false(name: str, stacks: Iterable[Stack]) -> None:
     percents = np.array([porosity_percent(stack) for stack in stacks])
-    print(
-        f"{name}: {np.isfinite(percents).sum()} of {len(percents)} get a number, {np.sum(percents >= 1)} of 1% or more"
-    )
+    numbered, large = np.isfinite(percents).sum(), np.sum(percents >= 1)
+    print(f"{name}: {numbered} of {len(percents)} get a number, {large} of 1% or more")
 
 
 def check_labelled(data: Path) -> None:
@@ -90,11 +89,7 @@ def check_labelled(data: Path) -> None:
     best_for_others = (sizes.sum(axis=1, keepdims=True) - sizes).argmin(axis=0)
     print(f"best PORE_DENSITY_SHARE: {shares[sizes.sum(axis=1).argmin()]:.3f}")
     _print_errors("fitted without each in turn", np.array(errors)[best_for_others, np.arange(len(cases))])
-    parts = [
-        (stack.map(lambda frame, q=q: frame[q]), pores[q])
-        for stack, pores in cases
-        for q in _quarters(pores.shape)
-    ]
+    parts = [(Stack(stack.frames[0][q]), pores[q]) for stack, pores in cases for q in _quarters(pores.shape)]
     _print_errors("their quarters", errors_points(parts))
 
 

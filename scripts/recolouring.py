@@ -1,4 +1,4 @@
-"""Real pictures made harder for the pore finder: other cameras, and blue or green things that are no pores."""
+"""Real pictures made harder for the pore finder: other cameras, and blue or green things besides dye."""
 
 import io
 from collections.abc import Callable

@@ -21,7 +21,7 @@ def thumbnail(image: np.ndarray) -> np.ndarray:
         for down in (0, 1)
         for right in (0, 1)
     ]
-    return np.mean(corners, axis=0, dtype=np.float32)
+    return np.add.reduce(corners, dtype=np.float32) / 4
 
 
 def grey(picture: np.ndarray) -> np.ndarray:

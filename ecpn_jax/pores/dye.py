@@ -10,12 +10,11 @@ from ecpn_jax.pores.colours import Passed, clear_colour
 PORE_DENSITY_SHARE = 0.425
 FAINTEST_DENSITY, _SURE_DENSITY = 0.24, 0.9
 _LEAST_SHARE, _LEAST_PIXELS = 0.001, 20
-# Glaucophane is more violet than any dye, and chlorite, glauconite and leaves are greener.
-_HUES, _HUE_TOLERANCE = (-0.82, 0.4), 0.5
+# Glaucophane is more violet than a pale dye, and chlorite and glauconite are greener. None is as deep.
+_PALE_HUES, _DEEP_HUES, _HUE_TOLERANCE = (-0.82, 0.4), (-1.0, 0.55), 0.5
 # In `Passed.clarity`.
 _OPAQUE, _DIM = 0.25, 0.38
-_MOST_DIM_SHARE = 0.25
-_SMOOTH, _MOST_UNEVENNESS = 0.14, 0.45
+SMOOTH, _MOST_UNEVENNESS = 0.14, 0.42
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +23,11 @@ class Dye:
 
     Attributes:
       clear: (3,) the levels of a clear grain.
-      share: of the sample that has any of this colour.
       density, clarity, hue: as in `Passed`.
       unevenness: the interquartile range of its clarity, over the median.
     """
 
     clear: np.ndarray
-    share: float
     density: float
     clarity: float
     hue: float
@@ -43,7 +40,7 @@ class Dye:
 
     def shows_in(self, passed: Passed) -> np.ndarray:
         # Where it only clouds clay, no pixel shows the dye's full density.
-        floor = 0 if self.unevenness < _SMOOTH else FAINTEST_DENSITY
+        floor = 0 if self.unevenness < SMOOTH else FAINTEST_DENSITY
         least = min(max(PORE_DENSITY_SHARE * self.density, floor), _SURE_DENSITY)
         has_hue = np.abs(passed.hue - self.hue) < _HUE_TOLERANCE
         return (passed.density > least) & (passed.clarity > _OPAQUE) & has_hue
@@ -56,22 +53,27 @@ def likely_dye(picture: np.ndarray, inside: np.ndarray) -> Dye | None:
         return None
     clear = clear_colour(colours)
     passed = Passed.of(colours, clear)
+    is_bluer = (passed.density > FAINTEST_DENSITY) & (passed.hue > -1.1) & (passed.hue < 0.65)
     # Grey among red stones is bluer than they are, but not blue.
-    is_blue = np.maximum(colours[:, 1], colours[:, 2]) > 1.08 * colours[:, 0] + 4
-    is_blue &= (passed.density > FAINTEST_DENSITY) & (passed.hue > -1) & (passed.hue < _HUES[1] + 0.2)
+    is_blue = is_bluer & (np.maximum(colours[:, 1], colours[:, 2]) > 1.08 * colours[:, 0] + 4)
     lit = is_blue & (passed.clarity > _DIM)
-    if lit.sum() < max(_LEAST_PIXELS, _LEAST_SHARE * len(colours), (1 - _MOST_DIM_SHARE) * is_blue.sum()):
+    is_enough = lit.sum() >= max(_LEAST_PIXELS, _LEAST_SHARE * len(colours))
+    if not is_enough or lit.sum() < max(0.65 * is_blue.sum(), 0.15 * is_bluer.sum()):
         return None
     full = lit & (passed.density >= np.median(passed.density[lit]))
     low, clarity, high = np.quantile(passed.clarity[full], (0.25, 0.5, 0.75)).tolist()
-    density, hue = float(np.median(passed.density[full])), float(np.median(passed.hue[full]))
-    dye = Dye(clear, float(lit.mean()), density, clarity, hue, (high - low) / clarity)
-    return dye if _is_plausible(dye) else None
+    bluer, hue, greener = np.quantile(passed.hue[full], (0.25, 0.5, 0.75)).tolist()
+    dye = Dye(clear, float(np.median(passed.density[full])), clarity, hue, (high - low) / clarity)
+    return dye if _is_plausible(dye, greener - bluer, is_trace=bool(lit.mean() < 0.03)) else None
 
 
-def _is_plausible(dye: Dye) -> bool:
+def _is_plausible(dye: Dye, hue_range: float, *, is_trace: bool) -> bool:
+    """A trace of dye lies mostly in clay, which dulls and tints it."""
+    bluest, greenest = _DEEP_HUES if dye.density > 1 else _PALE_HUES
+    # Interference colours differ from grain to grain.
+    has_hue = bluest < dye.hue < greenest and hue_range < (0.35 if is_trace else 0.22)
     # Stained carbonate and bluish shadows are dull for their colour.
-    is_pure = dye.purity > (0.95 if dye.unevenness < _SMOOTH else 1.07)
-    # What is brighter than the clear grains shows that they are not clear, and so seems bluer than it is.
+    is_pure = dye.purity > (0.97 if is_trace or dye.unevenness < SMOOTH else 1.07)
+    # Beside yellow stones that are taken for clear grains, white is bright and seems blue.
     is_coloured = bool(dye.density > 2 * np.log(dye.clarity))
-    return is_pure and is_coloured and _HUES[0] < dye.hue < _HUES[1] and dye.unevenness < _MOST_UNEVENNESS
+    return has_hue and is_pure and is_coloured and dye.unevenness < _MOST_UNEVENNESS

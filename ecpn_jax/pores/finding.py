@@ -54,7 +54,7 @@ def find_epoxy(stack: Stack) -> Epoxy | None:
 
     from ecpn_jax.pores.margins import margin_of
 
-    beside = margin_of(evidence.blue, inside, evidence.passed.red)
+    beside = margin_of(evidence.blue, inside, picture[..., 0])
     if beside.any():  # it may be water or sky, so the rest must show dye by itself
         evidence, margin = _evidence(stack, picture, inside & ~beside), resized_labels(beside, stack.shape)
     if evidence is None or not evidence.is_epoxy():

@@ -55,7 +55,7 @@ def dark_share(passed: Passed, inside: np.ndarray) -> float:
 
 
 def magenta_share(colours: np.ndarray) -> float:
-    """Of (N, 3) colours. A gypsum plate turns all that is extinct magenta; a red stain has too little blue."""
+    """Of (N, 3) colours. A gypsum plate turns what is extinct magenta; a red stain has less blue."""
     red, green, blue = colours.T
     return float(np.mean((np.minimum(red, blue) > 1.3 * green + 10) & (blue > 0.6 * red)))
 

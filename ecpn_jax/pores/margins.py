@@ -29,13 +29,19 @@ def margin_of(blue: np.ndarray, inside: np.ndarray, light: np.ndarray) -> np.nda
 
 
 def _bare_glass(solid: np.ndarray, inside: np.ndarray, light: np.ndarray) -> np.ndarray:
-    """Beyond the epoxy: blank, and along more of the edge than a grain is."""
+    """Beyond the epoxy: blank, along more of the edge than a grain is, and not the rock itself."""
     parts, _ = ndimage.label(solid)
     edge = inside & ~ndimage.binary_erosion(inside)
     lengths = np.bincount(parts[edge], minlength=2)[1:]
     part = parts == lengths.argmax() + 1
-    is_glass = lengths.max() > 0.4 * edge.sum() and np.mean(light[part] > 0.95) > 0.9
-    return part & is_glass
+    inner = ndimage.binary_erosion(part, border_value=1)
+    is_blank = lengths.max() > 0.4 * edge.sum() and inner.any() and _is_even(light[inner])
+    return part & (is_blank and part.sum() < 0.85 * solid.sum())
+
+
+def _is_even(levels: np.ndarray) -> bool:
+    low, high = np.quantile(levels, (0.08, 0.92))
+    return bool(low > 0.88 * high)
 
 
 def _without_strays(solid: np.ndarray) -> np.ndarray:

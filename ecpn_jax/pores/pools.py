@@ -33,7 +33,7 @@ def spread(blue: np.ndarray, inside: np.ndarray) -> float:
 
 
 def fringe(blue: np.ndarray, passed: Passed, dye: Dye) -> float:
-    """Half-dyed pixels for each blue one. Epoxy thins out over grains and into clay, where a thing just ends."""
+    """Half-dyed pixels for each blue one. Epoxy thins out over grains and into clay; a card just ends."""
     depth = np.expm1(-passed.density) / np.expm1(-dye.density)
     half = (depth > 0.25) & (depth < 0.75) & ndimage.binary_dilation(blue, iterations=2)
     return float(half.sum() / blue.sum())
