@@ -13,9 +13,9 @@ from ecpn_jax.io.images import list_parts
 from ecpn_jax.io.masks import is_drawing, read_truth
 from ecpn_jax.measuring.files import LabelFile, image_beside
 from ecpn_jax.measuring.relations import Earlier, labels_checksum
-from ecpn_jax.pores.finding import find_pores
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.own_masks import own_mask_file
+from ecpn_jax.results.pore_maps import with_found_pores
 from ecpn_jax.results.reopening import drawn_findings, reopened
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.origin import Origin
@@ -95,4 +95,4 @@ def _on_image(file: LabelFile, sources: dict[Path, str], image: Sample, kind: St
     drawn = read_truth(file.path, kind, origin, stack.frames[0], image=file.entry)
     origin = replace(origin, sources=sources | origin.sources, labels_checksum=labels_checksum(drawn.labels))
     findings = drawn_findings(origin, file.path, drawn, stack.mask)
-    return replace(findings, backdrop=stack.backdrop, pores=find_pores(stack, findings.labels))
+    return with_found_pores(replace(findings, backdrop=stack.backdrop), stack)

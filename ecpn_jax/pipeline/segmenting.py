@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ecpn_jax.grains.facts import Facts
-from ecpn_jax.pores.finding import find_pores
 from ecpn_jax.results.findings import Findings
+from ecpn_jax.results.pore_maps import with_found_pores
 from ecpn_jax.samples.reading import Reading
 from ecpn_jax.segmenters.method import Method
 
@@ -16,5 +16,6 @@ def find_grains(reading: Reading, method: Method) -> Findings:
     origin = replace(reading.origin, settings=method.describe(pixel_size_mm), details=details)
     columns = {} if found.confidence is None else {"confidence": found.confidence}
     facts = Facts.about(found.labels, {**columns, **found.facts})
-    pores = find_pores(stack, found.labels)
-    return Findings(origin, found.labels, stack.mask, facts, found.edges, stack.backdrop, pores=pores)
+    return with_found_pores(
+        Findings(origin, found.labels, stack.mask, facts, found.edges, stack.backdrop), stack
+    )

@@ -33,15 +33,6 @@ class Epoxy:
     margin: np.ndarray | None
 
 
-def find_pores(stack: Stack, labels: np.ndarray) -> np.ndarray | None:
-    """(H, W) bool, True on dyed epoxy in the rock; None when the sample shows no dye or has no plane frame.
-
-    The labels are not consulted, so neither the method nor a correction changes the pores.
-    """
-    epoxy = find_epoxy(stack)
-    return None if epoxy is None else epoxy.pores
-
-
 def find_epoxy(stack: Stack) -> Epoxy | None:
     """Decided within the mask, and marked over the whole frame."""
     if stack.plane is None:

@@ -7,9 +7,22 @@ import numpy as np
 from ecpn_jax.config import require
 from ecpn_jax.io.files import remembered_checksum
 from ecpn_jax.io.images import read_mask, size_text
+from ecpn_jax.io.pixels import in_both
 from ecpn_jax.layout import PORES
+from ecpn_jax.pores.finding import find_epoxy
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.records import Record
+from ecpn_jax.stack import Stack
+
+
+def with_found_pores(findings: Findings, stack: Stack) -> Findings:
+    """Clean epoxy beside the rock is masked. It counts as pore if a person takes it back in."""
+    if (epoxy := find_epoxy(stack)) is None:
+        return findings
+    if epoxy.margin is None:
+        return replace(findings, pores=epoxy.pores)
+    margin = epoxy.margin & (findings.labels == 0)
+    return replace(findings, pores=epoxy.pores | margin, mask=in_both(findings.mask, ~margin))
 
 
 def pores_have_changed(record: Record) -> bool:

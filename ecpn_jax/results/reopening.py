@@ -14,13 +14,12 @@ from ecpn_jax.io.files import checksum_with_siblings
 from ecpn_jax.io.images import read_image
 from ecpn_jax.io.masks import is_drawing, read_truth
 from ecpn_jax.layout import EXPORTS, PORES
-from ecpn_jax.pores.finding import find_pores
 from ecpn_jax.results.corrections import correction_in, own_labels_file
 from ecpn_jax.results.facts import read_facts
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.namings import Naming
-from ecpn_jax.results.own_masks import folder_mask, mask_file
-from ecpn_jax.results.pore_maps import folder_pores, pores_have_changed
+from ecpn_jax.results.own_masks import folder_mask, mask_file, own_mask_file
+from ecpn_jax.results.pore_maps import folder_pores, pores_have_changed, with_found_pores
 from ecpn_jax.results.records import Record, read_record
 from ecpn_jax.results.starts import back_at_start
 from ecpn_jax.samples.origin import READ_AS, Origin
@@ -74,16 +73,12 @@ def drawn_findings(origin: Origin, path: Path, drawn: Truth, mask: np.ndarray | 
 def reopened(record: Record, path: Path, kind: StatedKind) -> Findings:
     """The labels in `path`, with all else from the folder, so that the images may be long gone."""
     findings = redrawn(record, path, kind, folder_mask(record), backdrop_of(record))
-    return replace(findings, pores=_pores_of(record, findings.labels))
-
-
-def _pores_of(record: Record, labels: np.ndarray) -> np.ndarray | None:
-    """They are sought in the images if their file was deleted, or if the results are from before pores."""
     is_unknown = pores_have_changed(record) or "porosity_percent" not in record.summary
-    if is_unknown and not (record.folder / PORES).exists():
+    if is_unknown and not (record.folder / PORES).exists():  # deleted, or from before pores were sought
         with contextlib.suppress(EcpnError):
-            return find_pores(stack_of(record), labels)
-    return folder_pores(record)
+            found = with_found_pores(findings, stack_of(record))
+            return replace(found, mask=findings.mask) if own_mask_file(record) else found
+    return replace(findings, pores=folder_pores(record))
 
 
 def backdrop_of(record: Record) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from ecpn_jax import strips
-from ecpn_jax.pores.finding import find_epoxy, find_pores
+from ecpn_jax.pores.finding import find_epoxy
 from ecpn_jax.simulation import simulate
 from ecpn_jax.stack import Stack
 from scripts import check_porosity
@@ -30,7 +30,8 @@ def dark_in(where):
 
 
 def pores_of(stack):
-    return find_pores(stack, np.zeros(stack.shape, np.int32))
+    epoxy = find_epoxy(stack)
+    return epoxy and epoxy.pores
 
 
 @pytest.fixture(scope="module")

@@ -83,3 +83,12 @@ def test_pores_of_another_size_are_refused(ecpn, segment, photo):
     segment()
     Image.new("L", (30, 20), 255).save("out/a/pores.png")
     assert "pores.png: is 30 x 20 pixels" in ecpn("measure out", status=1)
+
+
+def test_clean_epoxy_beside_the_rock_is_left_out(crops, stand_in):
+    plane = np.array(Image.open(crops / SECTION))
+    alone = ecpn_jax.segment(plane)
+    beside = np.broadcast_to(np.median(plane[alone.pores], axis=0).astype(np.uint8), plane.shape)
+    result = ecpn_jax.segment(np.hstack([plane, beside]))
+    assert result.mask.mean() == pytest.approx(0.5, abs=0.03)
+    assert result.summary["porosity_percent"] == pytest.approx(alone.summary["porosity_percent"], abs=3)
