@@ -13,7 +13,7 @@ from ecpn_jax.grains.facts import Facts
 from ecpn_jax.grains.flags import find_flags
 from ecpn_jax.grains.naming import class_columns, grain_rows, without
 from ecpn_jax.grains.packing import PackingSums, packing_of, packing_sums
-from ecpn_jax.grains.porosity import dyed_shares, place_pores, porosity_columns
+from ecpn_jax.grains.porosity import place_pores, porosity_columns
 from ecpn_jax.grains.runs import labels_in
 from ecpn_jax.grains.sedimentology import FOLK_WARD_PERCENTS
 from ecpn_jax.grains.summary import summarise, with_fabric
@@ -95,16 +95,15 @@ def analyse(
         table = measure_grains(labels, pixel_size_mm=pixel_size_mm, mask=mask) | known
     first_columns = list(table)
     area_px = labels.size if mask is None else int(np.count_nonzero(mask))
-    dyed_share = None if pores is None else dyed_shares(labels, table["label"], pores)
-    table |= class_columns(table["label"], classes, probabilities, dyed_share)
+    table |= class_columns(table["label"], classes, probabilities)
 
     is_grain = grain_rows(table)
     labels = without(labels, table["label"][~is_grain])
     if not is_grain.all():
         table["neighbours"] = count_neighbours(labels, table["label"])
     placed = None if pores is None else place_pores(labels, table["label"], pores)
-    if placed and dyed_share is not None:
-        table["pore_percent"] = 100 * np.where(is_grain, placed.within_share, dyed_share)
+    if placed:
+        table["pore_percent"] = 100 * np.where(is_grain, placed.within_share, np.nan)
     contacts, packing = _contacts(table, labels, mask, pores, pixel_size_mm, conventions, may_have_lines)
     table |= contacts
     grains = {name: column[is_grain] for name, column in table.items()}

@@ -59,6 +59,10 @@ EXPLANATIONS = {
         "Some samples were not pooled: they have no scale, cannot be read, or are copies of another. "
         "Run ecpn measure on them with --pixel-size, or move the copies away."
     ),
+    "partly dyed": (
+        "Dye was found in only some samples, and the porosity is of those alone. If the others are tight or "
+        "their dye was missed, it is too high. Give them a pores.png, or put them in another group."
+    ),
     "edits not measured": "The labels were edited after these numbers were made. Run ecpn measure again.",
     "last run failed": (
         "The last run on this sample failed, so its files may be out of date. "

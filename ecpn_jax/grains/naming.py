@@ -4,52 +4,30 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ecpn_jax.classes import NOT_A_GRAIN, is_not_a_grain, spellings
+from ecpn_jax.classes import is_not_a_grain, spellings
 from ecpn_jax.grains.table import Table
 from ecpn_jax.strips import strips
 
-LEAST_DYE_OF_A_PORE = 0.75
-
 
 def class_columns(
-    label: np.ndarray,
-    classes: Mapping[int, str] | None,
-    probabilities: Mapping[int, float] | None = None,
-    dyed_share: np.ndarray | None = None,
+    label: np.ndarray, classes: Mapping[int, str] | None, probabilities: Mapping[int, float] | None = None
 ) -> Table:
     """`class` and `class_probability`, or no columns if no region has a class.
 
-    A region that is mostly dye is a pore unless the user named it, and that share stands as the probability.
-
     Args:
       probabilities: of the classes that a classifier gave. The other classes are the user's.
-      dyed_share: (N,) from `porosity.dyed_shares`.
     """
-    if not classes and dyed_share is None:
+    if not classes or not any(names := [classes.get(each, "") for each in label.tolist()]):
         return {}
-    classes, probabilities = classes or {}, probabilities or {}
-    names = np.array([classes.get(each, "") for each in label.tolist()], str)
-    probability = np.array([probabilities.get(each, np.nan) for each in label.tolist()], float)
-    probability[names == ""] = np.nan
-    if dyed_share is not None:
-        is_users = (names != "") & np.isnan(probability)
-        is_pore = (dyed_share >= LEAST_DYE_OF_A_PORE) & ~is_users
-        names, probability = np.where(is_pore, NOT_A_GRAIN, names), np.where(is_pore, dyed_share, probability)
-    return {"class": names, "class_probability": probability} if np.any(names != "") else {}
-
-
-def are_grains(
-    label: np.ndarray,
-    classes: Mapping[int, str] | None,
-    probabilities: Mapping[int, float] | None = None,
-    dyed_share: np.ndarray | None = None,
-) -> np.ndarray:
-    """(N,) bool: the rows that the statistics are of. The arguments are those of `class_columns`."""
-    return grain_rows({"label": label} | class_columns(label, classes, probabilities, dyed_share))
+    probability = np.array([(probabilities or {}).get(each, np.nan) for each in label.tolist()], float)
+    return {
+        "class": np.array(names),
+        "class_probability": np.where(np.array(names) == "", np.nan, probability),
+    }
 
 
 def grain_rows(table: Table) -> np.ndarray:
-    """(N,) bool: the same, of a table that has its class columns."""
+    """(N,) bool: the rows that the statistics are of."""
     return numbered_classes(table)[1] >= 0
 
 

@@ -39,11 +39,6 @@ class Pores(NamedTuple):
     within_share: np.ndarray
 
 
-def dyed_shares(labels: np.ndarray, label: np.ndarray, dye: np.ndarray) -> np.ndarray:
-    """(N,) the share of each region that is dyed."""
-    return _pixels_of(labels, label, dye) / np.maximum(_pixels_of(labels, label), 1)
-
-
 def place_pores(labels: np.ndarray, label: np.ndarray, dye: np.ndarray) -> Pores:
     """Dye is within a grain that covers or encloses it, unless it lies only along the rim.
 

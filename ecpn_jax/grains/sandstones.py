@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ecpn_jax.grains.composition import CLASS, UNNAMED, Part
-from ecpn_jax.grains.poles import OTHER_GRAINS, POLES, UNKNOWN, pole_of
+from ecpn_jax.grains.poles import FILLING, OTHER_GRAINS, POLES, UNKNOWN, pole_of
 
 SCHEME = "Folk (1968, 1980)"
 LEAST_QUARTZ_OF_ARENITE, LEAST_QUARTZ_OF_SUB = 95, 75
@@ -51,7 +51,8 @@ def name_sandstone(parts: Sequence[Part]) -> Sandstone:
     at_poles, in_doubt = sum(area[pole] for pole in POLES), area[UNNAMED] + area[UNKNOWN]
     percents = tuple(round(100 * area[pole] / at_poles, 9) for pole in POLES) if at_poles else None
     unknown = 100 * in_doubt / (at_poles + in_doubt) if at_poles + in_doubt else None
-    other = 100 * area[OTHER_GRAINS] / (at_poles + in_doubt + area[OTHER_GRAINS] or 1)
+    at_none = area[OTHER_GRAINS] + area.get(FILLING, 0)
+    other = 100 * at_none / (at_poles + in_doubt + at_none or 1)
     if unknown and unknown > MOST_UNKNOWN_PERCENT:
         lacks = "no class, or one that is at no pole" if area[UNKNOWN] else "no class"
         why = f"{unknown:.0f}% of the grain area has {lacks}"

@@ -9,7 +9,6 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import poles
 from ecpn_jax.grains.composition import CLASS, UNNAMED
 from ecpn_jax.grains.modes import BETWEEN, MATRIX, NON_GRAIN, WITHIN
-from ecpn_jax.grains.naming import LEAST_DYE_OF_A_PORE
 from ecpn_jax.grains.proportions import BLOCKS_A_SIDE
 from ecpn_jax.grains.sandstones import SCHEME
 from ecpn_jax.layout import CLASSIFICATION
@@ -96,8 +95,7 @@ def _methods(
         yield (
             f"Porosity is the share of the area that shows dyed epoxy, found by its colour in {dyed:,} "
             f"sample{'s' * (dyed > 1)}; pores finer than a pixel, or that the dye did not reach, are missed. "
-            "Dye is within a grain whose outline encloses it, unless it lies only along the rim. A region "
-            f"that is at least {LEAST_DYE_OF_A_PORE:.0%} dye was taken as a pore, unless it was named by eye."
+            "Dye is within a grain whose outline encloses it, unless it lies only along the rim."
         )
     named, predicted = (
         sum(part.get(key, 0) for part in parts) for key in ("grains_named_by_user", "grains_predicted")

@@ -132,6 +132,7 @@ def _group(name: str, members: Sequence[Member], before: _Cache, after: _Cache) 
         raised -= {*OF_SAMPLING, "low confidence"}
         raised |= {*summary_flags(summary), "no scale" * (not has_scale)}
     raised.add("samples left out" * bool(left_out))
+    raised.add("partly dyed" * (0 < summary["samples_with_porosity"] < len(pooled)))
     flags = [flag for flag in EXPLANATIONS if flag in raised]
     return Group(
         name,

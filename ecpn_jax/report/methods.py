@@ -75,7 +75,7 @@ def treatment_of(record: Record) -> Treatment:
         tuple(sorted(settings_in_words(settings))),
         Conventions(**record.conventions),
     )
-    masked, has_packing = masked_percent(record), "contacts_per_grain" in record.summary
+    masked, has_packing = masked_percent(record), record.has_fabric
     return Treatment(
         options,
         record.scale,

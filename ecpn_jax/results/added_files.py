@@ -108,7 +108,7 @@ def _is_added(path: Path, record: Record) -> bool:
 
 
 def _holds_new_labels(path: Path, record: Record, measured: Callable[[], np.ndarray | None]) -> bool:
-    """False for the measured grains with no new class, in any format. Raises if it is no correction of them."""
+    """False for the measured grains with no new class, in any format. Raises if it is no correction."""
     if not masks.is_drawing(path) and read_stored(path).ndim != 2:
         raise EcpnError(f"it is a colour picture; {to_insist(path)}")
     truth, before = masks.read_truth(path), measured()

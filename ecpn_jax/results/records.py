@@ -100,6 +100,11 @@ class Record(Origin):
         return self.sample_name or self.name
 
     @property
+    def has_fabric(self) -> bool:
+        """False for results from before pores and contacts were measured."""
+        return "contacts_per_grain" in self.summary
+
+    @property
     def measured_area_px(self) -> int:
         """On the sample, in the pixels that were measured."""
         return round(self.summary[f"sample_area_{self.summary['unit']}2"] / (self.pixel_size_mm or 1) ** 2)

@@ -1,6 +1,5 @@
 """A sample's folder read back: the sample that it was made from, and its findings with a person's labels."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -73,12 +72,18 @@ def drawn_findings(origin: Origin, path: Path, drawn: Truth, mask: np.ndarray | 
 def reopened(record: Record, path: Path, kind: StatedKind) -> Findings:
     """The labels in `path`, with all else from the folder, so that the images may be long gone."""
     findings = redrawn(record, path, kind, folder_mask(record), backdrop_of(record))
-    is_unknown = pores_have_changed(record) or "porosity_percent" not in record.summary
-    if is_unknown and not (record.folder / PORES).exists():  # deleted, or from before pores were sought
-        with contextlib.suppress(EcpnError):
-            found = with_found_pores(findings, stack_of(record))
-            return replace(found, mask=findings.mask) if own_mask_file(record) else found
-    return replace(findings, pores=folder_pores(record))
+    is_deleted = pores_have_changed(record)
+    if (record.folder / PORES).exists() or not record.frames or (record.has_fabric and not is_deleted):
+        return replace(findings, pores=folder_pores(record))
+    try:
+        found = with_found_pores(findings, stack_of(record))
+    except EcpnError as error:
+        if is_deleted:
+            raise EcpnError(
+                f"{record.folder / PORES}: was deleted, and pores cannot be found again: {error}"
+            ) from None
+        return findings
+    return replace(found, mask=findings.mask) if own_mask_file(record) else found
 
 
 def backdrop_of(record: Record) -> list[np.ndarray]:

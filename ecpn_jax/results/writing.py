@@ -128,10 +128,11 @@ def write_folder(
 
 
 def is_complete(record: Record) -> bool:
-    """Whether the last write finished, and nothing has been removed or edited since."""
+    """Whether the last write finished with all that is measured today, and nothing has changed since."""
     needed = (layout.GRAINS, layout.OVERLAY, *record.checksums)
     return (
         record.finished
+        and record.has_fabric
         and all((record.folder / name).exists() for name in needed)
         and not failure_note(record.folder.parent, record.name).exists()
         and not awaits_measuring(record)

@@ -172,7 +172,7 @@ class Editor:
         shown, self.record = (self.decisions, self.statistics.pixel_size_mm), record
         box = self._decide(read_decisions(self.folder))
         if is_outdated := self._non_grains.is_outdated:
-            self._non_grains = NonGrains(record)
+            self._non_grains = NonGrains(self.folder)
         before = self.statistics.is_no_grain
         self._leave_out_non_grains()
         if is_outdated and not np.array_equal(before, self.statistics.is_no_grain):
@@ -186,7 +186,11 @@ class Editor:
         decisions, facts = read_decisions(self.folder), read_facts(record)
         self.record = decided(record, decisions)
         self.decisions = decisions
-        self.facts, self.draft, self._non_grains = facts, self._store.read_draft(record), NonGrains(record)
+        self.facts, self.draft, self._non_grains = (
+            facts,
+            self._store.read_draft(record),
+            NonGrains(self.folder),
+        )
         self._measure()
         self.history.catch_up(self.draft.digest)
         self.seen = self.history.seen()

@@ -4,7 +4,6 @@ from scipy import ndimage
 
 from ecpn_jax import strips
 from ecpn_jax.grains import Conventions, analyse
-from ecpn_jax.grains.naming import are_grains
 from ecpn_jax.grains.porosity import POROSITY_COLUMNS, pool_porosity
 from ecpn_jax.quadrats import Quadrat
 
@@ -44,7 +43,7 @@ def test_a_pore_that_a_grain_covers_or_encloses_is_within_it(pore_label, strip_p
     monkeypatch.setattr(strips, "_STRIP_PIXELS", strip_pixels)
     labels, dye = two_squares()
     dye[90:], dye[20:30, 20:30], labels[20:30, 20:30] = True, True, pore_label
-    analysis = analysed(labels, pores=dye)
+    analysis = analysed(labels, pores=dye, classes={3: "not a grain"})
     assert percents(analysis) == pytest.approx([11, 10, 1, 70])
     assert analysis.table["pore_percent"][:2] == pytest.approx([100 / 16, 0])
     assert analysis.summary["grains"] == 2
@@ -83,7 +82,7 @@ def test_dye_outside_the_mask_or_quadrat_does_not_count():
 def test_what_is_not_a_grain_is_as_if_erased(quadrat):
     labels, gone = mosaic(), list(range(3, 80, 5))
     dye = np.isin(labels, gone[:4]) | ((labels == 0) & (np.arange(300) < 150))
-    classes = dict.fromkeys(gone[4:], "Not-a-grain") | dict.fromkeys(range(1, 80, 5), "quartz")
+    classes = dict.fromkeys(gone, "Not-a-grain") | dict.fromkeys(range(1, 80, 5), "quartz")
     kept = analysed(labels, pores=dye, classes=classes, quadrat=quadrat)
     erased = analysed(labels * ~np.isin(labels, gone), pores=dye, classes=classes, quadrat=quadrat)
     assert kept.summary == pytest.approx(erased.summary)
@@ -97,16 +96,9 @@ def test_what_is_not_a_grain_is_as_if_erased(quadrat):
     assert not any(kept.table[f"weight_by_{by}"][is_gone].any() for by in ("number", "area", "grid"))
 
 
-def test_a_dyed_region_is_a_pore_unless_the_user_named_it():
-    labels, dye = two_squares()
-    labels[60:80, 10:30] = 3
-    options = {"classes": {1: "glaucophane", 2: "quartz"}, "probabilities": {2: 0.6}}
-    table = analysed(labels, pores=labels > 0, **options).table
-    assert table["class"].tolist() == ["glaucophane", "not a grain", "not a grain"]
-    assert are_grains(table["label"], **options, dyed_share=np.ones(3)).tolist() == [True, False, False]
-    np.testing.assert_equal(
-        analysed(labels, pores=dye, **options).table["class_probability"], [np.nan, 0.6, np.nan]
-    )
+def test_dye_alone_never_takes_a_grain_out_of_the_statistics():
+    labels, _ = two_squares()
+    assert analysed(labels, pores=labels > 0).summary["grains"] == 2
 
 
 def test_porosity_is_pooled_by_area_over_the_samples_with_dye():

@@ -17,6 +17,22 @@ WORDS = {
 }
 
 
+@pytest.mark.parametrize(
+    ("pole", "names"),
+    [
+        ("Q", "quartz with overgrowth, quartz (w/ overgrowths), non-undulose quartz, clay-coated quartz"),
+        ("F", "feldspar with pores, other feldspar, feldspar (replacement), albitised plagioclase"),
+        (
+            "L",
+            "matrix-rich lithic, clay clast, quartz arenite fragment, other lithics, Lvf, CRF, gabbro",
+        ),
+        (UNKNOWN, "spore, quartz-feldspar, not quartz, other"),
+    ],
+)
+def test_what_qualifies_a_word_does_not_move_it(pole, names):
+    assert {name: pole_of(name) for name in names.split(", ") if pole_of(name) != pole} == {}
+
+
 @pytest.mark.parametrize("pole", WORDS)
 def test_words_go_to_their_pole(pole):
     assert {word: pole_of(word) for word in WORDS[pole].split(", ") if pole_of(word) != pole} == {}
@@ -67,7 +83,7 @@ def test_cement_and_accessories_are_left_out():
         (rock(feldspar=30, kwarts=50), "at no pole"),
         (rock(quartz=10, ooids=70), "88% of the grain area is not"),
         (rock(grains=12, quartz=80), "has 12"),
-        (rock(cement=80), "has 0"),
+        (rock(quartz=20, cement=60), "75% of the grain area is not"),
     ],
 )
 def test_an_unfounded_name_is_withheld(found, why):

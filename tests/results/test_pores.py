@@ -40,6 +40,17 @@ def test_dye_is_measured_unasked_and_outlasts_a_correction_and_the_image(
     erase("out/a", 1)
     ecpn("measure out")
     assert porosity() == found
+    Path("out/a/pores.png").unlink()
+    assert "cannot be found again" in ecpn("measure out", status=1)
+    assert porosity() == found
+
+
+def test_a_group_in_which_only_some_samples_have_dye_is_flagged(ecpn, segment, photo):
+    photo("a.png", 4), photo("b.png", 5)
+    segment()
+    paint(9)
+    ecpn("measure out")
+    assert "partly dyed" in Path("out/groups.csv").read_text()
 
 
 def test_a_persons_pores_hold_until_their_file_is_deleted(ecpn, segment, photo, porosity, column):

@@ -73,10 +73,6 @@ def test_what_is_no_grain_leaves_the_live_statistics_as_it_does_the_tables(sessi
 
     do(editor, "name", (550, 350), texts=["not a grain"])
     assert counted_alike() == 22
-    pores = np.zeros((400, 600), bool)
-    pores[300:, :100] = True
-    Image.fromarray(pores).save(editor.folder / "pores.png")
-    assert counted_alike() == 21
     do(editor, "name", (50, 50), HALF_WAY, texts=["stone"])
     classify_folder(session.out)
-    assert counted_alike() == 10
+    assert counted_alike() == 11
