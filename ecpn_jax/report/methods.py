@@ -61,6 +61,7 @@ class Treatment(NamedTuple):
     checked: bool
     aligned: bool
     has_packing: bool
+    has_own_pores: bool
 
 
 def treatment_of(record: Record) -> Treatment:
@@ -75,7 +76,7 @@ def treatment_of(record: Record) -> Treatment:
         tuple(sorted(settings_in_words(settings))),
         Conventions(**record.conventions),
     )
-    masked, has_packing = masked_percent(record), record.has_fabric
+    masked = masked_percent(record)
     return Treatment(
         options,
         record.scale,
@@ -84,7 +85,8 @@ def treatment_of(record: Record) -> Treatment:
         record.corrected,
         record.checked,
         record.aligned,
-        has_packing,
+        record.has_fabric,
+        record.has_own_pores,
     )
 
 
@@ -138,6 +140,7 @@ def _outlining(samples: Sequence[Treatment]) -> Iterator[str]:
             changed.append(f"grain size = {in_range(sizes, 'px')}{_among(len(sizes), samples)}")
         yield f"Settings were the defaults{f', except {listed(changed)}' * bool(changed)}."
     counts = {
+        "The pores were drawn or corrected by hand": sum(sample.has_own_pores for sample in samples),
         "The frames were not aligned": sum(not sample.aligned for sample in samples),
         "The outlines were then corrected": sum(sample.corrected for sample in samples),
         "The outlines were checked by eye": sum(sample.checked for sample in samples),

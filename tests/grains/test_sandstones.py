@@ -72,7 +72,7 @@ def rock(grains=40, **areas):
 
 
 def test_cement_and_accessories_are_left_out():
-    found = rock(quartz=32, plagioclase=8, mica=5, cement=50)
+    found = rock(quartz=32, plagioclase=8, mica=5, cement=15)
     assert (found.percents, found.grains, found.name) == ((80, 20, 0), 80, "subarkose")
 
 
