@@ -1,34 +1,102 @@
-"""What each grain looks like, as blocks of numbers."""
+"""What each grain looks like, as blocks of numbers.
+
+| Block | Holds |
+|---|---|
+| `plane-encoder`, `crossed-encoder` | the shipped encoder's features, averaged over the grain's interior |
+| `plane-colour`, `crossed-colour` | colour, against the brightest parts of the picture |
+| `plane-glbp`, `crossed-glbp` | the shares of GLBP's patterns |
+| `plane-traits`, `crossed-traits` | the mixtures of all those that best tell simulated minerals apart |
+| `extinction` | how wholly, evenly and together the grain's parts go dark |
+| `shape`, and `size-mm` or `size-px` | as in grains.csv |
+
+Each name ends in a version, since a saved classifier may hold blocks from another release.
+"""
+
+import functools
+from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 from scipy import ndimage
 
+from ecpn_jax.boxes import Box, box_round_boxes
 from ecpn_jax.classifying.learning import Features
-from ecpn_jax.extinction import max_image
+from ecpn_jax.errors import EcpnError
+from ecpn_jax.grains.table import measure_grains
+from ecpn_jax.io.files import checksum
 from ecpn_jax.stack import Stack
+from ecpn_jax.weights.paths import DEFAULT_PATH
+
+TRAITS_PATH = Path(__file__).with_name("traits.safetensors")
+
+_VERSION = "1"  # raise it with any change to what is measured
 
 
 def features_version() -> str:
     """It changes whenever the name of any block does."""
-    return "0"
+    return f"{_VERSION}-{_mark(DEFAULT_PATH)}-{_mark(TRAITS_PATH)}"
 
 
 def grain_features(
     stack: Stack, labels: np.ndarray, only: np.ndarray | None = None, *, pixel_size_mm: float | None = None
 ) -> Features:
-    """A row for each grain in order of label, or for each of the sorted labels `only`."""
-    boxes = ndimage.find_objects(labels)
-    chosen = [n + 1 for n, box in enumerate(boxes) if box] if only is None else only
-    features = {}
-    for light, frames in (
-        ("plane", () if stack.plane is None else (stack.plane,)),
-        ("crossed", stack.crossed),
-    ):
-        if frames:
-            rows = np.zeros((len(chosen), 6), np.float32)
-            for row, label in zip(rows, chosen, strict=True):
-                box = boxes[label - 1]
-                pixels = max_image([frame[box] for frame in frames])[labels[box] == label] / 255
-                row[:] = *pixels.mean(axis=0), *pixels.std(axis=0)
-            features[f"{light}-colour-0"] = rows
-    return features
+    """A row for each grain in order of label, or for each of the sorted labels `only`.
+
+    A row depends on the picture and that grain's own pixels alone.
+    """
+    from ecpn_jax.classifying.appearance import appearance
+
+    if labels.shape != stack.shape:
+        raise EcpnError(f"labels of shape {labels.shape} do not fit a picture of {stack.shape}")
+    chosen, boxes = _boxes(labels, only)
+    if not len(chosen):
+        corner = stack.map(lambda image: image[:1, :1])
+        blocks = grain_features(corner, np.ones((1, 1), np.int32), pixel_size_mm=pixel_size_mm)
+        return {name: block[:0] for name, block in blocks.items()}
+
+    blocks = _outline_blocks(labels[box_round_boxes(boxes)], chosen, pixel_size_mm)
+    found = appearance(stack, labels, chosen, boxes)
+    if extinction := found.pop("extinction", None):
+        blocks[f"extinction-{_VERSION}"] = extinction["curve"]
+    for light, measures in found.items():
+        blocks |= {
+            f"{light}-traits-{features_version()}": joined(measures) @ _traits()[light],
+            f"{light}-encoder-{_VERSION}-{_mark(DEFAULT_PATH)}": measures["encoder"],
+            f"{light}-colour-{_VERSION}": measures["colour"],
+            f"{light}-glbp-{_VERSION}": measures["patterns"],
+        }
+    return {name: np.asarray(block, np.float32) for name, block in blocks.items()}
+
+
+def joined(measures: Features) -> np.ndarray:
+    """One light's measures side by side, as the traits take them."""
+    return np.hstack([measures[name] for name in sorted(measures)])
+
+
+def _boxes(labels: np.ndarray, only: np.ndarray | None) -> tuple[np.ndarray, list[Box]]:
+    """The labels to describe, and the box round each."""
+    found = {label: box for label, box in enumerate(ndimage.find_objects(labels), 1) if box}
+    chosen = np.array(list(found) if only is None else only, int)
+    if missing := set(chosen.tolist()) - found.keys():
+        raise EcpnError(f"there is no grain {min(missing)}")
+    return chosen, [found[label] for label in chosen.tolist()]
+
+
+def _outline_blocks(labels: np.ndarray, chosen: np.ndarray, pixel_size_mm: float | None) -> Features:
+    table = measure_grains(np.where(np.isin(labels, chosen), labels, 0), pixel_size_mm=pixel_size_mm)
+    shape = [table["circularity"], table["solidity"], 1 / table["aspect_ratio"], table["roundness"]]
+    unit = "px" if pixel_size_mm is None else "mm"
+    return {
+        f"shape-{_VERSION}": np.nan_to_num(np.column_stack(shape), nan=0.5),  # a speck lacks some
+        f"size-{unit}-{_VERSION}": np.log(table[f"area_{unit}2"])[:, None],
+    }
+
+
+@functools.cache
+def _traits() -> dict[str, np.ndarray]:
+    return safetensors.numpy.load_file(TRAITS_PATH)
+
+
+@functools.cache
+def _mark(path: Path) -> str:
+    return checksum(path)[:8]

@@ -31,18 +31,18 @@ def predict_levels(
     def coarse_to_fine(stack: Stack, halvings: int) -> np.ndarray:
         if not halvings or min(stack.shape) < 2 * _SMALLEST_SIDE_PX:
             return predict(stack)
-        coarse, maps = coarse_to_fine(_zoomed(stack, 0.5), halvings - 1), predict(stack)
+        coarse, maps = coarse_to_fine(zoomed(stack, 0.5), halvings - 1), predict(stack)
         fuse(coarse, maps, weights.edge_threshold, stack.mask)
         return maps
 
     zoom = zoom_for(grain_size_px) if grain_size_px else weights.zoom
     if zoom is not None:
-        maps = predict(_zoomed(stack, zoom))
+        maps = predict(zoomed(stack, zoom))
     else:
         coarse = coarse_to_fine(stack, _MOST_HALVINGS)
         if not _is_worth_doubling(coarse):
             return coarse
-        doubled = _zoomed(stack, _GREATEST_ZOOM)
+        doubled = zoomed(stack, _GREATEST_ZOOM)
         fuse(coarse, maps := predict(doubled), weights.edge_threshold, doubled.mask)
     return np.stack([on_grid(maps, channel, stack.shape) for channel in range(len(maps))])
 
@@ -60,14 +60,14 @@ def _is_worth_doubling(maps: np.ndarray) -> bool:
     return bool(2 * is_fine.sum() > is_fine.size)
 
 
-def _zoomed(stack: Stack, zoom: float) -> Stack:
+def zoomed(stack: Stack, zoom: float) -> Stack:
     """Resampled from the pixels within the mask alone."""
     shape = zoomed_shape(stack.shape, zoom)
     if (mask := stack.mask) is None:
         return stack.map(functools.partial(resized, shape=shape))
     cover = resized(mask * np.uint8(255), shape)
 
-    def zoomed(image: np.ndarray) -> np.ndarray:
+    def resampled(image: np.ndarray) -> np.ndarray:
         if image is mask:
             return cover > 127
         levels = resized(image * mask[..., None], shape).copy()
@@ -75,4 +75,4 @@ def _zoomed(stack: Stack, zoom: float) -> Stack:
         levels[rim] = (levels[rim] * (255 / cover[rim, None]) + 0.5).clip(0, 255)
         return levels
 
-    return stack.map(zoomed)
+    return stack.map(resampled)
