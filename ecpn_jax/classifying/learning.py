@@ -18,7 +18,7 @@ _RIDGE, _RIDGE_OF_ONE_EXAMPLE = 0.005, 0.5
 _SAMPLE_EFFECT = 4.0  # how many times over a direction in which whole samples differ counts as noise
 _COUNT_POWER = 0.5  # people name rare classes more often than they occur, so counts are half believed
 _SHARPNESSES = np.geomspace(1 / 16, 16, 41)
-_USUAL_SHARPNESS, _SHARPNESS_LOG_SPREAD = 1.0, 0.5
+_USUAL_SHARPNESS, _SHARPNESS_LOG_SPREAD = 1.5, 0.5
 _STRANGE = 4.0  # a grain this much further from the examples than a lone example is half unknown
 
 
@@ -76,7 +76,7 @@ def fit(examples: Examples) -> Model:
         likeness,
         sharpness * coefficients,
         sharpness * intercepts + priors,
-        doubt=len(classes) / (len(truth) + len(classes)),
+        doubt=(len(classes) - 1) / (len(truth) + len(classes) - 1),
     )
 
 

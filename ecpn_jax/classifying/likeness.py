@@ -10,7 +10,7 @@ _MOST_LANDMARKS, _MOST_COMPONENTS = 300, 100
 _STEEPNESS = 0.2  # of each block's kernel, over the squared distance in that block's standard deviations
 _POOLED_EXAMPLES = 10  # what the block's mean variance counts for in the variance of one of its columns
 # A block counts for less at first unless one of these words is in its name.
-_LEADING, _MINOR_WEIGHT = ("traits", "encoder", "extinction"), 0.15
+_LEADING, _MINOR_WEIGHT = ("traits", "encoder", "extinction"), 0.1
 _LEAST_TELLING = 0.05
 
 
