@@ -24,9 +24,8 @@ from ecpn_jax.weights.paths import DEFAULT_PATH
 
 SEED, SECTIONS, GRAIN_SIZES_PX, LEAST_AREA_PX = 77, 560, (60, 190), 300
 TRAITS, RIDGE = 8, 0.1
-# None is any rock.
-ROCKS = ("quartz_sandstone", "lithic_sandstone", "arkose", "clayey_sandstone", "dirty_sandstone")
-ROCKS += ("loose_sand", None, None)
+SANDSTONES = ("quartz_sandstone", "lithic_sandstone", "arkose", "clayey_sandstone", "dirty_sandstone")
+ROCKS = (*SANDSTONES, "loose_sand", None, None)  # None is any rock
 
 # A section's measures by light, with its grains' materials and areas.
 Grains = tuple[dict[str, Measures], np.ndarray, np.ndarray]

@@ -29,7 +29,8 @@ from ecpn_jax.weights.paths import DEFAULT_PATH
 
 TRAITS_PATH = Path(__file__).with_name("traits.safetensors")
 
-_VERSION = "1"  # raise it with any change to what is measured
+_VERSION = "2"  # raise it with any change to what is measured
+_MIDDLE_LEVEL = slice(96, 288)  # of the encoder's channels; all three tell no more, in thrice the memory
 
 
 def features_version() -> str:
@@ -61,11 +62,11 @@ def grain_features(
     for light, measures in found.items():
         blocks |= {
             f"{light}-traits-{features_version()}": joined(measures) @ _traits()[light],
-            f"{light}-encoder-{_VERSION}-{_mark(DEFAULT_PATH)}": measures["encoder"],
+            f"{light}-encoder-{_VERSION}-{_mark(DEFAULT_PATH)}": measures["encoder"][:, _MIDDLE_LEVEL],
             f"{light}-colour-{_VERSION}": measures["colour"],
             f"{light}-glbp-{_VERSION}": measures["patterns"],
         }
-    return {name: np.asarray(block, np.float32) for name, block in blocks.items()}
+    return {name: np.ascontiguousarray(block, np.float32) for name, block in blocks.items()}
 
 
 def joined(measures: Features) -> np.ndarray:

@@ -11,7 +11,7 @@ _STEEPNESS = 0.2  # of each block's kernel, over the squared distance in that bl
 _POOLED_EXAMPLES = 10  # what the block's mean variance counts for in the variance of one of its columns
 # A block counts for less at first unless one of these words is in its name.
 _LEADING, _MINOR_WEIGHT = ("traits", "encoder", "extinction"), 0.1
-_LEAST_TELLING = 0.05
+_LEAST_TELLING, _CLEARNESS_POWER = 0.05, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +97,15 @@ def _block(
     spread = np.sqrt(variance * columns)
     rows = (rows - mean) / spread
     means, totals = class_means(rows, truth, weights)
-    between = totals @ np.square(means).sum(axis=1) / (weights @ np.square(rows).sum(axis=1))
-    prior = 1 if any(word in name for word in _LEADING) else _MINOR_WEIGHT
-    return _Block(mean, spread, rows[landmarks], prior * (between + _LEAST_TELLING))
+    between, total = totals @ np.square(means), weights @ np.square(rows)
+    return _Block(mean, spread, rows[landmarks], _weight(name, between, total, count - len(totals)))
+
+
+def _weight(name: str, between: np.ndarray, total: np.ndarray, spare_examples: int) -> float:
+    """From each column's sums of squares. One clear column, such as a colour, raises a minor block."""
+    telling = float(between.sum() / total.sum()) + _LEAST_TELLING
+    if any(word in name for word in _LEADING):
+        return telling
+    clearest = float(np.max(between / np.maximum(total, 1e-12)))
+    belief = spare_examples / (spare_examples + _POOLED_EXAMPLES)
+    return _MINOR_WEIGHT * telling + belief * clearest**_CLEARNESS_POWER

@@ -56,9 +56,8 @@ def _encoder_parameters() -> dict[str, Any]:
 @jax.jit
 def _maps(parameters: dict[str, Any], frame: jax.Array, white: jax.Array) -> tuple[jax.Array, ...]:
     picture = (frame[None] / 127.5 - 1).astype(activation_dtype())
-    fine, middle, coarse = (
-        tap[0].astype(jnp.float32) for tap in hiera.Hiera(_STAGES).apply({"params": parameters}, picture)
-    )
+    taps: Any = hiera.Hiera(_STAGES).apply({"params": parameters}, picture)
+    fine, middle, coarse = (tap[0].astype(jnp.float32) for tap in taps)
     fine = fine.reshape(len(middle), 2, len(middle), 2, -1).mean(axis=(1, 3))
     cells = jnp.concatenate([fine, middle, coarse.repeat(2, axis=0).repeat(2, axis=1)], axis=-1)
 
