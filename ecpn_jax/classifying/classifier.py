@@ -136,4 +136,4 @@ def _classes_in(lessons: Sequence[Lesson]) -> list[str]:
 
 
 def _shows_looks(blocks: Blocks) -> bool:
-    return any(not name.startswith("shape") for name in blocks)
+    return any(not name.startswith(("shape", "size")) for name in blocks)

@@ -17,12 +17,11 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from scipy import ndimage
 
 from ecpn_jax.boxes import Box, box_round_boxes
 from ecpn_jax.classifying.learning import Features
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.table import measure_grains
+from ecpn_jax.grains.table import boxes_by_label, measure_grains
 from ecpn_jax.io.files import checksum
 from ecpn_jax.stack import Stack
 from ecpn_jax.weights.paths import DEFAULT_PATH
@@ -76,7 +75,7 @@ def joined(measures: Features) -> np.ndarray:
 
 def _boxes(labels: np.ndarray, only: np.ndarray | None) -> tuple[np.ndarray, list[Box]]:
     """The labels to describe, and the box round each."""
-    found = {label: box for label, box in enumerate(ndimage.find_objects(labels), 1) if box}
+    found = boxes_by_label(labels)
     chosen = np.array(list(found) if only is None else only, int)
     if missing := set(chosen.tolist()) - found.keys():
         raise EcpnError(f"there is no grain {min(missing)}")

@@ -188,7 +188,7 @@ def _explain_other_kinds(learner: Classifier, kinds: dict[Blocks, str], out: Pat
         ):
             note(
                 out / name,
-                f"shares only some frames with the examples, "
+                f"shares only some features with the examples, "
                 f"on which {by_area:.0f}% of their area is named rightly",
             )
 

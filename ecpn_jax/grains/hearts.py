@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 from scipy import ndimage
 
-from ecpn_jax.boxes import Box, box_of
-from ecpn_jax.grains.table import measure_extents, measure_in_batches
+from ecpn_jax.boxes import Box
+from ecpn_jax.grains.table import boxes_by_label
 
 
 def depths_in(pixels: np.ndarray) -> np.ndarray:
@@ -22,9 +22,5 @@ def heart_in(box: Box, pixels: np.ndarray) -> tuple[int, int]:
 
 def hearts_of(labels: np.ndarray, chosen: Collection[int]) -> dict[int, tuple[int, int]]:
     """By label, for those of the chosen grains that are there."""
-    extents = measure_in_batches(labels, measure_extents)
-    rows = zip(*(extents[name].tolist() for name in ("label", "top", "left", "height", "width")), strict=True)
-    boxes = {
-        label: box_of(y, x, y + height, x + width) for label, y, x, height, width in rows if label in chosen
-    }
-    return {label: heart_in(box, labels[box] == label) for label, box in boxes.items()}
+    boxes = boxes_by_label(labels).items()
+    return {label: heart_in(box, labels[box] == label) for label, box in boxes if label in chosen}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ecpn_jax.boxes import Box, box_of
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import surroundings
 from ecpn_jax.grains.ellipses import fit_ellipses
@@ -83,6 +84,13 @@ def measure_extents(runs: Runs) -> Table:
         "equivalent_diameter": np.sqrt(4 * area / np.pi),
         **fit_ellipses(runs, area),
     }
+
+
+def boxes_by_label(labels: np.ndarray) -> dict[int, Box]:
+    """In order of label, however large those are."""
+    extents = measure_in_batches(labels, measure_extents)
+    rows = zip(*(extents[name].tolist() for name in ("label", "top", "left", "height", "width")), strict=True)
+    return {label: box_of(top, left, top + height, left + width) for label, top, left, height, width in rows}
 
 
 def size_columns(shapes: Table, pixel_size_mm: float | None) -> Table:
