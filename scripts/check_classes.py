@@ -16,6 +16,7 @@ import tifffile
 from skimage.measure import label as connected
 
 from ecpn_jax.batch import segment_all
+from ecpn_jax.classifying.feature_store import as_stored
 from ecpn_jax.classifying.features import grain_features
 from ecpn_jax.classifying.learning import Examples, fit
 from ecpn_jax.io.images import read_image
@@ -67,7 +68,10 @@ def described(fields: Iterable[Field], codes: Codes) -> Grains:
         pixels.append(np.transpose(parts)[only])
         samples += [sample] * len(only)
         areas.append(area[only])
-    blocks = {name: np.concatenate([one[name] for one in features]) for name in features[0]}
+    blocks = {
+        name: as_stored(np.concatenate([one[name] for one in features])).astype(np.float32)
+        for name in features[0]
+    }
     names = np.array(list(codes))[np.concatenate(pixels).argmax(axis=1)]
     examples = Examples(blocks, names, np.array(samples), np.concatenate(areas))
     return Grains(examples, np.concatenate(pixels), list(codes))

@@ -37,9 +37,7 @@ class FeatureStore:
         if not (is_new := self.lacks(ids)).any():
             return
         found = grain_features(read(), labels, label[is_new], pixel_size_mm=self._pixel_size_mm)
-        new = {
-            name: rows.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16) for name, rows in found.items()
-        }
+        new = {name: as_stored(rows) for name, rows in found.items()}
         known = self._arrays if self._arrays.keys() == {_IDS, *new} else {}
         self._arrays = {
             name: np.concatenate([known[name], rows]) if known else np.ascontiguousarray(rows)
@@ -63,6 +61,10 @@ class FeatureStore:
             if (file.metadata() or {}).get("terms") == self.terms:
                 return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         return {_IDS: np.zeros(0, np.uint64)}
+
+
+def as_stored(block: np.ndarray) -> np.ndarray:
+    return block.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
 
 
 def terms_of(record: Record) -> str:

@@ -9,6 +9,7 @@ import safetensors.numpy
 
 from ecpn_jax.classes import class_name
 from ecpn_jax.classifying.classifier import Lesson
+from ecpn_jax.classifying.feature_store import as_stored
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import write_whole
@@ -23,7 +24,7 @@ def save_lessons(lessons: list[Lesson], path: Path) -> None:
     arrays, entries = dict[str, np.ndarray](), []
     for number, (picture, ids, names, areas, features, is_borrowed) in enumerate(lessons):
         arrays |= {f"{number}/ids": ids, f"{number}/areas": areas.astype(float)}
-        arrays |= {f"{number}/features/{name}": block.astype(np.float16) for name, block in features.items()}
+        arrays |= {f"{number}/features/{name}": as_stored(block) for name, block in features.items()}
         entries.append(
             {"picture": picture, "names": names.tolist(), "blocks": list(features), "borrowed": is_borrowed}
         )

@@ -19,6 +19,7 @@ _SAMPLE_EFFECT = 4.0  # how many times over a direction in which whole samples d
 _COUNT_POWER = 0.5  # people name rare classes more often than they occur, so counts are half believed
 _SHARPNESSES = np.geomspace(1 / 16, 16, 41)
 _USUAL_SHARPNESS, _SHARPNESS_LOG_SPREAD = 1.5, 0.5
+_SURELY_ANOTHER, _DOUBTED_WEIGHT = 0.75, 0.25
 _STRANGE = 4.0  # a grain this much further from the examples than a lone example is half unknown
 
 
@@ -57,27 +58,47 @@ class Model:
 
 
 def fit(examples: Examples) -> Model:
-    """Larger grains count for more, as they show more and are named more surely."""
+    """Larger grains count for more, as they show more and are named more surely.
+
+    One that the other samples surely take for another class counts for less, as it may be named wrongly.
+    """
     classes, truth = np.unique(examples.names, return_inverse=True)
     if len(classes) < 2:
         raise EcpnError("there is nothing to tell apart yet; name grains of at least two classes")
     if not examples.features:
         raise EcpnError("the named grains have no features in common; name grains in pictures of one kind")
-    samples = np.unique(examples.samples, return_inverse=True)[1]
     weights = np.sqrt(np.maximum(examples.areas, 1, dtype=float))
-    weights /= weights.mean()
+    model, is_doubted = _fitted(examples, classes, truth, weights, np.ones(len(truth)))
+    if is_doubted.any():
+        model, _ = _fitted(examples, classes, truth, weights, np.where(is_doubted, _DOUBTED_WEIGHT, 1))
+    return model
+
+
+def _fitted(
+    examples: Examples, classes: np.ndarray, truth: np.ndarray, in_full: np.ndarray, trust: np.ndarray
+) -> tuple[Model, np.ndarray]:
+    """With (N,) whether each example, when held out, is surely taken for another class.
+
+    It learns by the weights `in_full` times `trust`, but is calibrated by the first, lest it grow too sure.
+    """
+    samples = np.unique(examples.samples, return_inverse=True)[1]
+    weights = in_full * trust / np.mean(in_full * trust)
     likeness = Likeness(examples.features, truth, weights)
     places = np.concatenate([likeness.place(batch)[0] for batch in _batches(examples.features)])
     coefficients, intercepts = _discriminant(places, truth, samples, weights)
     priors = _COUNT_POWER * np.log(np.bincount(truth, weights))
-    sharpness = _sharpness(places, truth, samples, weights, priors)
-    return Model(
+    judged, scores = _held_out_scores(places, truth, samples, weights)
+    sharpness = _sharpness(scores, truth[judged], in_full[judged] / in_full.mean(), priors)
+    chances, is_doubted = softmax(sharpness * scores + priors, axis=1), np.zeros(len(truth), bool)
+    is_doubted[judged] = (chances.argmax(axis=1) != truth[judged]) & (chances.max(axis=1) > _SURELY_ANOTHER)
+    model = Model(
         tuple(map(str, classes)),
         likeness,
         sharpness * coefficients,
         sharpness * intercepts + priors,
         doubt=(len(classes) - 1) / (len(truth) + len(classes) - 1),
     )
+    return model, is_doubted
 
 
 def cross_validate(examples: Examples) -> np.ndarray:
@@ -122,18 +143,23 @@ def _discriminant(
     return coefficients, -(coefficients * means.T).sum(axis=0) / 2
 
 
-def _sharpness(
-    places: np.ndarray, truth: np.ndarray, samples: np.ndarray, weights: np.ndarray, priors: np.ndarray
-) -> float:
-    """The factor on the log likelihoods that best foretells held-out examples."""
-    evidence = -np.square(np.log(_SHARPNESSES / _USUAL_SHARPNESS) / _SHARPNESS_LOG_SPREAD) / 2
+def _held_out_scores(
+    places: np.ndarray, truth: np.ndarray, samples: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(N,) which examples have their class among the rest, and the (M, K) log likelihoods of those."""
+    judged, scores = np.zeros(len(truth), bool), np.full((len(truth), truth.max() + 1), -np.inf)
     for held in _folds(truth, samples):
         known, rest = np.unique(truth[~held], return_inverse=True)
-        judged = held & np.isin(truth, known)
-        if len(known) > 1 and judged.any():
+        if len(known) > 1:
+            judged |= held & np.isin(truth, known)
             coefficients, intercepts = _discriminant(places[~held], rest, samples[~held], weights[~held])
-            scores = places[judged] @ coefficients + intercepts
-            right = np.arange(len(scores)), np.searchsorted(known, truth[judged])
-            for step, sharpness in enumerate(_SHARPNESSES):
-                evidence[step] += weights[judged] @ log_softmax(sharpness * scores + priors[known], 1)[right]
+            scores[np.ix_(held, known)] = places[held] @ coefficients + intercepts
+    return judged, scores[judged]
+
+
+def _sharpness(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, priors: np.ndarray) -> float:
+    """The factor on the log likelihoods that best foretells held-out examples."""
+    evidence = -np.square(np.log(_SHARPNESSES / _USUAL_SHARPNESS) / _SHARPNESS_LOG_SPREAD) / 2
+    for step, sharpness in enumerate(_SHARPNESSES if len(truth) else ()):
+        evidence[step] += weights @ log_softmax(sharpness * scores + priors, 1)[np.arange(len(truth)), truth]
     return float(_SHARPNESSES[evidence.argmax()])

@@ -114,3 +114,9 @@ def test_cross_validation_is_silent_where_one_class_is_left():
     given = clouds([4, 4])._replace(samples=np.array(list("aaaaaabb")))
     assert list(cross_validate(given)) == [""] * 6 + ["lithic"] * 2
     assert len(cross_validate(given.subset(np.zeros(8, bool)))) == 0
+
+
+def test_wrongly_named_examples_move_the_border_little():
+    taught, new = clouds([60, 60], apart=4, samples=6), clouds([2000, 2000], apart=4, seed=1)
+    taught.names[:15] = NAMES[1]
+    assert np.mean(named(fit(taught), new.features) == new.names) > 0.98
