@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecpn_jax.classes import class_key, spellings
+from ecpn_jax.classes import spellings
 from ecpn_jax.classifying.learning import Examples, Features, Model, cross_validate, fit
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.facts import Facts
@@ -44,6 +44,7 @@ class Trial(NamedTuple):
     names: np.ndarray
     predicted: np.ndarray
     areas: np.ndarray
+    is_by_sample: np.ndarray
 
 
 class Classifier:
@@ -62,9 +63,6 @@ class Classifier:
                 )
         self.classes = _classes_in(self.lessons)
         self._models: dict[Blocks, Model] = {}
-
-    def spelling_of(self, name: str) -> str:
-        return next((known for known in self.classes if class_key(known) == class_key(name)), name)
 
     def predict(self, ids: np.ndarray, features: Features) -> Facts:
         """The likeliest class of each of these grains, which are of one sample."""
@@ -113,7 +111,9 @@ class Classifier:
         chosen = np.concatenate(
             [np.full(len(each.ids), only in (None, set(each.features))) for each in lessons]
         )
-        return Trial(examples.names[chosen], cross_validate(examples)[chosen], examples.areas[chosen])
+        is_by_sample = np.full(len(chosen), len(set(examples.samples)) > 1)
+        columns = (examples.names, cross_validate(examples), examples.areas, is_by_sample)
+        return Trial(*(column[chosen] for column in columns))
 
     def _lessons_with(self, blocks: Blocks) -> list[Lesson]:
         return [lesson for lesson in self.lessons if blocks <= lesson.features.keys()]
@@ -128,7 +128,7 @@ class Classifier:
         )
 
 
-_NO_TRIAL = Trial(np.zeros(0, str), np.zeros(0, str), np.zeros(0))
+_NO_TRIAL = Trial(np.zeros(0, str), np.zeros(0, str), np.zeros(0), np.zeros(0, bool))
 
 
 def _classes_in(lessons: Sequence[Lesson]) -> list[str]:

@@ -23,8 +23,7 @@ class FeatureStore:
     """Grains go by their identity, so an edited one is described anew. Values have half precision."""
 
     def __init__(self, record: Record) -> None:
-        self._path, self._pixel_size_mm = record.folder / _FILE, record.pixel_size_mm
-        self.terms = terms_of(record)
+        self._path, self.terms = record.folder / _FILE, terms_of(record)
 
     def lacks(self, ids: np.ndarray) -> np.ndarray:
         """(N,) bool."""
@@ -36,7 +35,7 @@ class FeatureStore:
         """Describe those of these grains that it lacks. Only then are the images read."""
         if not (is_new := self.lacks(ids)).any():
             return
-        found = grain_features(read(), labels, label[is_new], pixel_size_mm=self._pixel_size_mm)
+        found = grain_features(read(), labels, label[is_new])
         new = {name: as_stored(rows) for name, rows in found.items()}
         known = self._arrays if self._arrays.keys() == {_IDS, *new} else {}
         self._arrays = {
@@ -47,7 +46,7 @@ class FeatureStore:
             write_whole(self._path, safetensors.numpy.save(self._arrays, {"terms": self.terms}))
 
     def features_of(self, ids: np.ndarray) -> Features:
-        """Of grains that it has."""
+        """Of grains that it has, without a scale."""
         order = np.argsort(self._arrays[_IDS])
         rows = order[np.searchsorted(self._arrays[_IDS], ids, sorter=order)]
         return {name: block[rows].astype(np.float32) for name, block in self._arrays.items() if name != _IDS}
@@ -70,4 +69,4 @@ def as_stored(block: np.ndarray) -> np.ndarray:
 def terms_of(record: Record) -> str:
     """All that a grain's features depend on, besides its pixels."""
     frames = [(record.mark_of(frame), frame.role) for frame in record.frames]
-    return json.dumps([features_version(), frames, record.aligned, record.shape, record.pixel_size_mm])
+    return json.dumps([features_version(), frames, record.aligned, record.shape])

@@ -29,6 +29,7 @@ from ecpn_jax.weights.paths import DEFAULT_PATH
 TRAITS_PATH = Path(__file__).with_name("traits.safetensors")
 
 _VERSION = "2"  # raise it with any change to what is measured
+_SIZE_PX, _SIZE_MM = f"size-px-{_VERSION}", f"size-mm-{_VERSION}"
 _MIDDLE_LEVEL = slice(96, 288)  # of the encoder's channels; all three tell no more, in thrice the memory
 
 
@@ -54,7 +55,7 @@ def grain_features(
         blocks = grain_features(corner, np.ones((1, 1), np.int32), pixel_size_mm=pixel_size_mm)
         return {name: block[:0] for name, block in blocks.items()}
 
-    blocks = _outline_blocks(labels[box_round_boxes(boxes)], chosen, pixel_size_mm)
+    blocks = _outline_blocks(labels[box_round_boxes(boxes)], chosen)
     found = appearance(stack, labels, chosen, boxes)
     if extinction := found.pop("extinction", None):
         blocks[f"extinction-{_VERSION}"] = extinction["curve"]
@@ -65,7 +66,16 @@ def grain_features(
             f"{light}-colour-{_VERSION}": measures["colour"],
             f"{light}-glbp-{_VERSION}": measures["patterns"],
         }
-    return {name: np.ascontiguousarray(block, np.float32) for name, block in blocks.items()}
+    blocks = {name: np.ascontiguousarray(block, np.float32) for name, block in blocks.items()}
+    return at_scale(blocks, pixel_size_mm)
+
+
+def at_scale(features: Features, pixel_size_mm: float | None) -> Features:
+    """From features that were made without one."""
+    if pixel_size_mm is None or _SIZE_PX not in features:
+        return features
+    others = {name: block for name, block in features.items() if name != _SIZE_PX}
+    return others | {_SIZE_MM: features[_SIZE_PX] + np.float32(2 * np.log(pixel_size_mm))}
 
 
 def joined(measures: Features) -> np.ndarray:
@@ -82,13 +92,12 @@ def _boxes(labels: np.ndarray, only: np.ndarray | None) -> tuple[np.ndarray, lis
     return chosen, [found[label] for label in chosen.tolist()]
 
 
-def _outline_blocks(labels: np.ndarray, chosen: np.ndarray, pixel_size_mm: float | None) -> Features:
-    table = measure_grains(np.where(np.isin(labels, chosen), labels, 0), pixel_size_mm=pixel_size_mm)
+def _outline_blocks(labels: np.ndarray, chosen: np.ndarray) -> Features:
+    table = measure_grains(np.where(np.isin(labels, chosen), labels, 0))
     shape = [table["circularity"], table["solidity"], 1 / table["aspect_ratio"], table["roundness"]]
-    unit = "px" if pixel_size_mm is None else "mm"
     return {
         f"shape-{_VERSION}": np.nan_to_num(np.column_stack(shape), nan=0.5),  # a speck lacks some
-        f"size-{unit}-{_VERSION}": np.log(table[f"area_{unit}2"])[:, None],
+        _SIZE_PX: np.log(table["area_px2"])[:, None],
     }
 
 

@@ -1,13 +1,14 @@
 """What `ecpn classify` does: learn from an output folder's named grains, and name all its others."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from ecpn_jax.classifying.classifier import Blocks, Classifier, Lesson, Trial
+from ecpn_jax.classes import spellings
+from ecpn_jax.classifying.accuracy import accuracies_percent, classification_of
+from ecpn_jax.classifying.classifier import Blocks, Classifier, Lesson
 from ecpn_jax.classifying.files import borrowed_in, load_lessons, save_lessons
 from ecpn_jax.classifying.subjects import subject_in
 from ecpn_jax.classifying.tabled import name_from_table
@@ -23,18 +24,15 @@ from ecpn_jax.results.corrections import awaits_measuring
 from ecpn_jax.results.decisions import read_decisions
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.notes import note
-from ecpn_jax.results.output import Outcome
 from ecpn_jax.results.places import records_in
-from ecpn_jax.results.predictions import write_predictions
+from ecpn_jax.results.predictions import predictions_for, with_named, write_predictions
 from ecpn_jax.results.records import Record, read_record
-
-_FAILURES = (EcpnError, OSError, MemoryError)
 
 
 class Progress(NamedTuple):
     """A sample is done, the `number`th of `total`. `tally` is how many of its grains each class has."""
 
-    outcome: Outcome
+    name: str
     tally: Counter[str]
     number: int
     total: int
@@ -59,7 +57,7 @@ def classify_folder(
     Args:
       examples: a table of `sample,label,class`. Its classes join those from review and from outlines.
       classifier: a saved one, or its folder. Its examples count here from now on, with this folder's own.
-      tell: is called after each sample.
+      tell: is called once each sample has been looked at.
     """
     out, records = _opened(Path(out))
     borrowed = borrowed_in(out) if classifier is None else _to_borrow(Path(classifier), out)
@@ -69,34 +67,54 @@ def classify_folder(
     failures: dict[str, str] = {}
     learner = Classifier([*_lessons_in(records, failures), *borrowed])
     if len(learner.classes) < 2:
-        join_results(out)
-        raise EcpnError(next(iter(failures.values()), _too_few_classes(out, learner.classes)))
-    save_lessons(learner.lessons, out / CLASSIFIER)
-    classification = _classification(learner, None if classifier is None else Path(classifier), out)
-    write_classification(out, classification)
-    kinds: dict[Blocks, str] = {}
+        if failures:
+            raise EcpnError(next(iter(failures.values())))
+        forget_predictions(out)
+        raise EcpnError(_too_few_classes(out, learner.classes))
+    predictions, kinds = dict[str, Facts](), dict[Blocks, str]()
     for number, record in enumerate(records, start=1):
-        try:
-            outcome, tally = _classify(record.folder, learner, kinds)
-        except _FAILURES as error:
-            failures[record.name] = _explained(error, record)
-            outcome, tally = Outcome(record.name, "failed", error=failures[record.name]), Counter()
-        tell(Progress(outcome, tally, number, len(records)))
+        tally = Counter[str]()
+        with _noting_failure(record, failures):
+            predictions[record.name], tally = _predict(record.folder, learner, kinds)
+        tell(Progress(record.name, tally, number, len(records)))
+    is_borrowing = any(lesson.is_borrowed for lesson in learner.lessons)
+    source = None if classifier is None else Path(classifier)
+    classification = classification_of(learner, _name_of(source, out) if is_borrowing else None)
     _explain_other_kinds(learner, kinds, out)
+    save_lessons(learner.lessons, out / CLASSIFIER)
+    write_classification(out, classification)
+    _store(records, predictions, failures)
     join_results(out)
     return Classified(classification, failures)
 
 
 def forget_predictions(out: Path | str) -> None:
     """Leave only the classes that a person gave."""
-    out, records = _opened(Path(out))
-    for record in records:
-        with sample_lock(record.folder):
-            write_predictions(record.folder, Facts())
-            measure_in_place(record.folder)
+    (out, records), failures = _opened(Path(out)), dict[str, str]()
     for name in (CLASSIFICATION, CLASSIFIER):
         (out / name).unlink(missing_ok=True)
+    _store(records, {}, failures)
     join_results(out)
+    require(not failures, "; ".join(failures.values()))
+
+
+def _store(records: Sequence[Record], predictions: Mapping[str, Facts], failures: dict[str, str]) -> None:
+    """All the predictions first, so that a run that is stopped leaves no sample with another classifier's."""
+    for record in records:
+        with _noting_failure(record, failures), sample_lock(record.folder):
+            write_predictions(record.folder, predictions.get(record.name, Facts()))
+    for record in records:
+        with _noting_failure(record, failures):
+            measure_in_place(record.folder)
+
+
+@contextlib.contextmanager
+def _noting_failure(record: Record, failures: dict[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except (EcpnError, OSError, MemoryError) as error:
+        message = str(error) or "not enough memory"
+        failures.setdefault(record.name, message if record.name in message else f"{record.name}: {message}")
 
 
 def _opened(out: Path) -> tuple[Path, list[Record]]:
@@ -116,49 +134,28 @@ def _to_borrow(path: Path, out: Path) -> list[Lesson]:
     return [lesson._replace(is_borrowed=True) for lesson in load_lessons(path)]
 
 
-def _lessons_in(records: Sequence[Record], failures: dict[str, str]) -> Iterator[Lesson]:
+def _lessons_in(records: Sequence[Record], failures: dict[str, str]) -> list[Lesson]:
+    lessons = []
     for record in records:
-        try:
+        with _noting_failure(record, failures):
             if awaits_measuring(record):  # which reads the classes of new outlines
                 measure_in_place(record.folder)
             if read_decisions(record.folder).classes:
-                yield subject_in(record.folder).lesson()
-        except _FAILURES as error:
-            failures[record.name] = _explained(error, record)
+                lessons.append(subject_in(record.folder).lesson())
+    return lessons
 
 
-def _classify(folder: Path, learner: Classifier, kinds: dict[Blocks, str]) -> tuple[Outcome, Counter[str]]:
-    """`kinds` gets a sample's name for each choice of features."""
+def _predict(folder: Path, learner: Classifier, kinds: dict[Blocks, str]) -> tuple[Facts, Counter[str]]:
+    """With how many grains each class has. `kinds` gets a sample's name for each choice of features."""
     subject = subject_in(folder)
     ids = subject.grains["id"]
-    predictions = learner.predict(ids, features := subject.store.features_of(ids))
+    predictions = learner.predict(ids, features := subject.features_of(ids))
     if len(ids):
         kinds.setdefault(learner.blocks_for(features), folder.name)
-    with sample_lock(folder):
-        write_predictions(folder, predictions)
-        outcome = measure_in_place(folder)
-    predicted = zip(subject.grains["label"].tolist(), predictions.columns.get("class", ()), strict=True)
-    return outcome, Counter(
-        learner.spelling_of(subject.named.get(label, str(name))) for label, name in predicted
-    )
-
-
-def _classification(learner: Classifier, source: Path | None, out: Path) -> Classification:
-    trial, classes = learner.trial(), learner.classes
-    pairs = Counter(zip(trial.names.tolist(), trial.predicted.tolist(), strict=True))
-    pictures = len({lesson.picture for lesson in learner.lessons})
-    by_number, by_area = _accuracies_percent(trial)
-    is_borrowing = any(lesson.is_borrowed for lesson in learner.lessons)
-    return Classification(
-        classes=classes,
-        confusion=[[pairs[true, taken] for taken in classes] for true in classes],
-        accuracy_by_number_percent=by_number,
-        accuracy_by_area_percent=by_area,
-        held_out="samples" if pictures > 1 else "grains",
-        examples=sum(len(lesson.ids) for lesson in learner.lessons),
-        samples=pictures,
-        classifier=_name_of(source, out) if is_borrowing else None,
-    )
+    predicted = predictions_for(ids, subject.grains["label"], predictions)
+    names, _ = with_named(predicted, subject.named)
+    spelt = spellings([*learner.classes, *names.values()])
+    return predictions, Counter(spelt[name] for name in names.values())
 
 
 def _name_of(source: Path | None, out: Path) -> str | None:
@@ -170,32 +167,16 @@ def _name_of(source: Path | None, out: Path) -> str | None:
     return source.parent.name if source.name == CLASSIFIER else source.name
 
 
-def _accuracies_percent(trial: Trial) -> tuple[float | None, float | None]:
-    """By number and by area."""
-    if not (is_tried := trial.predicted != "").any():
-        return None, None
-    is_right = (trial.names == trial.predicted)[is_tried]
-    return 100 * float(is_right.mean()), 100 * float(np.average(is_right, weights=trial.areas[is_tried]))
-
-
 def _explain_other_kinds(learner: Classifier, kinds: dict[Blocks, str], out: Path) -> None:
     """The stated accuracy holds for samples with the frames that the examples have."""
     usual = [frozenset(lesson.features) for lesson in learner.lessons]
     for blocks, name in kinds.items():
-        if (
-            blocks not in usual
-            and (by_area := _accuracies_percent(learner.trial_with(blocks))[1]) is not None
-        ):
+        if blocks not in usual and (by_area := accuracies_percent(learner.trial_with(blocks))[1]) is not None:
             note(
                 out / name,
                 f"shares only some features with the examples, "
                 f"on which {by_area:.0f}% of their area is named rightly",
             )
-
-
-def _explained(error: Exception, record: Record) -> str:
-    message = str(error) or "not enough memory"
-    return message if record.name in message else f"{record.name}: {message}"
 
 
 def _too_few_classes(out: Path, classes: Sequence[str]) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 
 from ecpn_jax.classifying.classifier import Lesson
 from ecpn_jax.classifying.feature_store import FeatureStore
+from ecpn_jax.classifying.features import at_scale
+from ecpn_jax.classifying.learning import Features
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.facts import ids_of_runs
 from ecpn_jax.grains.runs import Runs
@@ -29,12 +31,15 @@ class Subject(NamedTuple):
     named: Mapping[int, str]
     store: FeatureStore
 
+    def features_of(self, ids: np.ndarray) -> Features:
+        return at_scale(self.store.features_of(ids), self.record.pixel_size_mm)
+
     def lesson(self) -> Lesson:
         label, ids, areas = (self.grains[name] for name in ("label", "id", "area"))
         rows = np.isin(label, list(self.named))
         names = np.array([self.named[grain] for grain in label[rows].tolist()], str)
         picture = self.record.pixels_checksum or min(self.record.picture_marks, default=self.record.name)
-        return Lesson(picture, ids[rows], names, areas[rows].astype(float), self.store.features_of(ids[rows]))
+        return Lesson(picture, ids[rows], names, areas[rows].astype(float), self.features_of(ids[rows]))
 
 
 def subject_in(folder: Path) -> Subject:

@@ -1,6 +1,5 @@
 """A table of examples, laid on the grains of an output folder."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,12 +11,12 @@ from ecpn_jax.classifying.example_tables import Example, read_examples
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains.runs import labels_in
-from ecpn_jax.io.paths import comparable
+from ecpn_jax.io.paths import comparable, relative_path
 from ecpn_jax.io.workbooks import as_spreadsheet_number
 from ecpn_jax.results.added_files import measured_labels
 from ecpn_jax.results.decisions import Decisions, classes_by_label, read_decisions, write_decisions
 from ecpn_jax.results.locking import sample_lock
-from ecpn_jax.results.namings import Naming, with_naming
+from ecpn_jax.results.namings import Naming, read_before, with_naming
 from ecpn_jax.results.notes import note
 from ecpn_jax.results.predictions import predictions_by_label, read_predictions
 from ecpn_jax.results.records import Record
@@ -26,7 +25,7 @@ _SAME_PROBABILITY = 6e-4  # a spreadsheet may have rounded it
 
 
 def name_from_table(table: Path, records: Sequence[Record]) -> None:
-    """Its classes replace those that a table of this name gave before. A faulty one changes nothing."""
+    """Rows that are new, changed or gone since the last time take effect. A faulty table changes nothing."""
     rows_of = _rows_by_sample(table, records)
     is_of_one_sample = len(rows_of) == 1 and next(iter(rows_of.values()))[0].sample is None
     concerned = [record for record in records if record.name in rows_of or not is_of_one_sample]
@@ -78,16 +77,20 @@ def _rows_by_sample(table: Path, records: Sequence[Record]) -> dict[str, list[Ex
 def _decisions_after(
     table: Path, rows: list[Example], record: Record, before: Decisions, *, explains: bool
 ) -> Decisions:
-    said = sorted((row.label, row.name, row.probability or 0) for row in rows)
-    version = hashlib.sha256(repr(said).encode()).hexdigest()[:16]
-    if dict(before.read_from).get(table.name, version if not rows else None) == version:
+    source = relative_path(table.resolve(), record.folder.parent)
+    earlier = read_before(before, source)
+    kept = {row.label: row.name for row in rows if earlier.get(row.label) == row.name}
+    if not (rows := [row for row in rows if row.label not in kept]) and kept == earlier:
         return before
     if (labels := measured_labels(record)) is None:
         raise EcpnError(f"{record.folder}: has edits that are not measured; run `ecpn measure` on it first")
     present, named = set(labels_in(labels).tolist()), classes_by_label(labels, before.classes)
     for row in rows:
-        require(row.label in present, f"{table}, row {row.row}: {record.name} has no grain {row.label}")
+        is_there = row.label in present or row.probability is not None
+        require(is_there, f"{table}, row {row.row}: {record.name} has no grain {row.label}")
     classes, unclear = _own_words(rows, record, labels, named)
+    if explains and (gone := earlier.keys() - kept.keys() - classes.keys()):
+        note(table, f"no longer names {len(gone)} of the grains of {record.name}")
     overruled = [
         label for label in classes if class_key(named.get(label, classes[label])) != class_key(classes[label])
     ]
@@ -99,7 +102,8 @@ def _decisions_after(
             f"{unclear} rows of {record.name} are of an earlier classification, and are no examples; "
             "empty the class_probability of those that you corrected",
         )
-    return with_naming(before, Naming(table.name, version, classes), labels)
+    entries = {label: (label, name) for label, name in (kept | classes).items()}
+    return with_naming(before, Naming(source, entries), labels)
 
 
 def _own_words(

@@ -14,6 +14,8 @@ def show_classifying(out: Path, examples: Path | None = None, classifier: Path |
     classification, failures = classify_folder(
         out, examples=examples, classifier=classifier, tell=_print_sample
     )
+    for failure in failures.values():
+        print(f"error: {failure}", file=sys.stderr)
     for line in _accuracy_lines(classification):
         print(line)
     print(f"See {out / REPORT} and {out / COMPOSITION}. The classifier is {out / CLASSIFIER}")
@@ -21,12 +23,9 @@ def show_classifying(out: Path, examples: Path | None = None, classifier: Path |
 
 
 def _print_sample(progress: Progress) -> None:
-    outcome, tally, number, count = progress
-    if outcome.error:
-        print(f"error: {outcome.error}", file=sys.stderr)
-    else:
-        classes = ", ".join(f"{grains} {name}" for name, grains in tally.most_common())
-        print(f"[{number}/{count}] {outcome.name}: {classes or 'no grains'}")
+    name, tally, number, total = progress
+    classes = ", ".join(f"{grains} {class_}" for class_, grains in tally.most_common())
+    print(f"[{number}/{total}] {name}: {classes or 'no grain was classified'}")
 
 
 def _accuracy_lines(found: Classification) -> Iterator[str]:
@@ -36,10 +35,9 @@ def _accuracy_lines(found: Classification) -> Iterator[str]:
     if found.accuracy_by_area_percent is None:
         yield "The accuracy cannot be told; name grains of each class in two samples or more."
         return
-    how = "each sample" if found.held_out == "samples" else "grains of the one sample, which flatters it"
-    tried = sum(map(sum, found.confusion))
+    how = "each sample" if found.held_out == "samples" else "grains within a sample, which flatters it"
     yield (
-        f"Holding out {how}, {found.accuracy_by_number_percent:.0f}% of {tried} examples "
+        f"Holding out {how}, {found.accuracy_by_number_percent:.0f}% of {found.tried} examples "
         f"and {found.accuracy_by_area_percent:.0f}% of their area are named rightly:"
     )
     rows = [["yours \\ predicted", *found.classes]]

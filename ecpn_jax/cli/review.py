@@ -44,6 +44,7 @@ def review(
         threading.Thread(target=webbrowser.open, args=[server.invitation], daemon=True).start()
     server.run()
     server.close()
+    session.stop_predicting()
     if session.refresher.is_behind:
         print("Bringing the tables and the report up to date.")
     session.refresher.run()

@@ -19,6 +19,12 @@ def comparable(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
+def relative_path(path: Path, folder: Path) -> str:
+    """The way from the folder, if there is one."""
+    folder = folder.resolve()
+    return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()
+
+
 def natural_order(path: Path) -> list[str | int]:
     """A sort key that puts frame 2 before frame 10."""
     return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"(\d+)", str(path).casefold()))]

@@ -125,7 +125,8 @@ def _accuracy(found: Classification) -> Iterator[str]:
     if found.accuracy_by_number_percent is None or found.accuracy_by_area_percent is None:
         yield "Its accuracy could not be cross-validated."
     else:
+        tried = "them" if found.tried == found.examples else f"the {found.tried:,} that could be tried"
         yield (
             f"With {found.held_out} held out in turn, it named {found.accuracy_by_number_percent:.0f}% of "
-            f"them rightly by number and {found.accuracy_by_area_percent:.0f}% by area."
+            f"{tried} rightly by number and {found.accuracy_by_area_percent:.0f}% by area."
         )

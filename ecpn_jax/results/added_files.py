@@ -108,13 +108,13 @@ def _is_added(path: Path, record: Record) -> bool:
 
 
 def _holds_new_labels(path: Path, record: Record, measured: Callable[[], np.ndarray | None]) -> bool:
-    """False for the measured grains with no new class, in any format. Raises if it is no correction."""
+    """False for the measured grains with no other classes, in any format. Raises if it is no correction."""
     if not masks.is_drawing(path) and read_stored(path).ndim != 2:
         raise EcpnError(f"it is a colour picture; {to_insist(path)}")
     truth, before = masks.read_truth(path), measured()
     drawn = truth.labels.clip(0)
     if before is not None and set(grain_ids(drawn)) == set(grain_ids(before)):
-        return not truth.classes.items() <= classes_by_label(drawn, record.classes).items()
+        return truth.classes not in ({}, classes_by_label(drawn, record.classes))
     if not may_correct(before, drawn):
         raise EcpnError(f"few of its grains are this sample's; {to_insist(path)}")
     return True

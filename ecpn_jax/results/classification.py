@@ -31,6 +31,11 @@ class Classification(NamedTuple):
     samples: int
     classifier: str | None = None
 
+    @property
+    def tried(self) -> int:
+        """How many of the examples the accuracy is of."""
+        return sum(map(sum, self.confusion))
+
 
 def write_classification(out: Path, classification: Classification) -> None:
     write_whole(out / CLASSIFICATION, encode_versioned(FORMAT_VERSION, classification._asdict(), indent=1))

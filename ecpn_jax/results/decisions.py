@@ -26,13 +26,13 @@ class NamedPoint(NamedTuple):
     """A pixel of the labels' grid, and the user's class for whichever grain lies there.
 
     Attributes:
-      source: the name of the file that gave the class; "" if it was given in review.
+      entry: the row or outline of a file that gave the class; "" if it was given in review.
     """
 
     x: int
     y: int
     name: str
-    source: str = ""
+    entry: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Decisions:
       checked: a person vouches for the labels.
       pixel_size_mm, quadrat: the scale. A quadrat overrules a pixel size.
       classes: the latest last.
-      read_from: the files whose classes are among them, each with the version that was read.
+      read_from: the entries that files had when they were last read, with their classes.
     """
 
     checked: bool = False
@@ -74,8 +74,8 @@ class Decisions:
             "pixel_size_mm": self.pixel_size_mm,
             "quadrat": quadrat and quadrat | {"corners": list(map(list, quadrat["corners"]))},
             "classes": [
-                {"x": int(x), "y": int(y), "name": name} | ({"source": source} if source else {})
-                for x, y, name, source in self.classes
+                {"x": int(x), "y": int(y), "name": name} | ({"entry": entry} if entry else {})
+                for x, y, name, entry in self.classes
             ],
             "read_from": dict(self.read_from),
         }
@@ -91,6 +91,7 @@ class Decisions:
                 "a class needs whole numbers for x and y, and a name",
             )
             read_from = tuple(entries.get("read_from", {}).items())
+            require(all(isinstance(name, str) for _, name in read_from), "a class that was read needs a name")
             return cls(**{**entries, "quadrat": quadrat, "classes": classes, "read_from": read_from})
         except (TypeError, AttributeError):
             raise EcpnError("a decision is unknown, or has the wrong kind of value") from None

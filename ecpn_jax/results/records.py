@@ -1,6 +1,5 @@
 """`result.json`: a sample's origin and statistics, and the state in which its folder was left."""
 
-import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import Stamp, checksum_with_siblings, write_whole
 from ecpn_jax.io.grids import Grid
 from ecpn_jax.io.parts import Part
-from ecpn_jax.io.paths import natural_order
+from ecpn_jax.io.paths import natural_order, relative_path
 from ecpn_jax.io.versioned import encode_versioned, read_versioned
 from ecpn_jax.layout import FORMAT_VERSION, MARKER, RECORD
 from ecpn_jax.quadrats import Quadrat
@@ -173,7 +172,7 @@ def read_record(folder: Path) -> Record | None:
         sources = {path: source["sha256"] for path, source in found.items()}
         entries["stamps"] = {path: Stamp(*each["stamp"]) for path, each in found.items() if each.get("stamp")}
         entries["has_travelled"] = any(
-            (str(path), _relative(path, folder)) != (each["path"], each["from_here"])
+            (str(path), relative_path(path, folder)) != (each["path"], each["from_here"])
             for path, each in found.items()
         )
         frames = tuple(
@@ -211,17 +210,12 @@ def _source_entries(record: Record) -> list[dict[str, Any]]:
     return [
         {
             "path": str(path),
-            "from_here": _relative(path, record.folder),
+            "from_here": relative_path(path, record.folder),
             "sha256": digest,
             "stamp": record.stamps.get(path),
         }
         for path, digest in record.sources.items()
     ]
-
-
-def _relative(path: Path, folder: Path) -> str:
-    folder = folder.resolve()
-    return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()
 
 
 def _find(source: dict[str, str], folder: Path) -> Path:

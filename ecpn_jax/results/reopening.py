@@ -11,12 +11,12 @@ from ecpn_jax.drawing.pictures import find_previews
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import checksum_with_siblings
 from ecpn_jax.io.images import read_image
-from ecpn_jax.io.masks import is_drawing, read_truth
+from ecpn_jax.io.masks import read_truth
 from ecpn_jax.layout import EXPORTS, PORES
 from ecpn_jax.results.corrections import correction_in, own_labels_file
 from ecpn_jax.results.facts import read_facts
 from ecpn_jax.results.findings import Findings
-from ecpn_jax.results.namings import Naming
+from ecpn_jax.results.namings import naming_of_outlines
 from ecpn_jax.results.own_masks import folder_mask, mask_file, own_mask_file
 from ecpn_jax.results.pore_maps import folder_pores, pores_have_changed, with_found_pores
 from ecpn_jax.results.records import Record, read_record
@@ -62,10 +62,11 @@ def stack_of(record: Record) -> Stack:
 def drawn_findings(origin: Origin, path: Path, drawn: Truth, mask: np.ndarray | None = None) -> Findings:
     """Labels from a file. What it leaves unlabelled, or has outside the mask, is no grain."""
     labels = np.maximum(drawn.labels, 0, out=drawn.labels)
+    may_have_classes = drawn.classes or path.suffix.lower() == ".geojson"
+    naming = naming_of_outlines(labels, drawn.classes) if may_have_classes else None
     if mask is not None:
         labels *= mask
     origin = replace(origin, details=origin.details | {READ_AS: str(drawn.kind)})
-    naming = Naming(path.name, checksum_with_siblings(path), drawn.classes) if is_drawing(path) else None
     return Findings(origin, labels, mask, naming=naming)
 
 

@@ -13,16 +13,22 @@ from ecpn_jax.boxes import box_round_points
 from ecpn_jax.classes import class_name
 from ecpn_jax.config import require
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.grains.hearts import heart_in
 from ecpn_jax.io.lengths import parse_length_mm, without_thousands
 from ecpn_jax.quadrats import Quadrat
 from ecpn_jax.results.decisions import Decisions, NamedPoint, read_decisions
-from ecpn_jax.review import edits
+from ecpn_jax.review import edits, inheriting
 from ecpn_jax.review.draft import Draft, Patch
 from ecpn_jax.review.editor import Editor
 from ecpn_jax.review.history import Choices
 
+Gesture = Callable[[Draft, np.ndarray], Patch]
+
 _SHORTEST_RULER_PX = 5
+_INHERITING: dict[Gesture, Callable[[Draft, Patch, inheriting.Names], list[NamedPoint]]] = {
+    edits.split: inheriting.after_splitting,
+    edits.merge: inheriting.after_merging,
+    edits.leave_out: inheriting.after_leaving_out,
+}
 
 
 @dataclass(frozen=True)
@@ -61,30 +67,21 @@ def perform(editor: Editor, action: str, order: Order) -> str:
         return act(editor, order)
 
 
-def _edit(title: str, gesture: Callable[[Draft, np.ndarray], Patch], editor: Editor, order: Order) -> str:
-    return _commit_patch(editor, order, title, gesture(editor.draft, order.points))
+def _edit(title: str, gesture: Gesture, editor: Editor, order: Order) -> str:
+    patch = gesture(editor.draft, order.points)
+    return _commit_patch(editor, order, title, patch, _inherited(editor, gesture, patch))
 
 
-def _edit_grains(
-    verb: str, gesture: Callable[[Draft, np.ndarray], Patch], editor: Editor, order: Order
-) -> str:
+def _edit_grains(verb: str, gesture: Gesture, editor: Editor, order: Order) -> str:
     """The title counts them, so that the user sees if the gesture took in more than was meant."""
     patch = gesture(editor.draft, order.points)
     title = f"{verb} a grain" if (count := len(patch.losers)) == 1 else f"{verb} {count} grains"
-    return _commit_patch(
-        editor, order, title, patch, _inherited(editor, patch) if gesture is edits.split else {}
-    )
+    return _commit_patch(editor, order, title, patch, _inherited(editor, gesture, patch))
 
 
-def _inherited(editor: Editor, patch: Patch) -> Choices:
-    """All the parts of a named grain have its class."""
-    names = editor.classes
-    added = [
-        NamedPoint(*heart_in(patch.box, patch.after == part), names[whole])
-        for whole in patch.losers.tolist()
-        if whole in names
-        for part in np.unique(patch.after[patch.before == whole])
-    ]
+def _inherited(editor: Editor, gesture: Gesture, patch: Patch) -> Choices:
+    inherit, names = _INHERITING.get(gesture), editor.classes
+    added = inherit(editor.draft, patch, names) if inherit and names else []
     return {"": _differences(editor.decisions, classes=(*editor.decisions.classes, *added))} if added else {}
 
 

@@ -230,7 +230,13 @@ class Editor:
 
 
 def _with_choices(decisions: Decisions, fields: dict[str, list[object]]) -> Decisions:
-    """A field that has another value by now stays as it is."""
+    """A field that has another value by now stays as it is, but classes change point by point."""
     entries = decisions.as_json()
     changed = {name: after for name, (before, after) in fields.items() if entries[name] == before}
+    if "classes" in fields.keys() - changed.keys():
+        before, after = (Decisions.from_json({"classes": points}).classes for points in fields["classes"])
+        gone, known = set(before) - set(after), {*before, *decisions.classes}
+        points = [point for point in decisions.classes if point not in gone]
+        points += [point for point in after if point not in known]
+        changed["classes"] = Decisions(classes=tuple(points)).as_json()["classes"]
     return Decisions.from_json(entries | changed) if changed else decisions

@@ -61,11 +61,11 @@ class Predictor:
             return
         if self._has_two_classes():
             self._is_idle.clear()
-            threading.Thread(target=self._work, daemon=True).start()
+            threading.Thread(target=self._work, daemon=False).start()  # JAX crashes if it is left midway
         else:
             self._show(Facts(), "")
 
-    def wait(self, patience_s: float = _PATIENCE_S) -> None:
+    def wait(self, patience_s: float | None = _PATIENCE_S) -> None:
         self._is_idle.wait(patience_s)
 
     def stops(self) -> Iterator[Stop]:
@@ -95,7 +95,7 @@ class Predictor:
                     problem = f"No class can be predicted. {str(error) or 'There is not enough memory.'}"
                 with self._editor.lock:
                     self._show(predictions, problem)
-                    if wanted == self._wanted:
+                    if wanted == self._wanted or self._teacher.is_dismissed:
                         return self._is_idle.set()
         except BaseException:
             self._is_idle.set()
@@ -115,9 +115,7 @@ class Predictor:
             ids, subject.grains["label"], labels, lambda: replace(backdrop.stack(), mask=mask)
         )
         classifier = Classifier([subject.lesson(), *self._teacher.lessons(self._versions)])
-        return (
-            classifier.predict(ids, self._store.features_of(ids)) if len(classifier.classes) > 1 else Facts()
-        )
+        return classifier.predict(ids, subject.features_of(ids)) if len(classifier.classes) > 1 else Facts()
 
     def _undescribed_grains(self) -> np.ndarray:
         """Labels that have those, as they are now, since the user goes on editing."""

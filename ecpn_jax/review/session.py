@@ -75,6 +75,12 @@ class Session:
         predictor.keep_up()
         return predictor
 
+    def stop_predicting(self) -> None:
+        """Once the sample that is being looked at is done."""
+        self._teacher.is_dismissed = True
+        for predictor in list(self._predictors.values()):
+            predictor.wait(None)
+
     def beside(self, name: str) -> tuple[Path | None, list[Record]]:
         """The folder that a sample's images came from, and the others from there that have no quadrat."""
         records = {record.name: record for record in records_in(self.out) if record.sources}

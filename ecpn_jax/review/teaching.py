@@ -17,10 +17,10 @@ Versions = dict[Path, Hashable]
 
 
 class Teacher:
-    """A sample's examples are read again only when its files have changed."""
+    """A sample's examples are read again only when its files have changed, and never once `is_dismissed`."""
 
     def __init__(self, out: Path) -> None:
-        self._out = out
+        self._out, self.is_dismissed = out, False
         self._names: dict[Path, tuple[Hashable, set[str]]] = {}
         self._lessons: dict[Path, tuple[Hashable, list[Lesson]]] = {}
 
@@ -41,6 +41,8 @@ class Teacher:
     def lessons(self, versions: Versions) -> list[Lesson]:
         """A sample that cannot be read gives none."""
         for folder, version in versions.items():
+            if self.is_dismissed:
+                return []
             if folder not in self._lessons or self._lessons[folder][0] != version:
                 self._lessons[folder] = version, self._lessons_in(folder)
         return [lesson for folder in versions for lesson in self._lessons[folder][1]]

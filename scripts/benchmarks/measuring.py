@@ -13,10 +13,11 @@ from skimage.measure import regionprops_table
 from ecpn_jax.grains import Conventions, measure_grains
 from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.masks import read_labels
+from ecpn_jax.io.sheets import write_csv
 from ecpn_jax.pipeline.result import measure
 from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.output import open_output
-from ecpn_jax.results.records import read_record, write_record
+from ecpn_jax.results.records import read_record, result_folders, write_record
 from ecpn_jax.results.writing import write_folder
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.reading import read_sample
@@ -56,6 +57,7 @@ def run() -> Iterator[Row]:
     yield Row("measure 100,000 grains", seconds, first, None, "regionprops_table", peer, note)
     with tempfile.TemporaryDirectory() as scratch:
         yield from _photo_and_report(Path(scratch))
+        yield from _classifying(Path(scratch))
 
 
 def run_slow() -> Iterator[Row]:
@@ -64,6 +66,20 @@ def run_slow() -> Iterator[Row]:
             write_labels(Path(scratch, "slide.tif"), mosaic(45, tiles))
             seconds, peak_gb = run_command("measure", Path(scratch, "slide.tif"), "-o", Path(scratch, name))
             yield Row(f"ecpn measure, {name}", seconds, peak_gb=peak_gb)
+
+
+def _classifying(scratch: Path) -> Iterator[Row]:
+    out, examples = scratch / "sections", scratch / "examples.csv"
+    run_command("segment", data_folder() / "sandstone/val/images", "-o", out)
+    for case, shift in (("six pairs of 2 MP", 0), ("the same, with other examples", 1)):
+        rows = (
+            (folder.name, label, (label + shift) % 3)
+            for folder in result_folders(out)
+            for label in range(1, 11)
+        )
+        write_csv(examples, ("sample", "label", "class"), ((*grain, "abc"[kind]) for *grain, kind in rows))
+        seconds, peak_gb = run_command("classify", out, "--examples", examples)
+        yield Row(f"ecpn classify, {case}", seconds, peak_gb=peak_gb)
 
 
 def _photo_and_report(scratch: Path) -> Iterator[Row]:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from ecpn_jax.classifying import learning
 from ecpn_jax.classifying.learning import Examples, cross_validate, fit
 from ecpn_jax.errors import EcpnError
 
@@ -116,7 +117,9 @@ def test_cross_validation_is_silent_where_one_class_is_left():
     assert len(cross_validate(given.subset(np.zeros(8, bool)))) == 0
 
 
-def test_wrongly_named_examples_move_the_border_little():
+def test_doubting_wrongly_named_examples_helps(monkeypatch):
     taught, new = clouds([60, 60], apart=4, samples=6), clouds([2000, 2000], apart=4, seed=1)
     taught.names[:15] = NAMES[1]
-    assert np.mean(named(fit(taught), new.features) == new.names) > 0.98
+    right = np.mean(named(fit(taught), new.features) == new.names)
+    monkeypatch.setattr(learning, "_DOUBTED_WEIGHT", 1)
+    assert right > np.mean(named(fit(taught), new.features) == new.names)

@@ -206,3 +206,48 @@ def test_samples_are_classified_by_the_frames_that_they_share_with_the_examples(
     assert len(learner.trial().names) == 22
     with pytest.raises(EcpnError, match="same light"):
         learner.blocks_for(["shape", "other"])
+
+
+def test_a_new_row_moves_no_earlier_name_to_a_renumbered_grain(ecpn):
+    ecpn("classify out --examples examples.csv")
+    labels = np.array(Image.open("out/a/labels.tif"))
+    Image.fromarray(np.where(labels > 0, 9 - labels, 0)).save("out/a/labels.tif")
+    ecpn("measure out")
+    write_table([*EXAMPLES, "a,4,quartz"])
+    ecpn("classify out --examples examples.csv")
+    assert named("a") == {8: PALE, 7: RED, 6: PALE, 4: PALE}
+
+
+def test_another_table_of_the_same_name_adds_its_examples(ecpn):
+    ecpn("classify out --examples examples.csv")
+    Path("later").mkdir()
+    write_table(["c,1,quartz"], "later/examples.csv")
+    assert "from 7 grains" in ecpn("classify out --examples later/examples.csv")
+
+
+def test_a_class_is_taken_off_by_a_later_export_under_another_name(ecpn):
+    classify_in_qupath("a", {1: PALE, 2: RED}, "first.geojson")
+    ecpn("measure out")
+    classify_in_qupath("a", {2: None}, "second.geojson")
+    ecpn("measure out")
+    assert named("a") == {1: PALE}
+
+
+def test_no_accuracy_is_given_if_most_examples_cannot_be_tried(ecpn):
+    write_table(EXAMPLES[:4])
+    assert "cannot be told" in ecpn("classify out --examples examples.csv")
+
+
+def test_predictions_go_when_their_examples_do(ecpn):
+    ecpn("classify out --examples examples.csv")
+    write_table(EXAMPLES[:1])
+    ecpn("classify out --examples examples.csv", status=1)
+    assert set(classes("c")) == {None} and not Path("out/classification.json").exists()
+
+
+def test_a_scale_needs_no_new_look_at_the_images(ecpn):
+    ecpn("classify out --examples examples.csv")
+    shutil.rmtree("photos")
+    ecpn("measure out --pixel-size 1mm")
+    ecpn("classify out")
+    assert classes("c") == TRUE["c"]

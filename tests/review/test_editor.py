@@ -14,6 +14,7 @@ from ecpn_jax.io.labels.writing import LabelStrips
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.labelled import find_labelled
 from ecpn_jax.measuring.running import measure_in_place
+from ecpn_jax.results.decisions import Decisions, NamedPoint, write_decisions
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.review.edits import heart_of
 from ecpn_jax.review.session import Session
@@ -272,6 +273,33 @@ def test_both_parts_of_a_split_grain_have_its_class(out, open_session, do, read_
     assert do(editor, "split", (540, 300), (540, 399)) == "Split a grain"
     measure_in_place(out / "a")
     assert [row["class"] for row in read_table(out / "a/grains.csv")] == [""] * 22 + ["quartz"] * 2
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "merged"),
+    [("mica", "quartz", "quartz"), ("mica", None, "mica"), ("not a grain", None, None)],
+)
+def test_the_largest_named_part_names_a_merged_grain(out, open_session, do, small, large, merged):
+    editor = open_session(out).editor("a")
+    for point, name in (((150, 50), large), ((50, 50), small)):
+        if name:
+            do(editor, "name", point, texts=[name])
+    do(editor, "merge", (50, 50), (150, 50))
+    assert editor.classes.get(editor.draft.labels[50, 50]) == merged
+
+
+def test_a_grain_keeps_its_class_when_its_middle_is_left_out(out, open_session, do):
+    do(editor := open_session(out).editor("a"), "name", (550, 350), texts=["quartz"])
+    do(editor, "leave-out", (535, 335), (565, 335), (565, 365), (535, 365))
+    assert list(editor.classes.values()) == ["quartz"]
+
+
+def test_a_name_is_undone_though_another_program_has_added_one(out, open_session, do):
+    do(editor := open_session(out).editor("a"), "name", (550, 350), texts=["quartz"])
+    write_decisions(out / "a", Decisions(classes=(*editor.decisions.classes, NamedPoint(50, 50, "mica"))))
+    editor.catch_up()
+    do(editor, "undo")
+    assert list(editor.classes.values()) == ["mica"]
 
 
 def test_classes_keep_their_keys_in_a_later_session(out, open_session, do):

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from ecpn_jax.cli import app
+from ecpn_jax.results.classification import Classification, write_classification
+from ecpn_jax.results.decisions import Decisions, NamedPoint, write_decisions
 from scripts.driving import CHROMIUM, Tab, chromium, serving
 
 pytestmark = [
@@ -249,3 +251,21 @@ def test_one_key_flips_through_the_frames(out, open_tab):
             tab.settle()
             assert colour_at(tab, (550, 350)) == pytest.approx(frame[350, 550], abs=4)
             tab.press("f")
+
+
+def test_next_offers_a_predicted_class_and_leaving_classifies_a_classified_folder(out, open_tab, read_table):
+    write_decisions(
+        out / "a", Decisions(classes=(NamedPoint(50, 50, "small"), NamedPoint(550, 350, "large")))
+    )
+    write_classification(out, Classification([], [], None, None, "grains", 0, 0))
+    with serving(out / "a") as served:
+        tab = open_tab(served)
+        expect(tab.page.locator("#predicted")).to_contain_text("21 grains predicted", timeout=120_000)
+        tab.press("c", "Space")
+        expect(tab.page.locator("#selection")).to_contain_text("may be")
+        tab.press("Enter")
+        expect(tab.page.locator("#predicted")).to_contain_text("20 grains predicted")
+        served.process.send_signal(signal.SIGINT)
+        assert served.process.wait(120) == 0
+    assert sum(not row["class_probability"] for row in read_table(out / "a/grains.csv")) == 3
+    assert all(row["class"] for row in read_table(out / "b/grains.csv"))

@@ -79,6 +79,8 @@ function chooseTool(tool) {
     if (button.dataset.tool === tool) byId("hint").textContent = button.title;
   }
   pointing.update();
+  isNaming ||= tool === "name";
+  if (isNaming && review.sample?.predicted) seek("classes");
 }
 
 /** A selected grain gets the class at once. With none, clicks will give it. */
