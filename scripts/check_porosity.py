@@ -17,10 +17,19 @@ from ecpn_jax.pores import dye
 from ecpn_jax.pores.finding import find_epoxy
 from ecpn_jax.simulation import KINDS, simulate
 from ecpn_jax.stack import Stack
-from scripts.recolouring import CAMERAS, IN_SECTIONS, ON_PHOTOS, with_gypsum_plate
+from scripts.recolouring import (
+    BLUE_STONES,
+    CAMERAS,
+    DARK_GRAINS,
+    IN_SECTIONS,
+    ON_PHOTOS,
+    with_dark_grains,
+    with_gypsum_plate,
+)
 
 _PORE_CLASS = 2
-_SEEDS = range(2000, 2380)
+# The rules were chosen on the first, and not on the second.
+_SEEDS = (range(2000, 2380), range(5000, 5380))
 PHOTOS = ("gravel/*/images/*", "more_unlabelled/photos/*", "ore/val/images/*", "powder/*/images/*")
 CROSSED = ("sandstone/*/images/*/xpl*", "*unlabelled/*/*/xpl*", "unlabelled/*/*XPL*", "*/dolomite/*")
 DYED = ("sandstone/*/images/*", "unlabelled/sandstone/*", "more_unlabelled/loose_sand_wide/*")
@@ -39,9 +48,9 @@ def section(folder: Path) -> Stack:
     return Stack(picture(folder / "ppl.jpg"), tuple(map(picture, found(folder, "xpl*"))))
 
 
-def porosity_percent(stack: Stack) -> float:
+def porosity_percent(stack: Stack, labels: np.ndarray | None = None) -> float:
     """NaN without dye."""
-    epoxy = find_epoxy(stack)
+    epoxy = find_epoxy(stack, labels)
     if epoxy is None:
         return np.nan
     return 100 * (epoxy.pores if epoxy.margin is None else epoxy.pores[~epoxy.margin]).mean()
@@ -73,7 +82,10 @@ def _print_errors(name: str, errors: np.ndarray) -> None:
 
 
 def _print_false(name: str, stacks: Iterable[Stack]) -> None:
-    percents = np.array([porosity_percent(stack) for stack in stacks])
+    _print_numbered(name, np.array([porosity_percent(stack) for stack in stacks]))
+
+
+def _print_numbered(name: str, percents: np.ndarray) -> None:
     numbered, large = np.isfinite(percents).sum(), np.sum(percents >= 1)
     print(f"{name}: {numbered} of {len(percents)} get a number, {large} of 1% or more")
 
@@ -101,6 +113,18 @@ def check_steadiness(data: Path) -> None:
         _print_errors(
             f"dyed sections, {name}", [porosity_percent(change(stack)) for stack in stacks] - before
         )
+
+
+def check_dark_grains(data: Path) -> None:
+    stacks = [stack for stack, _ in labelled(data)] + [section(folder) for folder in found(data, *DYED[:2])]
+    dyed = [(stack, epoxy.pores) for stack in stacks if (epoxy := find_epoxy(stack))]
+    for name, passes in DARK_GRAINS.items():
+        darkened = (
+            (replace(stack, plane=with_dark_grains(stack.frames[0], ~pores, passes)), pores)
+            for stack, pores in dyed
+            if pores.mean() > 0.03
+        )
+        _print_errors(f"dyed sections, with dark {name} grains", errors_points(darkened))
 
 
 def _varied(paths: list[Path]) -> Iterator[Stack]:
@@ -132,6 +156,11 @@ def check_decoys(data: Path) -> None:
     photos = [(picture(path), labels_of(path)) for path in found(data, PHOTOS[0])]
     for name, decoy in ON_PHOTOS.items():
         _print_false(name, (Stack(decoy(*photo, rng)) for photo in photos))
+    for name, decoy in BLUE_STONES.items():
+        cases = ((Stack(decoy(photo, labels, rng)), labels) for photo, labels in photos)
+        percents = np.array([(porosity_percent(s), porosity_percent(s, labels)) for s, labels in cases])
+        _print_numbered(name, percents[:, 0])
+        _print_numbered("  with their labels", percents[:, 1])
     sections = [(section(folder), labels_of(folder)) for folder in found(data, DYED[0])]
     _print_false(
         "gypsum plate", (Stack(with_gypsum_plate(s.crossed[0], labels, rng)) for s, labels in sections)
@@ -147,9 +176,10 @@ def check_decoys(data: Path) -> None:
         _print_false(name, stacks + [replace(stack, crossed=()) for stack in stacks])
 
 
-def check_simulated() -> None:
+def check_simulated(seeds: range) -> None:
+    print(f"seeds {seeds.start} to {seeds.stop - 1}")
     made = [
-        simulate(seed, shape=(384, 384), rock=KINDS[seed % len(KINDS)], angles_deg=(0, 45)) for seed in _SEEDS
+        simulate(seed, shape=(384, 384), rock=KINDS[seed % len(KINDS)], angles_deg=(0, 45)) for seed in seeds
     ]
     for name, is_sand in (("rock", False), ("loose sand, whose bubbles are true pores", True)):
         cases = [
@@ -169,6 +199,7 @@ def check_simulated() -> None:
 
 
 if __name__ == "__main__":
-    for check in (check_labelled, check_steadiness, check_undyed, check_decoys):
+    for check in (check_labelled, check_steadiness, check_dark_grains, check_undyed, check_decoys):
         check(Path(sys.argv[1]))
-    check_simulated()
+    for seeds in _SEEDS:
+        check_simulated(seeds)

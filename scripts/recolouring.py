@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
+from skimage.segmentation import find_boundaries
 
 from ecpn_jax.resizing import resized, zoomed_shape
 
@@ -72,6 +73,24 @@ def _recoloured(share: float, colours: np.ndarray) -> Decoy:
     return lambda picture, labels, rng: _dyed(picture, _some_grains(labels, rng, share), rng.choice(colours))
 
 
+def _blue_stones(share: float, *, is_flat: bool) -> Decoy:
+    """Of one colour, flat or else darker towards each stone's rim."""
+
+    def decoy(picture: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        stones, shading = _some_grains(labels, rng, share), np.ones(labels.shape)
+        if not is_flat:
+            depth = ndimage.distance_transform_cdt(~find_boundaries(labels))
+            shading -= rng.uniform(0.15, 0.5) * np.exp(-depth / depth[stones].mean())
+        colours = shading[..., None] * rng.choice(_BLUES) + rng.normal(0, 2, picture.shape)
+        return _levels(np.where(stones[..., None], colours, picture))
+
+    return decoy
+
+
+def _on_white(decoy: Decoy) -> Decoy:
+    return lambda picture, labels, rng: decoy(np.full_like(picture, 240), labels, rng)
+
+
 def _between(colours: np.ndarray) -> Decoy:
     return lambda picture, labels, rng: _dyed(picture, labels == 0, rng.choice(colours))
 
@@ -101,6 +120,13 @@ def _card_and_pen(picture: np.ndarray, labels: np.ndarray, rng: np.random.Genera
     return np.asarray(drawn)
 
 
+def _rope(picture: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    y, x = np.indices(labels.shape) / min(labels.shape)
+    across = np.abs(y - 0.3 - rng.uniform(0, 0.3) * x - 0.03 * np.sin(9 * x)) / rng.uniform(0.008, 0.03)
+    shading = 1 - rng.uniform(0, 0.4) * across[..., None] ** 2
+    return _levels(np.where(across[..., None] < 1, shading * rng.choice(_BLUES), picture))
+
+
 def _tarpaulin(picture: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Most stones are left, and cast shadows on it."""
     stones, side = _some_grains(labels, rng, 0.7), min(labels.shape)
@@ -117,7 +143,18 @@ ON_PHOTOS: dict[str, Decoy] = {
     "algae": _between(np.array([(70, 150, 50), (60, 130, 80)])),
     "water or sky": _water,
     "blue card and pen": _card_and_pen,
+    "blue rope": _rope,
     "blue tarpaulin": _tarpaulin,
+}
+BLUE_STONES: dict[str, Decoy] = {
+    f"{how_many} stones blue, {look}": decoy
+    for how_many, share in (("a third of the", 1 / 3), ("all", 1))
+    for look, decoy in {
+        "flat": _blue_stones(share, is_flat=True),
+        "shaded": _blue_stones(share, is_flat=False),
+        "shaded, on white": _on_white(_blue_stones(share, is_flat=False)),
+        "with their texture": _recoloured(share, _BLUES),
+    }.items()
 }
 IN_SECTIONS: dict[str, Decoy] = {
     "glauconite": _recoloured(0.2, np.array([(80, 150, 70), (70, 140, 95)])),
@@ -132,3 +169,12 @@ def with_gypsum_plate(crossed: np.ndarray, labels: np.ndarray, rng: np.random.Ge
     lit = (_grey(crossed) / np.quantile(_grey(crossed), 0.9)).clip(0, 1)
     shifted = np.where(_some_grains(labels, rng, 0.5)[..., None], (40, 150, 225), (240, 205, 90))
     return _levels(lit * shifted + (1 - lit) * np.array([190, 60, 160]))
+
+
+# The share of each colour that such grains pass.
+DARK_GRAINS = {"grey": (0.45, 0.45, 0.45), "micritic": (0.42, 0.35, 0.26), "red": (0.7, 0.36, 0.26)}
+
+
+def with_dark_grains(plane: np.ndarray, grains: np.ndarray, passes: tuple[float, ...]) -> np.ndarray:
+    thickness = ndimage.gaussian_filter(grains.astype(np.float32), 1)
+    return _levels(plane * np.array(passes, np.float32) ** thickness[..., None])

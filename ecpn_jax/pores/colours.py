@@ -10,9 +10,13 @@ _THUMBNAIL_PIXELS = 50_000
 _FLARE = np.float32(10)
 
 
+def thumbnail_step(shape: tuple[int, ...]) -> int:
+    return max(1, round(np.sqrt(shape[0] * shape[1] / _THUMBNAIL_PIXELS)))
+
+
 def thumbnail(image: np.ndarray) -> np.ndarray:
     """Float32 means of 2 x 2 pixels on a coarse grid. A slide costs no more than a snapshot."""
-    step = max(1, round(np.sqrt(image.shape[0] * image.shape[1] / _THUMBNAIL_PIXELS)))
+    step = thumbnail_step(image.shape)
     if step == 1:
         return image.astype(np.float32)
     rows, columns = (np.arange(0, side, step) for side in image.shape[:2])
@@ -30,20 +34,38 @@ def grey(picture: np.ndarray) -> np.ndarray:
 
 def clear_colour(colours: np.ndarray) -> np.ndarray:
     """Of (N, 3) colours, that of the tenth with most red, which the dye absorbs."""
+    clear, is_blue = _reddest(colours), np.maximum(colours[:, 1], colours[:, 2]) > 1.05 * colours[:, 0]
+    if clear[1:].max() < 1.05 * clear[0] or is_blue.mean() > 0.5:
+        return clear
+    # Thin dye can pass a little more red than dark grains do. Clear grains in a blue light pass far more.
+    grains = _reddest(colours[~is_blue])
+    are_dark = grains[1:].max() < 0.75 * clear[1:].max()
+    return grains if are_dark and grains[0] > 0.75 * clear[0] else clear
+
+
+def _reddest(colours: np.ndarray) -> np.ndarray:
     return np.median(colours[colours[:, 0] >= np.quantile(colours[:, 0], 0.9)], axis=0)
 
 
 @dataclass(frozen=True, eq=False)
 class Passed:
-    """By pixel, the light in each channel. 1 is that of a clear grain."""
+    """By pixel, the light in each channel. 1 is that of a clear grain, whose (3,) levels are `clear`."""
 
     red: np.ndarray
     green: np.ndarray
     blue: np.ndarray
+    clear: np.ndarray
 
     @classmethod
     def of(cls, picture: np.ndarray, clear: np.ndarray) -> "Passed":
-        return cls(*((picture[..., channel] + _FLARE) / (clear[channel] + _FLARE) for channel in range(3)))
+        red, green, blue = ((picture[..., band] + _FLARE) / (clear[band] + _FLARE) for band in range(3))
+        return cls(red, green, blue, clear)
+
+    @cached_property
+    def blueness(self) -> np.ndarray:
+        """Green or blue over red, as the camera saw them. Grey among red grains is bluer, but not blue."""
+        red, green, blue = self.clear + _FLARE
+        return np.maximum(green * self.green, blue * self.blue) / (red * self.red)
 
     @cached_property
     def density(self) -> np.ndarray:

@@ -23,6 +23,30 @@ def convex_share(blue: np.ndarray) -> float:
     return float(areas[(areas > 0.88 * ellipses) & (areas >= _SMALLEST_SHAPE_PX)].sum() / areas.sum())
 
 
+def rounded_share(where: np.ndarray) -> float:
+    """Of its outline, what a disc of its typical thickness can touch from within.
+
+    That is nearly all for pebbles, even in clumps, but leaves out the throats and corners of pores.
+    """
+    depth = ndimage.distance_transform_edt(where)
+    radius = max(2, np.quantile(depth[where], 0.7)) if where.any() else 0
+    outline, centres = where & (depth < 1.5), depth > radius
+    if not (centres.any() and outline.any()):
+        return 0.0
+    return float(np.mean(ndimage.distance_transform_edt(~centres)[outline] < radius + 1))
+
+
+def fractures(blue: np.ndarray) -> np.ndarray:
+    """The patches that run across most of the field, and are thin all along."""
+    patches, _ = ndimage.label(blue, np.ones((3, 3)))
+    depth, found = ndimage.distance_transform_cdt(blue), np.zeros_like(blue)
+    for number, box in enumerate(ndimage.find_objects(patches), 1):
+        if (length := np.hypot(*blue[box].shape)) > 0.8 * min(blue.shape):
+            patch = patches == number
+            found |= patch & (depth[patch].max() < length / 25)
+    return found
+
+
 def spread(blue: np.ndarray, inside: np.ndarray) -> float:
     """The share of a coarse grid's cells that hold both blue and something else."""
     rows, columns = (np.arange(side) * _CELLS // side for side in blue.shape)
@@ -44,3 +68,13 @@ def shaded_share(blue: np.ndarray, passed: Passed) -> float:
     depth = ndimage.distance_transform_cdt(blue)
     near = passed.clarity[(depth == 2) | (depth == 3)]
     return float(np.mean(near < 0.85 * np.quantile(passed.clarity[blue], 0.75))) if near.size else 0.0
+
+
+def rim_light(blue: np.ndarray, passed: Passed) -> float:
+    """The red light near the patches' rims, over that in their cores; NaN if they have no cores.
+
+    Epoxy thins out there and passes more, where a stone curves away into shade.
+    """
+    depth = ndimage.distance_transform_cdt(blue, "taxicab")
+    rim, core = passed.red[depth == 2], passed.red[depth >= 4]
+    return float(np.median(rim) / np.median(core)) if core.size > _SMALLEST_SHAPE_PX else np.nan

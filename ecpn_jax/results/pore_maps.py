@@ -17,7 +17,7 @@ from ecpn_jax.stack import Stack
 
 def with_found_pores(findings: Findings, stack: Stack) -> Findings:
     """Clean epoxy beside the rock is masked. It counts as pore if a person takes it back in."""
-    if (epoxy := find_epoxy(stack)) is None:
+    if (epoxy := find_epoxy(stack, findings.labels)) is None:
         return findings
     if epoxy.margin is None:
         return replace(findings, pores=epoxy.pores)

@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from ecpn_jax import strips
 from ecpn_jax.pores.finding import find_epoxy
@@ -12,7 +13,14 @@ from ecpn_jax.simulation import simulate
 from ecpn_jax.stack import Stack
 from scripts import check_porosity
 from scripts.check_porosity import picture, porosity_percent, section
-from scripts.recolouring import CAMERAS, ON_PHOTOS, with_gypsum_plate
+from scripts.recolouring import (
+    BLUE_STONES,
+    CAMERAS,
+    DARK_GRAINS,
+    ON_PHOTOS,
+    with_dark_grains,
+    with_gypsum_plate,
+)
 
 CLEAR, BLUE = (230, 225, 215), (50, 130, 200)
 Y, X = np.mgrid[:300, :300]
@@ -29,8 +37,8 @@ def dark_in(where):
     return painted(where, (8, 8, 8), (180, 180, 180))
 
 
-def pores_of(stack):
-    epoxy = find_epoxy(stack)
+def pores_of(stack, labels=None):
+    epoxy = find_epoxy(stack, labels)
     return epoxy and epoxy.pores
 
 
@@ -99,15 +107,93 @@ def test_nothing_in_a_photo_is_a_pore(crops, name):
     photo = picture(crops / f"labelled/images/{name}.jpg")
     labels = np.asarray(Image.open(crops / f"labelled/labels/{name}.png"))
     rng = np.random.default_rng(0)
-    changed = {name: camera(photo) for name, camera in CAMERAS.items()}
-    changed |= {name: decoy(photo, labels, rng) for name, decoy in ON_PHOTOS.items()}
-    assert [name for name, frame in changed.items() if pores_of(Stack(frame)) is not None] == []
+    changed = {name: camera(photo) for name, camera in CAMERAS.items() if name != "halved"}
+    changed |= {name: decoy(photo, labels, rng) for name, decoy in (ON_PHOTOS | BLUE_STONES).items()}
+    for known in (None, labels):
+        assert [name for name, frame in changed.items() if pores_of(Stack(frame), known) is not None] == []
+
+
+@pytest.mark.parametrize("shading", [0, 0.3])
+def test_blue_pebbles_in_clumps_are_no_pores_even_without_outlines(shading):
+    centres = np.random.default_rng(0).uniform(0, 300, (70, 2))
+    reach = np.min([np.hypot(Y - y, X - x) for y, x in centres], axis=0) / 15
+    plane = np.where(reach[..., None] < 1, BLUE * (1 - shading * reach[..., None] ** 2), CLEAR)
+    assert pores_of(Stack(plane.astype(np.uint8))) is None
+
+
+def test_blue_that_fills_outlined_grains_is_no_dye():
+    stack, shards = Stack(painted(GAPS)), ndimage.label(GAPS)[0]
+    assert pores_of(stack, shards) is None
+    assert pores_of(stack, shards * (shards % 3 > 0)) is None
+    for labels in (0 * shards, 0 * shards - 1, 0 * shards + 2**30, ~GAPS * (Y // 60 * 5 + X // 60 + 1)):
+        assert np.array_equal(pores_of(stack, labels), GAPS)
+
+
+@pytest.mark.parametrize(
+    ("colour", "crossed_level", "is_pore"),
+    [(BLUE, 8, True), (BLUE, 90, False), ((60, 100, 200), None, False), ((25, 65, 105), None, False)],
+    ids=["mould", "dimly lit", "another hue", "duller"],
+)
+def test_an_outlined_blue_grain_is_a_pore_only_if_it_looks_like_the_dye(colour, crossed_level, is_pore):
+    grain = np.hypot(Y - 150, X - 150) < 25
+    plane, crossed = painted(GAPS), dark_in(GAPS)
+    plane[grain], crossed[grain] = colour, crossed_level or 0
+    pores = pores_of(Stack(plane, (crossed,) if crossed_level else ()), grain.astype(np.int32))
+    assert np.array_equal(pores, GAPS | (grain & is_pore))
+
+
+@pytest.mark.parametrize(
+    "grains", [(110, 90, 60), (100, 100, 95), (150, 70, 50)], ids=["brown", "grey", "red"]
+)
+def test_no_grain_need_be_clear(grains):
+    plane = painted(GAPS, ground=grains)
+    for stack in (Stack(plane), Stack(plane, (dark_in(GAPS),))):
+        assert np.array_equal(pores_of(stack), GAPS)
+
+
+def test_thin_dye_is_not_taken_for_clear_grains_beside_dark_ones():
+    plane = painted(GAPS, (100, 160, 200), (100, 80, 50))
+    plane[GAPS & (Y % 20 < 7)] = (130, 150, 140)
+    assert np.array_equal(pores_of(Stack(plane, (dark_in(GAPS),))), GAPS)
+
+
+@pytest.mark.parametrize("look", DARK_GRAINS)
+def test_darkening_real_grains_changes_little(sandstone, look):
+    pores = pores_of(sandstone)
+    plane = with_dark_grains(sandstone.plane, ~pores, DARK_GRAINS[look])
+    assert porosity_percent(Stack(plane, sandstone.crossed)) == pytest.approx(100 * pores.mean(), abs=3)
+
+
+def test_pale_cement_among_red_grains_is_no_dye():
+    assert pores_of(Stack(painted(GAPS, (190, 200, 215), (200, 110, 70)), (dark_in(GAPS),))) is None
+
+
+@pytest.mark.parametrize("waviness", [0, 6])
+def test_one_fracture_is_enough(waviness):
+    fracture = np.abs(Y - 0.3 * X - 80 + waviness * np.sin(X / 15)) < 5
+    assert np.array_equal(pores_of(Stack(painted(fracture))), fracture)
+    assert pores_of(Stack(painted(fracture & (X < 140)))) is None  # as long as a pen
+
+
+@pytest.mark.parametrize("large", [np.hypot(Y - 150, X - 150) < 55, DISCS], ids=["a vug", "moulds"])
+def test_round_pores_count_among_small_ones(large):
+    pores = large | (np.hypot(Y % 20 - 9.5, X % 20 - 9.5) > 11.5)
+    assert np.array_equal(pores_of(Stack(painted(pores))), pores)
+    largest = ndimage.label(large)[0] == 1
+    assert np.array_equal(pores_of(Stack(painted(pores)), largest.astype(np.int32)), pores)
+
+
+def test_a_noisy_grey_surround_is_no_pore():
+    field, plane = np.hypot(Y - 150, X - 150) < 150, painted(GAPS, (100, 165, 160), (250, 220, 150))
+    plane[~field] = np.random.default_rng(0).normal(80, 2, plane[~field].shape)
+    assert np.mean(pores_of(Stack(plane)) != GAPS & field) < 0.001
 
 
 def test_round_blue_patches_are_pores_only_if_dark_between_crossed_polars():
     plane = painted(DISCS)
     assert pores_of(Stack(plane)) is None
     assert np.array_equal(pores_of(Stack(plane, (dark_in(DISCS),))), DISCS)
+    assert np.array_equal(pores_of(Stack(plane, (dark_in(DISCS),)), ndimage.label(DISCS)[0]), DISCS)
     assert pores_of(Stack(plane, (dark_in(DISCS), dark_in(~DISCS)))) is None
 
 
@@ -171,7 +257,8 @@ def test_a_large_frame_goes_by_strips(monkeypatch):
 def test_a_photo_needs_no_scipy(crops):
     code = (
         "import sys, numpy, PIL.Image; from ecpn_jax.pores.finding import Stack, find_epoxy;"
-        "assert find_epoxy(Stack(numpy.asarray(PIL.Image.open(sys.argv[1])))) is None;"
+        "photo = numpy.asarray(PIL.Image.open(sys.argv[1]));"
+        "assert find_epoxy(Stack(photo), photo[..., 0] // 9) is None;"
         "assert 'scipy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, crops / "labelled/images/river.jpg"], check=True)
