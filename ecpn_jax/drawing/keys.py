@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 COUNTED, LEFT_OUT, QUADRAT, GAUGE = "#ffd60a", "#ff46c8", "#00dcff", "#5cff7a"
-PORE, PORE_OPACITY = "#ff6a00", 0.7
+PORE, PORE_OPACITY = "#6400c8", 0.75
 
 _CUT_WITHOUT_WEIGHT = {
     "weighted": "cut and stood in for by whole grains",

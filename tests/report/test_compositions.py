@@ -155,3 +155,15 @@ def test_pointing_tells_the_class_and_the_page_fits_a_phone(sample, report, rows
             window.hover(position={"x": (20 * index + 7) * zoom, "y": 10 * zoom})
             expect(page.locator(".readout")).to_contain_text(words, timeout=30_000)
         assert page.evaluate("document.documentElement.scrollWidth") == 390 and not errors
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is absent")
+def test_porosity_does_not_push_the_flags_off_a_laptop_screen(sample, report, tmp_path):
+    for name in "ab":
+        sample(name, pores=DYE, pixel_size_mm=0.02, group="rock")
+    report()
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1200, "height": 800})
+        page.goto((tmp_path / "out/report.html").as_uri())
+        hidden = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+        assert page.locator(".overview .scroller").evaluate_all(hidden) == [0, 0]
