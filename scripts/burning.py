@@ -193,7 +193,7 @@ def _parts(design: Design) -> list[tuple[Limits, Colour]]:
 
 def _burnt(photo: np.ndarray, layer: Image.Image, design: Design) -> Burnt:
     pad = design.font_px // 2
-    layer = layer.crop(tuple(np.add(layer.getbbox() or 0, (-pad, -pad, pad, pad))))
+    layer = layer.crop(tuple(np.add(layer.getbbox() or 0, (-pad, -pad, pad, pad)).tolist()))
     if design.backing != "none":
         opacity = 140 if design.backing == "translucent" else 255
         box = Image.new("RGBA", layer.size, (*_paper(design.ink), opacity))

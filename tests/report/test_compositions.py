@@ -159,8 +159,8 @@ def test_pointing_tells_the_class_and_the_page_fits_a_phone(sample, report, rows
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is absent")
 def test_porosity_does_not_push_the_flags_off_a_laptop_screen(sample, report, tmp_path):
-    for name in "ab":
-        sample(name, pores=DYE, pixel_size_mm=0.02, group="rock")
+    for name, labels in {"a": LABELS, "b": LABELS[::-1]}.items():
+        sample(name, labels=labels, pores=DYE, pixel_size_mm=0.02, group="rock")
     report()
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1200, "height": 800})
