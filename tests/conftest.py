@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the workers and commands, which have a core each
 if (
     "PYTEST_XDIST_WORKER" not in os.environ
 ):  # workers and commands share this cache, and leave the user's alone
@@ -15,6 +17,10 @@ if (
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage walks through every module and test
 
 
 @pytest.fixture(scope="session")

@@ -30,10 +30,11 @@ def bootstrap_intervals(sizes: np.ndarray, weight: np.ndarray, percents: ArrayLi
     first, _ = groups((progress * _MOST_GROUPS / 2).astype(int))
     total, squares, moment = (np.add.reduceat(v, first) for v in (weight, weight**2, weight * sizes))
     draws = np.random.default_rng(0).standard_gamma(total**2 / squares, (RESAMPLES, len(first)))
-    sizes = moment / total
-    wanted = np.asarray(percents)
-    resampled = [np.interp(wanted, finer, sizes) for finer in _percent_finer(draws * (squares / total))]
-    return np.percentile(resampled, [2.5, 97.5], axis=0)
+    finer = _percent_finer(draws * (squares / total))
+    wanted = np.clip(np.ravel(percents), finer[:, :1], finer[:, -1:])
+    offset = 101 * np.arange(RESAMPLES)[:, None]  # lays the resamples' curves end to end
+    resampled = np.interp(wanted + offset, (finer + offset).ravel(), np.tile(moment / total, RESAMPLES))
+    return np.percentile(resampled, [2.5, 97.5], axis=0).reshape(2, *np.shape(percents))
 
 
 def _sorted(sizes: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """report.html: one file with everything inside it, written a sample at a time."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -86,6 +87,7 @@ def write_page(
     return samples.figures[0][0] if samples.figures else None
 
 
+@functools.cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

@@ -1,8 +1,6 @@
 """The shipped weights, as users call them."""
 
 import functools
-import subprocess
-import sys
 
 import jax
 import numpy as np
@@ -10,8 +8,11 @@ import pytest
 from scipy import ndimage
 from skimage.data import gravel
 from skimage.segmentation import find_boundaries
+from typer.testing import CliRunner
 
 import ecpn_jax
+from ecpn_jax import simulation
+from ecpn_jax.cli import app
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.inference import zooms
 from ecpn_jax.inference.network import tile_network
@@ -92,12 +93,15 @@ def test_the_float_maps_show_the_true_grains(crops):
     assert np.median(maps.diameter_px[deep] / diameter_px[deep]) == pytest.approx(1, abs=0.25)
 
 
-def test_the_demo_writes_everything_and_can_run_again(tmp_path):
+def test_the_demo_writes_everything_and_can_run_again(tmp_path, monkeypatch):
+    """On a smaller section. `.ci/run` runs the whole one from the wheel."""
+    monkeypatch.setattr(
+        simulation, "simulate", lambda seed, shape, **rock: simulate(seed, shape=(256, 256), **rock)
+    )
+    monkeypatch.chdir(tmp_path)
     for expected in ("1 written", "1 up to date"):
-        done = subprocess.run(
-            [sys.executable, "-m", "ecpn_jax", "demo"], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert (done.returncode, done.stderr) == (0, "")
+        done = CliRunner().invoke(app, "demo", catch_exceptions=False)
+        assert (done.exit_code, done.stderr) == (0, "")
         assert expected in done.stdout
     written = {path.name for path in (tmp_path / "ecpn-demo").rglob("*")}
     assert {"labels.tif", "edges.png", "overlay.jpg", "grains.csv", "summary.csv", "report.html"} < written

@@ -49,7 +49,8 @@ def home(tmp_path_factory):
 
 def start(home, run, *, launcher=("-m", "ecpn_jax"), xla_flags=""):
     command = [sys.executable, *launcher, "train", "--config", "tiny.toml", "--data", "data", "-o", run]
-    env = os.environ | {"XLA_FLAGS": xla_flags}
+    # Compiling is most of what these runs cost.
+    env = os.environ | {"XLA_FLAGS": f"--xla_backend_optimization_level=0 {xla_flags}"}
     return subprocess.Popen(
         command, cwd=home, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
