@@ -27,13 +27,13 @@ def require_known(line):
     assert {word for word in words if re.match("--?[a-z]", word)} <= options, line
 
 
+@pytest.mark.xdist_group("shipped")  # where the model is compiled already
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
-def test_python_examples_run(page, tmp_path):
-    script = "\n".join(blocks(page, "python"))
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
 
 
 @each_page

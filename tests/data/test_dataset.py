@@ -98,13 +98,15 @@ def test_windows_depend_on_their_number_alone(tmp_path):
 def test_memory_does_not_grow_with_the_data(tmp_path):
     """Arrays alone are counted, against a fixed limit: the process's peak depends on how threads overlap."""
     config = DataConfig(sources=(str(labelled_folder(tmp_path, map(str, range(120)))),), patch_px=32)
-    arrays, held = [tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)], []
+    arrays, held = np.lib.tracemalloc_domain, []
 
     def watching(items, _=None):
         for item in items:
-            held.append(sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces(arrays).traces))
+            traces = tracemalloc.take_snapshot().traces
+            held.append(sum(trace.size for trace in traces if trace.domain == arrays))
             yield item
 
+    split_sources(config)[0].training[0].load()  # builds the tables that all fields share
     tracemalloc.start()
     try:
         data = prepare(

@@ -55,7 +55,8 @@ def test_accumulation_remat_and_bfloat16_keep_the_gradient(monkeypatch):
 
 
 def test_the_papers_step_exports_for_eight_tpus_or_gpus():
-    config = load_config("paper", ["batch_size=8", "dtype=bfloat16"])
+    """A stage's later blocks are all like its second."""
+    config = load_config("paper", ["batch_size=8", "dtype=bfloat16", "model.max_blocks=2"])
     optimizer = make_optimizer(config.optimizer, warm_restarts(config.optimizer, 120, 120))
     state = jax.eval_shape(
         functools.partial(new_state, optimizer=optimizer, seed=0), ECPN(config.model).variable_shapes()
