@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,11 @@ class Job:
     @property
     def folder(self) -> Path:
         return sample_folder(self.out, self.sample.name)
+
+    @property
+    def pixels(self) -> int:
+        """Over all its frames."""
+        return sum(math.prod(frame.part.shape) for frame in self.sample.frames)
 
     @functools.cached_property
     def fingerprint(self) -> str:

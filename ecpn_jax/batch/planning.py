@@ -44,6 +44,7 @@ class Options:
       maps: also write the max image and the extinction maps.
       shard: (I, N) takes every Nth sample from the Ith, counted from 1.
       compare: a table of field counts or sieve results.
+      workers: how many samples ECPN works on at once, each in a process. None suits the machine.
     """
 
     method: Method = field(default_factory=Method)
@@ -56,10 +57,12 @@ class Options:
     maps: bool = False
     shard: tuple[int, int] = (1, 1)
     compare: Path | str | None = None
+    workers: int | None = None
 
     def __post_init__(self) -> None:
         index, count = self.shard
         require(1 <= index <= count, f"--shard {index}/{count}: shards count from 1/N to N/N")
+        require(self.workers is None or self.workers >= 1, f"--workers must be 1 or more, not {self.workers}")
 
 
 class Plan(NamedTuple):

@@ -1,49 +1,36 @@
-"""Work through a plan: one thread reads ahead and one writes behind, while the caller's thread segments."""
+"""Work through a plan, in worker processes where they pay, and otherwise in three threads."""
 
-import math
+import contextlib
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from ecpn_jax.batch.earlier_work import (
     follow_picture,
     is_corrected_on_another_grid,
     measure_on_its_own_grid,
-    sample_to_read,
-    within_latest_mask,
 )
 from ecpn_jax.batch.folders import settled_in_output
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.batch.planning import Options, Plan, plan_batch
+from ecpn_jax.batch.steps import failure, read_job, write_job
+from ecpn_jax.batch.workers import in_workers, worker_count
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.layout import MAX_IMAGE
 from ecpn_jax.pipeline.segmenting import find_grains
-from ecpn_jax.pipeline.storing import measure_into
 from ecpn_jax.report.comparisons import store_counts
 from ecpn_jax.report.joining import join_results
 from ecpn_jax.report.ledger import open_results
-from ecpn_jax.results.extinction_images import encode_extinction_images
-from ecpn_jax.results.findings import Findings
 from ecpn_jax.results.locking import sample_lock
 from ecpn_jax.results.moving import retire_doubles
-from ecpn_jax.results.output import Outcome, forget_failures, note_failure
+from ecpn_jax.results.output import Outcome, forget_failures
 from ecpn_jax.results.records import read_record
-from ecpn_jax.results.reopening import keep_correction
-from ecpn_jax.results.rulings import explain_overruling, has_own_scale
-from ecpn_jax.samples.reading import Reading, origin_from_headers, read_sample
-from ecpn_jax.scale import NoScaleError, Scale
+from ecpn_jax.results.rulings import explain_overruling
 
 # Over all its frames. A larger sample has the memory to itself.
 _MOST_OVERLAPPED_PIXELS = 150_000_000
-
-
-class _Read(NamedTuple):
-    reading: Reading
-    has_own_mask: bool
-    is_scale_given: bool
 
 
 def segment_all(
@@ -64,13 +51,14 @@ def run_batch(plan: Plan) -> Iterator[Outcome]:
             else:
                 waiting.append(job)
         except (EcpnError, OSError) as error:
-            yield _failure(job, error)
+            yield failure(job, error)
     pictures = set()
     for run in _runs_that_fit_together(waiting):
-        for outcome in _overlapped(run, plan.options):
-            if outcome.record and outcome.record.pixels_checksum:
-                pictures.add(outcome.record.pixels_checksum)
-            yield outcome
+        with contextlib.closing(_segmented(run, plan.options)) as outcomes:
+            for outcome in outcomes:
+                if outcome.record and outcome.record.pixels_checksum:
+                    pictures.add(outcome.record.pixels_checksum)
+                yield outcome
     if plan.options.shard[1] == 1:
         retire_doubles(plan.out, pictures)
         forget_failures(plan.out, keep={job.sample.name for job in jobs})
@@ -112,67 +100,31 @@ def _without_segmenting(job: Job, options: Options) -> Outcome | None:
 
 
 def _runs_that_fit_together(jobs: Sequence[Job]) -> list[list[Job]]:
-    def is_large(job: Job) -> bool:
-        return sum(math.prod(frame.part.shape) for frame in job.sample.frames) > _MOST_OVERLAPPED_PIXELS
+    small = [job for job in jobs if job.pixels <= _MOST_OVERLAPPED_PIXELS]
+    return [small] * bool(small) + [[job] for job in jobs if job.pixels > _MOST_OVERLAPPED_PIXELS]
 
-    small = [job for job in jobs if not is_large(job)]
-    return [small] * bool(small) + [[job] for job in jobs if is_large(job)]
+
+def _segmented(jobs: Sequence[Job], options: Options) -> Generator[Outcome, None, None]:
+    count = worker_count(jobs, options)
+    yield from in_workers(jobs, options, count) if count > 1 else _overlapped(jobs, options)
 
 
 def _overlapped(jobs: Sequence[Job], options: Options) -> Iterator[Outcome]:
-    """Holds three samples at most: one being read, one being segmented and one being written."""
+    """Holds three samples at most: one thread reads ahead and one writes behind, while this one segments."""
     with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(1) as writer:
-        reads = deque([reader.submit(_read, jobs[0])])
+        reads = deque([reader.submit(read_job, jobs[0])])
         writes = deque[Future[Outcome]]()
         options.method.load()
         for index, job in enumerate(jobs):
-            reads.extend(reader.submit(_read, ahead) for ahead in jobs[index + 1 : index + 2])
+            reads.extend(reader.submit(read_job, ahead) for ahead in jobs[index + 1 : index + 2])
             try:
                 read = reads.popleft().result()
                 writes.append(
-                    writer.submit(_write, job, read, find_grains(read.reading, job.method), options)
+                    writer.submit(write_job, job, read, find_grains(read.reading, job.method), options)
                 )
                 del read
             except Exception as error:  # whatever one sample does, the rest must finish
-                writes.append(writer.submit(_failure, job, error))
+                writes.append(writer.submit(failure, job, error))
             while len(writes) > 1:
                 yield writes.popleft().result()
         yield writes.popleft().result()
-
-
-def _read(job: Job) -> _Read:
-    _ = job.fingerprint  # before decoding, so that a file that changes meanwhile is redone next time
-    sample = sample_to_read(job)
-    try:
-        return _Read(read_sample(sample), sample.mask_is_final, is_scale_given=job.given_scale is not None)
-    except NoScaleError:
-        if not has_own_scale(read_record(job.folder), origin_from_headers(sample)):
-            raise
-    return _Read(read_sample(replace(sample, scale=Scale())), sample.mask_is_final, is_scale_given=False)
-
-
-def _write(job: Job, read: _Read, found: Findings, options: Options) -> Outcome:
-    try:
-        with sample_lock(job.folder):
-            masked = within_latest_mask(found, job, had_own_mask=read.has_own_mask)
-            findings, correction = keep_correction(masked, job.folder)
-            record = measure_into(
-                job.folder,
-                replace(findings, is_scale_given=read.is_scale_given),
-                job.conventions,
-                fingerprint=job.fingerprint if masked is found else None,
-                drawn_in=correction,
-                extinction_images=encode_extinction_images(read.reading.stack) if options.maps else (),
-            )
-            record = job.point_at_files(record)
-    except Exception as error:
-        return _failure(job, error)
-    return Outcome(job.sample.name, "written", record)
-
-
-def _failure(job: Job, error: Exception) -> Outcome:
-    message = str(error)
-    if not isinstance(error, EcpnError):
-        cause = "not enough memory" if isinstance(error, MemoryError) else type(error).__name__
-        message = f"{job.sample.files[0]}: {cause}: {message}".splitlines()[0]
-    return note_failure(job.out, job.sample.name, message)

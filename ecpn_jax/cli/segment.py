@@ -49,6 +49,9 @@ def segment(
     compare: CompareOption = None,
     maps: Annotated[bool, Option("--maps", help="Also write the max image and extinction maps.")] = False,
     shard: Annotated[str, Option(metavar="I/N", help="Do the Ith of N shares of the samples.")] = "1/1",
+    workers: Annotated[
+        int | None, Option(help="How many samples to work on at once. By default, what suits the machine.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show how the files are grouped.")] = False,
 ) -> None:
     """Find and measure the grains in photos and thin sections.
@@ -78,6 +81,7 @@ def segment(
             maps=maps,
             compare=compare,
             shard=_parse_shard(shard),
+            workers=workers,
         )
         plan = batch.plan_batch(paths, out, options)
     if not show_batch(plan, dry_run=dry_run):

@@ -9,9 +9,10 @@ from ecpn_jax.config import require
 from ecpn_jax.inference.maps import Maps, as_floats
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.outlining import outline_grains, usual_least_confidence
+from ecpn_jax.inference.tiling import Network
 from ecpn_jax.inference.zooms import predict_levels
 from ecpn_jax.stack import Segmentation, Segmenter, Stack
-from ecpn_jax.weights import load_weights
+from ecpn_jax.weights import Weights, load_weights
 
 
 @dataclass(frozen=True)
@@ -41,18 +42,20 @@ class Settings:
         require(0 <= (self.least_confidence or 0) < 1, "least_confidence must be from 0 to below 1")
 
 
+@dataclass(frozen=True, eq=False)
 class EcpnSegmenter:
-    def __init__(self, settings: Settings) -> None:
-        weights, least = load_weights(settings.weights), settings.least_confidence
-        self._weights = replace(weights, edge_threshold=settings.edge_threshold or weights.edge_threshold)
-        self._least_confidence = usual_least_confidence(weights.config) if least is None else least
-        self._network, self._grain_size_px = tile_network(weights, settings.dtype), settings.grain_size_px
+    """`network` holds the variables, so `weights` need not."""
+
+    settings: Settings
+    weights: Weights
+    network: Network
 
     def __call__(self, stack: Stack) -> Segmentation:
+        least = self.settings.least_confidence
         return outline_grains(
             self._levels(stack),
-            edge_threshold=self._weights.edge_threshold,
-            least_confidence=self._least_confidence,
+            edge_threshold=self.weights.edge_threshold,
+            least_confidence=usual_least_confidence(self.weights.config) if least is None else least,
             mask=stack.mask,
         )
 
@@ -60,8 +63,10 @@ class EcpnSegmenter:
         return as_floats(self._levels(stack), stack.mask)
 
     def _levels(self, stack: Stack) -> np.ndarray:
-        return predict_levels(self._network, self._weights, stack, self._grain_size_px)
+        return predict_levels(self.network, self.weights, stack, self.settings.grain_size_px)
 
 
 def build(settings: Settings) -> Segmenter:
-    return EcpnSegmenter(settings)
+    weights = load_weights(settings.weights)
+    bare = replace(weights, variables={}, edge_threshold=settings.edge_threshold or weights.edge_threshold)
+    return EcpnSegmenter(settings, bare, tile_network(weights, settings.dtype))

@@ -46,9 +46,9 @@ class Method:
             described["weights"] = Path(str(described["weights"])).name
         return described
 
-    def load(self) -> None:
+    def load(self) -> Segmenter:
         """Import and check now what the first call would, so that wrong weights or settings show at once."""
-        self._segmenter(self._fixed_options())
+        return self._segmenter(self._fixed_options())
 
     def weights_file(self) -> Path | None:
         return (

@@ -13,7 +13,7 @@ import tifffile
 from PIL import Image
 
 from ecpn_jax import EcpnError
-from ecpn_jax.batch import Method, Options, running, segment_all
+from ecpn_jax.batch import Method, Options, running, segment_all, steps
 from ecpn_jax.grains import Conventions
 from ecpn_jax.report.joining import join_results
 
@@ -209,9 +209,9 @@ def test_reading_and_writing_overlap_with_segmenting(run, monkeypatch):
 
         return wrapped
 
-    monkeypatch.setattr(running, "measure_into", meeting(running.measure_into, 1))
+    monkeypatch.setattr(steps, "measure_into", meeting(steps.measure_into, 1))
     monkeypatch.setattr(running, "find_grains", meeting(running.find_grains, 2))
-    monkeypatch.setattr(running, "read_sample", meeting(running.read_sample, 3))
+    monkeypatch.setattr(steps, "read_sample", meeting(steps.read_sample, 3))
     assert run() == ["a", "b", "c"]
 
 
@@ -219,7 +219,7 @@ def test_reading_and_writing_overlap_with_segmenting(run, monkeypatch):
 def test_few_samples_are_held_at_once(run, photos, monkeypatch, overlapped_pixels, most_held):
     for name in "defg":
         shutil.copy(photos / "a.png", photos / f"{name}.png")
-    held, counts, read_sample = weakref.WeakSet(), [], running.read_sample
+    held, counts, read_sample = weakref.WeakSet(), [], steps.read_sample
 
     def counting(*args, **kwargs):
         reading = read_sample(*args, **kwargs)
@@ -227,7 +227,7 @@ def test_few_samples_are_held_at_once(run, photos, monkeypatch, overlapped_pixel
         counts.append(len(held))
         return reading
 
-    monkeypatch.setattr(running, "read_sample", counting)
+    monkeypatch.setattr(steps, "read_sample", counting)
     monkeypatch.setattr(running, "_MOST_OVERLAPPED_PIXELS", overlapped_pixels)
     assert len(run()) == 7
     assert max(counts) <= most_held

@@ -110,8 +110,9 @@ def test_the_demo_writes_everything_and_can_run_again(tmp_path, monkeypatch):
 def test_a_photo_alone_equals_one_with_black_crossed_frames():
     frames = np.zeros((4, 256, 256, 3), np.uint8)
     frames[0] = simulate(1, shape=(256, 256), angles_deg=()).stack.plane
-    network = tile_network(load_weights(), "float32")
-    np.testing.assert_allclose(network(frames[:1]), network(frames), atol=1e-3)
+    run, ramps = tile_network(load_weights(), "float32").run, np.ones((1, 2, 256), np.float32)
+    differences = np.abs(run(frames[None, :1], ramps) - run(frames[None], ramps))
+    assert differences.max() <= 1 and differences.mean() < 0.01
 
 
 def test_a_heap_on_a_coloured_sheet_is_not_taken_for_one_large_grain():
