@@ -2,8 +2,7 @@
 
 import json
 import math
-import threading
-import uuid
+import secrets
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -14,60 +13,65 @@ from scipy import ndimage
 from ecpn_jax.data.canvas import Canvas, median_diameter_px, rescaled, to_canvas
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.data.settings import DataConfig
+from ecpn_jax.data.stored import StoredCanvas, store
+from ecpn_jax.io.files import write_whole
 from ecpn_jax.models import ModelConfig
 from ecpn_jax.truth import LabelKind
 
 _LEVELS_PER_OCTAVE = 2
 _SMALLEST_SIDE_PX = 110
-# NumPy reads a header with `ast`, which Python 3.11 cannot run in two threads at once.
-_OPENING = threading.Lock()
 
 
 class CachedField(NamedTuple):
     """A field on disk.
 
     Attributes:
+      levels: its canvases, by the half-octave steps by which they are shrunk.
       zoom: by which `resize_width_px` scaled it. The rest describes it after that, at level 0.
-      levels: the half-octave steps by which it is kept shrunk.
       corrections: the middle of each corrected place, as shares of the height and width.
       kind: what its label file was read as, if it has one.
     """
 
-    folder: Path
+    levels: dict[int, StoredCanvas]
     zoom: float
     shape: tuple[int, int]
     grain_size_px: float
-    levels: list[int]
     corrections: list[tuple[float, float]]
     kind: LabelKind | None
 
     def level_for(self, grain_size_px: float) -> int:
-        return min(max(_level(self.grain_size_px, grain_size_px), self.levels[0]), self.levels[-1])
-
-    def open(self, level: int) -> Canvas[np.ndarray]:
-        paths = [self.folder / f"{level}-{name}.npy" for name in Canvas._fields]
-        with _OPENING:
-            return Canvas(*(np.load(path, mmap_mode="r") for path in paths))
+        return min(max(_level(self.grain_size_px, grain_size_px), min(self.levels)), max(self.levels))
 
 
 def cached(field: Field, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField:
-    """Decode the field unless that is done. Several processes may do so at once."""
+    """Decode the field unless that is done.
+
+    Several processes may do so at once: each writes canvases under names of its own, and then the index that
+    names them. No folder is renamed, which a mounted bucket would refuse.
+    """
     recipe = config.labels, config.resize_width_px, config.patch_px, config.sampling, config.grain_sizes_px
-    layout = Canvas._fields, CachedField._fields, model.plane_light, model.angles_deg
-    folder = cache / f"{field.digest}-{zlib.crc32(repr((recipe, layout)).encode())}"
-    if not folder.exists():
-        unfinished = cache / f"{uuid.uuid4()}.part"
-        _write(field.load(), unfinished, config, model)
-        try:
-            unfinished.rename(folder)
-        except OSError:
-            if not folder.exists():
-                raise
-    zoom, shape, *rest = json.loads((folder / "field.json").read_text())
-    return CachedField(folder, zoom, tuple(shape), *rest)
+    layout = Canvas._fields, StoredCanvas._fields, CachedField._fields, model.plane_light, model.angles_deg
+    index = cache / f"{field.digest}-{zlib.crc32(repr((recipe, layout)).encode())}.json"
+    if found := _read_index(index):
+        return found
+    written = _write(field.load(), cache, config, model)
+    levels = [(level, canvas.path.name, *canvas[1:]) for level, canvas in written.levels.items()]
+    write_whole(index, json.dumps([levels, *written[1:]]))
+    return written
 
 
-def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfig) -> None:
+def _read_index(index: Path) -> CachedField | None:
+    """None unless the field is there and whole."""
+    try:
+        rows, zoom, shape, *rest = json.loads(index.read_text())
+        levels = {level: StoredCanvas(index.with_name(name), *facts) for level, name, *facts in rows}
+        whole = all(canvas.path.stat().st_size == canvas.size_bytes for canvas in levels.values())
+    except (FileNotFoundError, ValueError):
+        return None
+    return CachedField(levels, zoom, tuple(shape), *rest) if whole else None
+
+
+def _write(example: Example, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField:
     zoom = config.resize_width_px / example.stack.shape[1] if config.resize_width_px else 1.0
     example = rescaled(example, zoom)
     least, likeliest, greatest = config.grain_sizes_px
@@ -76,22 +80,25 @@ def _write(example: Example, folder: Path, config: DataConfig, model: ModelConfi
     if config.sampling == "random":
         last = max(0, min(_level(grain_size_px, least), _level(min(example.stack.shape), _SMALLEST_SIDE_PX)))
         levels = list(range(min(max(_level(grain_size_px, greatest), 0), last), last + 1))
-    folder.mkdir(parents=True)
-    for level in levels:
-        canvas = to_canvas(rescaled(example, 2 ** (-level / _LEVELS_PER_OCTAVE)), model)
-        for name, array in canvas._asdict().items():
-            np.save(folder / f"{level}-{name}.npy", array)
-    facts = zoom, example.stack.shape, grain_size_px, levels, _middles(example.corrected), example.truth.kind
-    (folder / "field.json").write_text(json.dumps(facts))
+    cache.mkdir(parents=True, exist_ok=True)
+    canvases = {
+        level: store(
+            to_canvas(rescaled(example, 2 ** (-level / _LEVELS_PER_OCTAVE)), model),
+            cache / f"{secrets.token_hex(8)}.canvas",
+        )
+        for level in levels
+    }
+    corrections = _middles(example.corrected)
+    return CachedField(canvases, zoom, example.stack.shape, grain_size_px, corrections, example.truth.kind)
 
 
-def _middles(corrected: np.ndarray | None) -> list[list[float]]:
+def _middles(corrected: np.ndarray | None) -> list[tuple[float, float]]:
     if corrected is None:
         return []
-    boxes = ndimage.find_objects(ndimage.label(corrected)[0])
+    height, width = corrected.shape
     return [
-        [(span.start + span.stop) / 2 / side for span, side in zip(box, corrected.shape, strict=True)]
-        for box in boxes
+        ((rows.start + rows.stop) / 2 / height, (columns.start + columns.stop) / 2 / width)
+        for rows, columns in ndimage.find_objects(ndimage.label(corrected)[0])
     ]
 
 

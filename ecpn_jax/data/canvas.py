@@ -1,10 +1,9 @@
-"""A field as the arrays that training cuts from, and the ways to cut them."""
+"""A field as the arrays that training cuts from."""
 
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from scipy import ndimage
 
 from ecpn_jax.data.fields import Example
 from ecpn_jax.models import ModelConfig
@@ -28,6 +27,11 @@ class Canvas(NamedTuple, Generic[Array]):
         return Canvas(*map(change, self))
 
 
+def pixel_types(channels: int) -> Canvas[np.dtype]:
+    """What each array holds for one pixel."""
+    return Canvas(np.dtype((np.uint8, (channels,))), np.dtype(np.int32), np.dtype(np.float16), np.dtype(bool))
+
+
 def rescaled(example: Example, zoom: float) -> Example:
     shape = zoomed_shape(example.stack.shape, zoom)
     if shape == example.stack.shape:
@@ -42,7 +46,7 @@ def rescaled(example: Example, zoom: float) -> Example:
 
 def to_canvas(example: Example, model: ModelConfig) -> Canvas[np.ndarray]:
     stack, (labels, edges, *_), corrected = example
-    diameters_px = _diameters_px(labels)[labels.clip(0)].astype(np.float16)
+    diameters_px = _diameters_px(labels).astype(np.float16)[labels.clip(0)]
     if edges is not None:
         labels = np.where(edges, DRAWN_EDGE, labels)
     if stack.mask is not None:
@@ -55,38 +59,6 @@ def to_canvas(example: Example, model: ModelConfig) -> Canvas[np.ndarray]:
 def median_diameter_px(labels: np.ndarray) -> float | None:
     """Of the grains' equivalent diameters, by area. None without grains."""
     return float(np.median(_diameters_px(labels)[labels[labels > 0]])) if (labels > 0).any() else None
-
-
-def cut(canvas: Canvas[np.ndarray], top: int, left: int, side: int) -> Canvas[np.ndarray]:
-    """A square that overlaps the canvas, which is mirrored past its borders."""
-    height, width = canvas.labels.shape
-    inside = np.s_[max(top, 0) : top + side, max(left, 0) : left + side]
-    beyond = [(max(-top, 0), max(top + side - height, 0)), (max(-left, 0), max(left + side - width, 0))]
-    return canvas.map(lambda array: np.pad(array[inside], [*beyond, (0, 0)][: array.ndim], "symmetric"))
-
-
-def pasted(
-    canvas: Canvas[np.ndarray], donor: Canvas[np.ndarray], rng: np.random.Generator
-) -> Canvas[np.ndarray]:
-    """`canvas` under some of the donor's grains: real textures, in new and exactly known contacts."""
-    turns = int(rng.integers(4))
-    donor = donor.map(lambda array: np.rot90(array, turns))
-    chosen = rng.random(max(donor.labels.max(), 0) + 1) < rng.uniform(0.2, 0.7)
-    chosen[0] = False
-    covered = chosen[donor.labels.clip(0)]
-    frames = canvas.frames.copy()
-    frames[covered] = donor.frames[covered]
-    cover = ndimage.gaussian_filter(covered.astype(np.float32), 0.6, radius=1)
-    rim = np.nonzero((cover > 0.02) & (cover < 0.98))
-    frames[rim] = (
-        cover[rim][:, None] * donor.frames[rim] + (1 - cover[rim][:, None]) * canvas.frames[rim] + 0.5
-    )
-
-    grains = canvas.labels.clip(0)
-    left = np.bincount(grains.ravel(), ~covered.ravel()) / np.bincount(grains.ravel()).clip(1)
-    labels = np.where(covered, donor.labels + grains.max(), canvas.labels)
-    diameters_px = np.where(covered, donor.diameters_px, canvas.diameters_px * np.sqrt(left)[grains])
-    return Canvas(frames, labels, diameters_px.astype(np.float16), canvas.corrected & ~covered)
 
 
 def _diameters_px(labels: np.ndarray) -> np.ndarray:

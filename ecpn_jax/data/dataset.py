@@ -1,21 +1,21 @@
 """From a config's sources to checked, split and cached data."""
 
-import functools
+import contextlib
 import math
 import statistics
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from ecpn_jax.config import require
 from ecpn_jax.data import sampling
-from ecpn_jax.data.cache import CachedField, cached
+from ecpn_jax.data.cache import CachedField
 from ecpn_jax.data.fields import Field, split_fields
+from ecpn_jax.data.filling import cache_all
 from ecpn_jax.data.folders import folder_fields
 from ecpn_jax.data.settings import DataConfig
 from ecpn_jax.data.simulated import SIMULATED, simulated_field
-from ecpn_jax.errors import EcpnError, refuse
+from ecpn_jax.errors import refuse
 from ecpn_jax.models import ModelConfig
 from ecpn_jax.truth import LabelKind
 
@@ -35,13 +35,12 @@ class Dataset(NamedTuple):
     """Data that is ready to train on.
 
     Attributes:
-      window: gives the n-th window of the run.
       patches: how many make an epoch; None for endless data.
       zoom: the typical factor by which the model sees its fields scaled.
       label_kinds: for each source, what the label file of each of its fields was read as.
     """
 
-    window: Callable[[int], sampling.Window]
+    windows: sampling.Windows
     patches: int | None
     zoom: float
     label_kinds: list[dict[str, LabelKind]]
@@ -66,16 +65,9 @@ def prepare(
     progress: Callable[[Iterable, int], Iterable] = lambda items, _: items,
 ) -> Dataset:
     """Read every field, and name all that are bad before any is trained on."""
-
-    def attempt(field: Field) -> CachedField | str:
-        try:
-            return cached(field, cache, config, model)
-        except EcpnError as error:
-            return str(error)
-
     fields = [field for split in splits for field in (*split.training, *split.validation)]
-    with ThreadPoolExecutor(2) as pool:
-        attempts = list(progress(pool.map(attempt, fields), len(fields)))
+    with contextlib.closing(cache_all(fields, cache, config, model)) as coming:
+        attempts = list(progress(coming, len(fields)))
     unreadable = [result for result in attempts if isinstance(result, str)]
     refuse([problem for split in splits for problem in split.problems] + unreadable)
 
@@ -92,9 +84,8 @@ def prepare(
         zoom = statistics.median(field.zoom for field in everything)
         return Dataset(sampling.grid_sampler(everything, config, seed), patches, zoom, kinds)
     zooms = [field.zoom * min(config.grain_sizes_px[1] / field.grain_size_px, 1) for field in everything]
-    drawers = [_drawer(split.source, pool, config, model) for split, pool in zip(splits, pools, strict=True)]
-    window = sampling.mixed_sampler(drawers, config, seed)
-    return Dataset(window, patches if all(pools) else None, statistics.median(zooms or [1.0]), kinds)
+    windows = sampling.mixed_sampler(pools, config, model, seed)
+    return Dataset(windows, None if windows.endless else patches, statistics.median(zooms or [1.0]), kinds)
 
 
 def _split(source: str, config: DataConfig) -> Split:
@@ -117,10 +108,3 @@ def _split(source: str, config: DataConfig) -> Split:
     fields, problems = folder_fields(folder, config.labels)
     require(bool(fields or problems), f"{source}: holds no labelled samples")
     return Split(source, *split_fields(fields, config), problems)
-
-
-def _drawer(source: str, pool: list[CachedField], config: DataConfig, model: ModelConfig) -> sampling.Drawer:
-    if not pool:
-        return functools.partial(sampling.draw_simulated, config=config, model=model)
-    paste_share = 0 if source == SIMULATED else config.paste_share
-    return functools.partial(sampling.draw_from_fields, fields=pool, config=config, paste_share=paste_share)

@@ -20,12 +20,18 @@ class Example(NamedTuple):
 
 
 class Field(NamedTuple):
-    """One field of view. `digest` changes when its content does, and `load` may raise `EcpnError`."""
+    """One field of view.
+
+    Attributes:
+      digest: changes when its content does.
+      load: may raise `EcpnError`. It can be pickled and run in a worker, unless the field `needs_device`.
+    """
 
     name: str
     folder: str
     digest: str
     load: Callable[[], Example]
+    needs_device: bool = False
 
 
 def split_fields(fields: list[Field], config: DataConfig) -> tuple[list[Field], list[Field]]:

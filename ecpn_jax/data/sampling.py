@@ -1,22 +1,61 @@
-"""Which window each row of each batch shows: a pure function of the seed and the row's number."""
+"""Which window each row of each batch shows: a pure function of the seed and the row's number.
+
+Only plans are drawn here. `training.feeding` carries them out.
+"""
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ecpn_jax.data.cache import CachedField
-from ecpn_jax.data.canvas import Canvas, cut, pasted, to_canvas
+from ecpn_jax.data.canvas import Canvas, to_canvas
+from ecpn_jax.data.cutting import Cut
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.data.simulated import simulated_example
+from ecpn_jax.data.simulated import SIMULATED, simulated_example
+from ecpn_jax.data.stored import StoredCanvas
 from ecpn_jax.models import ModelConfig
 
-Window = Canvas[np.ndarray]
-Drawer = Callable[[np.random.Generator], Window]
+MOST_PASTES = 3
 
 _TRIES_FOR_LABELS = 4
+_PX_BETWEEN_LOOKS = 8
 _SHARE_ON_CORRECTIONS = 0.5
+
+Simulation = Callable[[], Canvas[np.ndarray]]
+
+
+class Paste(NamedTuple):
+    """A `share` of the donor's grains, which `seed` chooses."""
+
+    donor: Cut
+    share: float
+    seed: int
+
+
+class Plan(NamedTuple):
+    """How one window is made."""
+
+    base: Cut | Simulation
+    pastes: tuple[Paste, ...] = ()
+
+
+class Windows(NamedTuple):
+    """All the windows of a run.
+
+    Attributes:
+      plan: of the n-th window.
+      canvases: all that they are cut from.
+      endless: whether some are simulated anew.
+    """
+
+    plan: Callable[[int], Plan]
+    side_px: int
+    canvases: Sequence[StoredCanvas]
+    endless: bool = False
 
 
 def grid_corners(shape: tuple[int, int], patch_px: int) -> list[tuple[int, int]]:
@@ -25,72 +64,93 @@ def grid_corners(shape: tuple[int, int], patch_px: int) -> list[tuple[int, int]]
     return list(itertools.product(rows, columns))
 
 
-def grid_sampler(fields: Sequence[CachedField], config: DataConfig, seed: int) -> Callable[[int], Window]:
+def grid_sampler(fields: Sequence[CachedField], config: DataConfig, seed: int) -> Windows:
     """Every patch once in each epoch, in a new order."""
-    patches = [(field, corner) for field in fields for corner in grid_corners(field.shape, config.patch_px)]
+    canvases = [field.levels[0] for field in fields]
+    cuts = [Cut(each, *corner) for each in canvases for corner in grid_corners(each.shape, config.patch_px)]
 
     @functools.lru_cache(maxsize=2)
     def order(epoch: int) -> np.ndarray:
-        return np.random.default_rng([seed, epoch]).permutation(len(patches))
+        return np.random.default_rng([seed, epoch]).permutation(len(cuts))
 
-    def window(number: int) -> Window:
-        field, (top, left) = patches[order(number // len(patches))[number % len(patches)]]
-        return cut(field.open(0), top, left, config.window_px)
+    def plan(number: int) -> Plan:
+        return Plan(cuts[order(number // len(cuts))[number % len(cuts)]])
 
-    return window
-
-
-def mixed_sampler(drawers: Sequence[Drawer], config: DataConfig, seed: int) -> Callable[[int], Window]:
-    """Sources take turns by the golden ratio, so that every batch has close to their shares."""
-    limits = np.cumsum(config.shares or [1] * len(drawers))
-
-    def window(number: int) -> Window:
-        turn = number * 0.6180339887498949 % 1 * limits[-1]
-        return drawers[limits.searchsorted(turn)](np.random.default_rng([seed, number]))
-
-    return window
+    return Windows(plan, config.window_px, canvases)
 
 
-def draw_from_fields(
+def mixed_sampler(
+    pools: Sequence[Sequence[CachedField]], config: DataConfig, model: ModelConfig, seed: int
+) -> Windows:
+    """One pool of fields for each source, which is empty if the source is endless.
+
+    Sources take turns by the golden ratio, so that every batch has close to their shares.
+    """
+    limits = np.cumsum(config.shares or [1] * len(pools))
+    simulated = [turn for turn, source in enumerate(config.sources) if source == SIMULATED]
+
+    def plan(number: int) -> Plan:
+        turn = int(limits.searchsorted(number * 0.6180339887498949 % 1 * limits[-1]))
+        rng = np.random.default_rng([seed, number])
+        if not pools[turn]:
+            return Plan(functools.partial(_simulated, rng, config, model))
+        return _from_fields(rng, pools[turn], config, 0 if turn in simulated else config.paste_share)
+
+    canvases = dict.fromkeys(canvas for pool in pools for field in pool for canvas in field.levels.values())
+    return Windows(plan, config.window_px, list(canvases), endless=not all(pools))
+
+
+def _from_fields(
     rng: np.random.Generator, fields: Sequence[CachedField], config: DataConfig, paste_share: float
-) -> Window:
+) -> Plan:
     field = fields[int(rng.integers(len(fields)))]
     if field.corrections and rng.random() < _SHARE_ON_CORRECTIONS:
-        return _on_a_correction(rng, field, config)
-    canvas = field.open(field.level_for(_grain_size_px(rng, config)))
-    window = _anywhere(rng, canvas, config)
-    if rng.random() < paste_share:
-        for _ in range(rng.integers(1, 4)):
-            window = pasted(window, _anywhere(rng, canvas, config), rng)
-    return window
+        return Plan(_on_a_correction(rng, field, config))
+    canvas = field.levels[field.level_for(_grain_size_px(rng, config))]
+    base = _anywhere(rng, canvas, config)
+    count = rng.integers(1, MOST_PASTES + 1) if rng.random() < paste_share else 0
+    return Plan(base, tuple(_paste(rng, canvas, config) for _ in range(count)))
 
 
-def draw_simulated(rng: np.random.Generator, config: DataConfig, model: ModelConfig) -> Window:
+def _paste(rng: np.random.Generator, canvas: StoredCanvas, config: DataConfig) -> Paste:
+    donor = _anywhere(rng, canvas, config)._replace(turns=int(rng.integers(4)))
+    return Paste(donor, rng.uniform(0.2, 0.7), int(rng.integers(2**31)))
+
+
+def _simulated(rng: np.random.Generator, config: DataConfig, model: ModelConfig) -> Canvas[np.ndarray]:
     return to_canvas(
         simulated_example(rng, config.window_px, _grain_size_px(rng, config), rocks=config.rocks), model
     )
 
 
 def _grain_size_px(rng: np.random.Generator, config: DataConfig) -> float:
-    return float(np.exp(rng.triangular(*np.log(config.grain_sizes_px))))
+    least, likeliest, greatest = map(math.log, config.grain_sizes_px)
+    return math.exp(rng.triangular(least, likeliest, greatest))
 
 
-def _on_a_correction(rng: np.random.Generator, field: CachedField, config: DataConfig) -> Window:
+def _on_a_correction(rng: np.random.Generator, field: CachedField, config: DataConfig) -> Cut:
     """Small places as often as large ones, and at the finer scales, where false grains arise."""
-    levels = range(field.levels[0], field.level_for(config.grain_sizes_px[1]) + 1)
-    canvas = field.open(int(rng.choice(levels)))
-    middle = np.multiply(field.corrections[rng.integers(len(field.corrections))], canvas.labels.shape)
+    canvas = field.levels[int(rng.integers(min(field.levels), field.level_for(config.grain_sizes_px[1]) + 1))]
+    middle = np.multiply(field.corrections[rng.integers(len(field.corrections))], canvas.shape)
     top, left = (middle + config.patch_px * rng.uniform(-0.3, 0.3, 2) - config.window_px / 2).astype(int)
-    return cut(canvas, top, left, config.window_px)
+    return Cut(canvas, top, left)
 
 
-def _anywhere(rng: np.random.Generator, canvas: Window, config: DataConfig) -> Window:
+def _anywhere(rng: np.random.Generator, canvas: StoredCanvas, config: DataConfig) -> Cut:
     """A window whose patch lies mostly in the field and, if that is soon found, is mostly labelled."""
     margin = (config.window_px - config.patch_px) // 2
+    spares = [side - config.patch_px for side in canvas.shape]
     for _ in range(_TRIES_FOR_LABELS):
-        spare = np.array(canvas.labels.shape) - config.patch_px
-        top, left = rng.integers(np.minimum(spare, 0) - margin // 2, np.maximum(spare, 0) + margin // 2 + 1)
-        patch = canvas.labels[max(top, 0) : top + config.patch_px, max(left, 0) : left + config.patch_px]
-        if patch.size and np.mean(patch >= 0) > 0.5:
+        top, left = (
+            int(rng.integers(min(spare, 0) - margin // 2, max(spare, 0) + margin // 2 + 1))
+            for spare in spares
+        )
+        if canvas.all_labelled or _mostly_labelled(canvas, top, left, config.patch_px):
             break
-    return cut(canvas, top - margin, left - margin, config.window_px)
+    return Cut(canvas, top - margin, left - margin)
+
+
+def _mostly_labelled(canvas: StoredCanvas, top: int, left: int, side: int) -> bool:
+    rows, columns = (slice(max(start, 0), start + side, _PX_BETWEEN_LOOKS) for start in (top, left))
+    looks = canvas.open().labels.reshape(canvas.shape)[rows, columns]
+    return 2 * int(np.count_nonzero(looks >= 0)) > looks.size

@@ -76,8 +76,8 @@ def tfds_fields(folder: Path) -> list[Field]:
     fields = []
     for index in range(len(records)):
         record = records[index]
-        texts = (record[key].decode() for key in ("name", "folder", "digest"))
-        fields.append(Field._make([*texts, functools.partial(_decode, records, index)]))
+        name, group, digest = (record[key].decode() for key in ("name", "folder", "digest"))
+        fields.append(Field(name, group, digest, functools.partial(_decode, records, index)))
     return sorted(fields, key=lambda field: field.name)
 
 

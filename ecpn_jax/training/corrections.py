@@ -31,7 +31,9 @@ def with_corrections(split: Split, segmenter: Segmenter, weights_digest: str) ->
         return example._replace(corrected=overruled(example.truth.labels, segmenter(example.stack).labels))
 
     training = [
-        field._replace(digest=f"{field.digest}-{weights_digest}", load=functools.partial(load, field))
+        field._replace(
+            digest=f"{field.digest}-{weights_digest}", load=functools.partial(load, field), needs_device=True
+        )
         for field in split.training
     ]
     return split._replace(training=training)

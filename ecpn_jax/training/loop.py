@@ -31,7 +31,7 @@ from ecpn_jax.stack import Segmenter
 from ecpn_jax.training import run_folder
 from ecpn_jax.training.checkpoints import Checkpoints
 from ecpn_jax.training.corrections import with_corrections
-from ecpn_jax.training.feeding import batches
+from ecpn_jax.training.feeding import batch_shapes, batches, room_for_data
 from ecpn_jax.training.keeping import as_weights, keep_if_best
 from ecpn_jax.training.logs import Log
 from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
@@ -122,7 +122,7 @@ def _marked(splits: list[Split], config: TrainConfig) -> list[Split]:
 def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Dataset, steps: int) -> int:
     schedule = warm_restarts(config.optimizer, steps, config.epochs)
     optimizer, mesh = make_optimizer(config.optimizer, schedule), Mesh(np.array(jax.devices()), "data")
-    train_step, (everywhere, by_row) = jit_train_step(config, optimizer, mesh), shardings(mesh)
+    everywhere, by_row = shardings(mesh)
     held_out = [field for split in splits for field in split.validation]
     with contextlib.ExitStack() as stack:
         checkpoints = stack.enter_context(contextlib.closing(Checkpoints(run / run_folder.CHECKPOINTS)))
@@ -131,8 +131,15 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
         if jax.process_index() == 0:
             run_folder.claim(run, config, splits, dataset)
             log = stack.enter_context(contextlib.closing(Log(run, step)))
+        if step == steps:
+            return step
         should_stop = stack.enter_context(stop_requests())
-        coming = batches(dataset.window, range(step, steps), config.batch_size, by_row)
+        shapes = batch_shapes(config.batch_size, config.data.window_px, config.model.frames)
+        train_step = jit_train_step(config, optimizer, mesh).lower(state, shapes).compile()
+        coming = batches(
+            dataset.windows, range(step, steps), config.batch_size, by_row, room_for_data(train_step)
+        )
+        stack.enter_context(contextlib.closing(coming))
         unread, since = [], time.perf_counter()
         for batch in _with_bar("Training", coming, steps, step):
             state, metrics = train_step(state, batch)

@@ -6,7 +6,7 @@ It needs no network, no images, and none of the packages for files or the comman
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,10 @@ from jax.sharding import Mesh
 from ecpn_jax.cli.allocation import keep_freed_memory
 from ecpn_jax.compilation import activation_dtype
 from ecpn_jax.data.cache import cached
-from ecpn_jax.data.canvas import Canvas
-from ecpn_jax.data.sampling import draw_from_fields, grid_sampler, mixed_sampler
+from ecpn_jax.data.sampling import Windows, grid_sampler, mixed_sampler
 from ecpn_jax.data.simulated import simulated_field
 from ecpn_jax.models import ECPN, PRESETS
-from ecpn_jax.training.feeding import batches
+from ecpn_jax.training.feeding import batches, room_for_data
 from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
 from ecpn_jax.training.settings import TrainConfig, load_config
 from ecpn_jax.training.step import jit_train_step, new_state, shardings
@@ -111,7 +110,9 @@ def _training(preset: str, batch_size: int, patch_px: int, dtype: str) -> Row:
     everywhere, by_row = shardings(mesh)
     state = jax.device_put(new_state(_drawn_variables(ECPN(config.model)), optimizer, seed=0), everywhere)
     with tempfile.TemporaryDirectory() as cache:
-        coming = batches(_windows(config, Path(cache)), range(steps + 20), batch_size, by_row)
+        coming = batches(
+            _windows(config, Path(cache)), range(steps + 20), batch_size, by_row, room_for_data()
+        )
         start, batch = time.perf_counter(), next(coming)
         step = jit_train_step(config, optimizer, mesh).lower(state, batch).compile()
         state, _ = jax.block_until_ready(step(state, batch))
@@ -135,12 +136,12 @@ def _training(preset: str, batch_size: int, patch_px: int, dtype: str) -> Row:
     return row._replace(peer=f"timm's encoder alone, {dtype}", peer_seconds=peer_seconds)
 
 
-def _windows(config: TrainConfig, cache: Path) -> Callable[[int], Canvas[np.ndarray]]:
+def _windows(config: TrainConfig, cache: Path) -> Windows:
     data = config.data
     fields = [cached(simulated_field((0, n), 2 * data.patch_px), cache, data, config.model) for n in range(3)]
     if data.sampling == "grid":
         return grid_sampler(fields, data, seed=0)
-    return mixed_sampler([lambda rng: draw_from_fields(rng, fields, data, data.paste_share)], data, seed=0)
+    return mixed_sampler([fields], data, config.model, seed=0)
 
 
 def _rates(compiled: Any, batch_size: int, seconds: float) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from ecpn_jax.data.augmentation import AugmentConfig, augment, warp
-from ecpn_jax.data.canvas import Canvas, pasted
+from ecpn_jax.data.canvas import Canvas
 from ecpn_jax.models import PRESETS
 from ecpn_jax.simulation import fabric
 
@@ -56,14 +56,3 @@ def test_a_photo_is_never_dropped_and_gains_no_crossed_frames():
     batch = patches(SHADED._replace(frames=SHADED.frames * np.uint8(np.arange(12) < 3)))
     assert (batch.frames.any(axis=(2, 3, 4)) == [1, 0, 0, 0]).all()
     assert 0 <= batch.frames.min() < batch.frames.max() <= 1
-
-
-def test_pasted_grains_bring_their_pixels_and_get_new_labels():
-    result = pasted(SHADED, SHADED, np.random.default_rng(1))
-    new = result.labels > LABELS.max()
-    deep = ndimage.binary_erosion(new, np.ones((3, 3)))
-    assert deep.any()
-    np.testing.assert_array_equal(
-        result.frames[deep, 0], 40 + 10 * ((result.labels[deep] - LABELS.max()) % 20)
-    )
-    np.testing.assert_array_equal(result.labels[~new], LABELS[~new])

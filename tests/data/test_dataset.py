@@ -1,21 +1,28 @@
+import contextlib
 import shutil
 import tracemalloc
 
+import jax
 import numpy as np
 import pytest
 import tifffile
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from PIL import Image
 from skimage.segmentation import find_boundaries
 
 from ecpn_jax import EcpnError
+from ecpn_jax.data import filling
 from ecpn_jax.data.canvas import DRAWN_EDGE
+from ecpn_jax.data.cutting import Cut, cut_from_disk
 from ecpn_jax.data.dataset import prepare, split_sources
 from ecpn_jax.data.sampling import grid_corners
 from ecpn_jax.data.settings import DataConfig
+from ecpn_jax.data.workers import Processes
 from ecpn_jax.io.masks import read_truth
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.models import PRESETS
 from ecpn_jax.simulation import fabric
+from ecpn_jax.training import feeding
 
 LABELS = fabric(0, shape=(96, 128), rock="quartzite", grain_size_px=36)
 LINES = find_boundaries(LABELS)
@@ -34,6 +41,12 @@ def labelled_folder(folder, names):
 def dataset(folder, **settings):
     config = DataConfig(**{"sources": (str(folder),), "patch_px": 32, **settings})
     return prepare(split_sources(config), folder / "cache", config, PRESETS["tiny"], seed=0)
+
+
+def window(data, number):
+    """Before any pasting."""
+    base, _ = data.windows.plan(number)
+    return cut_from_disk(base, data.windows.side_px) if isinstance(base, Cut) else base()
 
 
 @pytest.mark.parametrize(
@@ -58,7 +71,7 @@ def test_unlabelled_pixels_and_drawn_edges_reach_the_windows(tmp_path):
     labelled_folder(tmp_path, ["a"])
     tifffile.imwrite(tmp_path / "labels/a.tif", np.where(np.arange(128) < 64, LINES, -1).astype("i2"))
     data = dataset(tmp_path, sampling="grid")
-    assert {DRAWN_EDGE, -1} < set(np.unique([data.window(n).labels for n in range(data.patches)]))
+    assert {DRAWN_EDGE, -1} < set(np.unique([window(data, n).labels for n in range(data.patches)]))
 
 
 def test_every_bad_pair_is_named_at_once(tmp_path):
@@ -81,7 +94,7 @@ def test_the_papers_patch_count():
 def test_an_epoch_shows_each_training_patch_once_and_no_held_out_section(tmp_path):
     names = [f"section{section}/field{section}{field}" for section in range(5) for field in "ab"]
     data = dataset(labelled_folder(tmp_path, names), sampling="grid", split_by="folder", resize_width_px=64)
-    corners = [tuple(data.window(n).frames[0, 0, :3]) for n in range(data.patches)]
+    corners = [tuple(window(data, n).frames[0, 0, :3]) for n in range(data.patches)]
     assert len(set(corners)) == len(corners) == 8 * len(grid_corners((48, 64), 32))
     assert len({shade // 2 for shade, *_ in corners}) == 4
     assert data.zoom == 0.5
@@ -90,9 +103,9 @@ def test_an_epoch_shows_each_training_patch_once_and_no_held_out_section(tmp_pat
 def test_windows_depend_on_their_number_alone(tmp_path):
     sources = (str(labelled_folder(tmp_path, "ab")), "simulated")
     first, second = (dataset(tmp_path, sources=sources, validation_share=0) for _ in range(2))
-    backwards = [second.window(n) for n in reversed(range(6))][::-1]
-    np.testing.assert_equal([first.window(n) for n in range(6)], backwards)
-    assert {window.frames[..., 3:].any() for window in backwards} == {False, True}
+    backwards = [window(second, n) for n in reversed(range(6))][::-1]
+    np.testing.assert_equal([window(first, n) for n in range(6)], backwards)
+    assert {each.frames[..., 3:].any() for each in backwards} == {False, True}
 
 
 def test_memory_does_not_grow_with_the_data(tmp_path):
@@ -101,9 +114,10 @@ def test_memory_does_not_grow_with_the_data(tmp_path):
     arrays, held = np.lib.tracemalloc_domain, []
 
     def watching(items, _=None):
-        for item in items:
-            traces = tracemalloc.take_snapshot().traces
-            held.append(sum(trace.size for trace in traces if trace.domain == arrays))
+        for number, item in enumerate(items):
+            if number % 10 == 9:
+                traces = tracemalloc.take_snapshot().traces
+                held.append(sum(trace.size for trace in traces if trace.domain == arrays))
             yield item
 
     split_sources(config)[0].training[0].load()  # builds the tables that all fields share
@@ -112,13 +126,13 @@ def test_memory_does_not_grow_with_the_data(tmp_path):
         data = prepare(
             split_sources(config), tmp_path / "cache", config, PRESETS["tiny"], seed=0, progress=watching
         )
-        assert all(data.window(n).labels.shape == (48, 48) for n in watching(range(20)))
+        assert all(window(data, n).labels.shape == (48, 48) for n in watching(range(20)))
     finally:
         tracemalloc.stop()
     field_bytes = LABELS.size * (3 + 4)
-    assert len(held) == 140
+    assert len(held) == 14
     assert max(held) < 70 * field_bytes  # two fields at their busiest take half of that
-    assert max(held[120:]) < field_bytes
+    assert max(held[12:]) < field_bytes
 
 
 def test_tfds_gives_the_folders_windows(tmp_path):
@@ -127,4 +141,19 @@ def test_tfds_gives_the_folders_windows(tmp_path):
 
     folder = labelled_folder(tmp_path / "labelled", "abc")
     direct, converted = dataset(folder), dataset(build(folder, tmp_path / "tfds"))
-    np.testing.assert_equal(*([data.window(n) for n in range(8)] for data in (direct, converted)))
+    np.testing.assert_equal(*([window(data, n) for n in range(8)] for data in (direct, converted)))
+
+
+def test_worker_processes_give_the_same_windows(tmp_path, monkeypatch):
+    def batch(name):
+        folder = labelled_folder(tmp_path / name, "abcdefgh")
+        data = dataset(folder, sources=(str(folder), "simulated"), validation_share=0, paste_share=0)
+        sharding = NamedSharding(Mesh(np.array(jax.devices()), "data"), PartitionSpec("data"))
+        return jax.device_get(list(feeding.batches(data.windows, range(1), 12, sharding, 0)))
+
+    by_threads = batch("threads")
+    with Processes(1) as worker:  # one for both jobs, as it is slow to start
+        monkeypatch.setattr(filling, "_workers_pay", lambda *_: True)
+        for module, name in ((filling, "Processes"), (feeding, "_simulators")):
+            monkeypatch.setattr(module, name, lambda *_: contextlib.nullcontext(worker))
+        np.testing.assert_equal(batch("processes"), by_threads)

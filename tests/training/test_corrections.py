@@ -3,9 +3,10 @@ import pytest
 
 from ecpn_jax import Stack
 from ecpn_jax.data.cache import cached
+from ecpn_jax.data.cutting import cut_from_disk
 from ecpn_jax.data.dataset import Split
 from ecpn_jax.data.fields import Example, Field
-from ecpn_jax.data.sampling import draw_from_fields
+from ecpn_jax.data.sampling import mixed_sampler
 from ecpn_jax.data.settings import DataConfig
 from ecpn_jax.data.targets import draw_targets
 from ecpn_jax.models import PRESETS
@@ -27,9 +28,10 @@ def test_half_of_the_windows_show_a_small_correction_in_a_large_field(tmp_path):
     truth[40:80, 600:640] = 0
     field = Field("a", "", "a", lambda: Example(Stack(np.zeros((800, 800, 3), "u1")), Truth(truth)))
     split = with_corrections(Split("", [field], [], []), lambda _: Segmentation(found, found), "weights")
-    config, rng = DataConfig(patch_px=64, grain_sizes_px=(30, 45, 60)), np.random.default_rng(0)
+    config = DataConfig(patch_px=64, grain_sizes_px=(30, 45, 60))
     fields = [cached(split.training[0], tmp_path, config, PRESETS["tiny"])]
-    windows = [draw_from_fields(rng, fields, config, 0) for _ in range(200)]
+    plan = mixed_sampler([fields], config, PRESETS["tiny"], seed=0).plan
+    windows = [cut_from_disk(plan(number).base, 96) for number in range(200)]
     assert np.mean([window.corrected[16:-16, 16:-16].any() for window in windows]) == pytest.approx(
         0.5, abs=0.1
     )
