@@ -10,12 +10,12 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import ndimage, sparse
-from skimage.segmentation import watershed
 
+from ecpn_jax.inference.flooding import flooded
 from ecpn_jax.inference.maps import DIAMETERS_PX, PROBABILITIES, grain_areas, grain_means, level_of
 from ecpn_jax.inference.numbering import in_sequence, renumber
+from ecpn_jax.inference.stretches import contacts, stretches
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
-from ecpn_jax.strips import adjacent, strips
 
 _LEAST_INSIDE, _SEED_DEPTH = 0.5, 0.45
 # The edge probability below which a place with no seed is a hollow: matrix, or a corner of a grain.
@@ -41,12 +41,12 @@ def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | Non
     labels = _seeds(maps, inside, edge_threshold)
     last_seed = labels.max()
     if len(maps) > 1:
-        _add_hollows(labels, inside & (maps[EDGE] < level_of(_HOLLOW_EDGE)))
+        _claim_calm_regions(labels, inside & (maps[EDGE] < level_of(_HOLLOW_EDGE)))
     for block, core in _blocks(labels.shape):
-        labels[block][core] = _grown(labels[block], maps[EDGE][block], inside[block])[core]
+        labels[block][core] = flooded(labels[block], maps[EDGE][block], inside[block])[core]
     joined = _joined(labels, maps[EDGE], edge_threshold)
-    renumber(labels, in_sequence(np.isin(np.arange(len(joined)), joined[: last_seed + 1]))[joined])
-    renumber(labels, in_sequence(~_is_backdrop(labels)))
+    seeded = in_sequence(np.isin(np.arange(len(joined)), joined[: last_seed + 1]))[joined]
+    renumber(labels, in_sequence(~_is_backdrop(labels, seeded))[seeded])
     for block, _ in _blocks(labels.shape):
         _fill_holes(labels[block], None if mask is None else mask[block])
     return labels
@@ -66,15 +66,23 @@ def _seeds(maps: np.ndarray, inside: np.ndarray, edge_threshold: float) -> np.nd
     return seeds
 
 
-def _add_hollows(seeds: np.ndarray, calm: np.ndarray) -> None:
-    """Number the calm regions that have no seed, or the nearest grain would flood them across its outline."""
-    regions, last_seed = ndimage.label(calm)[0], seeds.max()
-    hollow = grain_areas(regions) >= _FEWEST_SEED_PIXELS
-    for rows in strips(seeds.shape):
-        hollow[regions[rows][seeds[rows] > 0]] = False
-    numbers = in_sequence(hollow)
-    renumber(regions, np.where(numbers, numbers + last_seed, 0))
-    seeds += regions
+def _claim_calm_regions(seeds: np.ndarray, calm: np.ndarray) -> None:
+    """Number those that have no seed, or the nearest grain would flood them across its outline.
+
+    Those with one seed become part of it, which leaves little to be flooded.
+    """
+    regions, count = ndimage.label(calm | (seeds > 0))
+    last_seed = seeds.max()
+    region_of_seed = np.zeros(last_seed + 1, np.int64)
+    for rows, seed, start, _ in stretches(seeds):
+        region_of_seed[seed] = regions[rows].ravel()[start]
+    seed_counts = np.bincount(region_of_seed[1:], minlength=count + 1)
+    hollows = in_sequence((seed_counts == 0) & (grain_areas(regions) >= _FEWEST_SEED_PIXELS))
+    numbers = np.where(hollows, hollows + last_seed, 0)
+    lone = np.flatnonzero(seed_counts[region_of_seed[1:]] == 1) + 1
+    numbers[region_of_seed[lone]] = lone
+    renumber(regions, numbers)
+    np.maximum(seeds, regions, out=seeds)
 
 
 def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[tuple[slice, ...], tuple[slice, ...]]]:
@@ -84,21 +92,12 @@ def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[tuple[slice, ...], tuple[s
         yield block, tuple(slice(min(start, _HALO_PX), min(start, _HALO_PX) + _BLOCK_PX) for start in corner)
 
 
-def _grown(seeds: np.ndarray, edges: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """A watershed from the seeds' rims alone, as their insides would only crowd its queue."""
-    seeded = np.pad(seeds > 0, 1, constant_values=True)
-    within = seeded[1:-1, 1:-1] & seeded[:-2, 1:-1] & seeded[2:, 1:-1] & seeded[1:-1, :-2] & seeded[1:-1, 2:]
-    return np.where(within, seeds, watershed(edges, seeds, mask=inside & ~within))
-
-
 def _joined(labels: np.ndarray, edges: np.ndarray, edge_threshold: float) -> np.ndarray:
     """New numbers by label, the same for grains whose contact has too low a mean edge probability."""
     found = []
-    for rows in strips(labels.shape):
-        for (one, other), (here, there) in zip(adjacent(labels, rows), adjacent(edges, rows), strict=True):
-            at = np.nonzero(one != other)
-            low, high = np.sort([one[at], other[at]], axis=0).astype(np.int64)
-            found.append(np.stack([low << 32 | high, np.maximum(here[at], there[at])])[:, low > 0])
+    for grains, levels in contacts(labels, edges):
+        low, high = grains.min(axis=0).astype(np.int64), grains.max(axis=0)
+        found.append(np.stack([low << 32 | high, levels.max(axis=0)])[:, low > 0])
     keys, levels = np.concatenate(found, axis=1)
     pairs, contact, lengths_px = np.unique(keys, return_inverse=True, return_counts=True)
     weak = np.bincount(contact, PROBABILITIES[levels]) < edge_threshold * lengths_px
@@ -107,25 +106,27 @@ def _joined(labels: np.ndarray, edges: np.ndarray, edge_threshold: float) -> np.
     return sparse.csgraph.connected_components(graph, directed=False)[1]
 
 
-def _is_backdrop(labels: np.ndarray) -> np.ndarray:
-    """By label, whether it runs round most of the frame, as a blank image or a sheet of paper does."""
-    frame = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    return np.bincount(frame, minlength=labels.max() + 1) > _BACKDROP_SHARE * len(frame)
+def _is_backdrop(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """By new number, whether it runs round most of the frame, as a blank image or a sheet of paper does."""
+    frame = numbers[_frame(labels)]
+    return np.bincount(frame, minlength=numbers.max() + 1) > _BACKDROP_SHARE * len(frame)
+
+
+def _frame(image: np.ndarray) -> np.ndarray:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
 def _fill_holes(labels: np.ndarray, mask: np.ndarray | None) -> None:
     """A gap that one grain encloses, such as an inclusion, is part of it."""
     gaps, count = ndimage.label(labels == 0)
-    lowest, highest = np.full(count + 1, np.iinfo(np.int32).max), np.zeros(count + 1, np.int64)
-    rows = slice(0, len(labels))
-    for (gap, next_gap), (grain, next_grain) in zip(
-        adjacent(gaps, rows), adjacent(labels, rows), strict=True
-    ):
-        at = np.nonzero(gap != next_gap)
-        np.minimum.at(lowest, gap[at] + next_gap[at], grain[at] + next_grain[at])
-        np.maximum.at(highest, gap[at] + next_gap[at], grain[at] + next_grain[at])
-    filling = np.where(lowest == highest, highest, 0).astype(np.int32)
-    filling[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])] = 0
+    lowest, highest = np.full(count + 1, np.iinfo(np.int32).max, np.int32), np.zeros(count + 1, np.int32)
+    for sides, grains in contacts(gaps, labels):
+        gap, grain = sides.max(axis=0), grains.max(axis=0)
+        np.minimum.at(lowest, gap, grain)
+        np.maximum.at(highest, gap, grain)
+    filling = np.where(lowest == highest, highest, 0)
+    filling[_frame(gaps)] = 0
     if mask is not None:
         filling[gaps[~mask]] = 0
-    labels += filling[gaps]
+    renumber(gaps, filling)
+    labels += gaps

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from ecpn_jax.inference.maps import DIAMETERS_PX, LOGITS, PROBABILITIES, grain_areas, grain_means
+from ecpn_jax.inference.stretches import contacts, stretches
 from ecpn_jax.models.ecpn import DEPTH, EDGE, INSIDE, SIZE
-from ecpn_jax.strips import adjacent, strips
 
 
 class Signs(NamedTuple):
@@ -60,8 +60,8 @@ def signs(maps: np.ndarray, labels: np.ndarray) -> Signs:
     expected = grain_means(labels, areas, octaves, maps[SIZE])[1:]
     sides, rim_depth = _rims(labels, maps[DEPTH])
     peaks = np.zeros(len(areas), np.uint8)
-    for rows in strips(labels.shape):
-        np.maximum.at(peaks, labels[rows].ravel(), maps[DEPTH, rows].ravel())
+    for rows, label, start, _ in stretches(labels):
+        np.maximum.at(peaks, label, np.maximum.reduceat(maps[DEPTH, rows].ravel(), start))
     return Signs(
         inside=special.logit(grain_means(labels, areas, PROBABILITIES, maps[INSIDE])[1:].clip(0.01, 0.95)),
         peak_depth=LOGITS[peaks[1:]].clip(max=5),
@@ -76,11 +76,9 @@ def signs(maps: np.ndarray, labels: np.ndarray) -> Signs:
 def _rims(labels: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(N,) the pixel sides on each grain's outline, the frame apart, and the mean depth along them."""
     sides, sums = np.zeros((2, labels.max() + 1))
-    for rows in strips(labels.shape):
-        for (one, other), (here, there) in zip(adjacent(labels, rows), adjacent(depth, rows), strict=True):
-            at = np.nonzero(one != other)
-            shallower = PROBABILITIES[np.minimum(here[at], there[at])]
-            for grain in (one[at], other[at]):
-                sides += np.bincount(grain, minlength=len(sides))
-                sums += np.bincount(grain, shallower, len(sides))
+    for grains, levels in contacts(labels, depth):
+        shallower = PROBABILITIES[levels.min(axis=0)]
+        for grain in grains:
+            sides += np.bincount(grain, minlength=len(sides))
+            sums += np.bincount(grain, shallower, len(sides))
     return sides[1:], sums[1:] / sides[1:].clip(1)

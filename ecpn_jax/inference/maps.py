@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from ecpn_jax.inference.stretches import stretches
 from ecpn_jax.models.ecpn import REFERENCE_DIAMETER_PX, SIZE
 from ecpn_jax.resizing import resized
-from ecpn_jax.strips import strips
 
 # A level is ZERO_LEVEL + LEVELS_PER_LOGIT * logit. The SIZE output counts octaves in place of logits.
 ZERO_LEVEL, LEVELS_PER_LOGIT = 128, 12
@@ -57,14 +57,13 @@ def on_grid(maps: np.ndarray, channel: int, shape: tuple[int, int]) -> np.ndarra
 def grain_areas(labels: np.ndarray) -> np.ndarray:
     """By label, 0 included."""
     count = labels.max() + 1
-    return np.sum(
-        [np.bincount(labels[rows].ravel(), minlength=count) for rows in strips(labels.shape)], axis=0
-    )
+    areas = [np.bincount(each.label, each.length, count) for each in stretches(labels)]
+    return np.sum(areas, axis=0).astype(np.int64)
 
 
 def grain_means(labels: np.ndarray, areas: np.ndarray, table: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """By label, 0 included: the mean of `table[levels]`. `areas` is from `grain_areas`."""
-    sums = np.zeros(len(areas))
-    for rows in strips(labels.shape):
-        sums += np.bincount(labels[rows].ravel(), table[levels[rows]].ravel(), len(sums))
+    sums, table = np.zeros(len(areas)), table.astype(np.float64)
+    for rows, label, start, _ in stretches(labels):
+        sums += np.bincount(label, np.add.reduceat(table.take(levels[rows].ravel()), start), len(sums))
     return sums / areas.clip(1)

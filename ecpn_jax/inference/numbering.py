@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecpn_jax.strips import strips
+from ecpn_jax.inference.stretches import stretches
 
 
 def in_sequence(kept: np.ndarray) -> np.ndarray:
@@ -11,5 +11,5 @@ def in_sequence(kept: np.ndarray) -> np.ndarray:
 
 
 def renumber(labels: np.ndarray, numbers: np.ndarray) -> None:
-    for rows in strips(labels.shape):
-        labels[rows] = numbers.astype(np.int32)[labels[rows]]
+    for rows, label, _, length in stretches(labels):
+        labels[rows] = numbers[label].astype(np.int32).repeat(length).reshape(-1, labels.shape[1])

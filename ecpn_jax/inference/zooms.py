@@ -66,13 +66,13 @@ def zoomed(stack: Stack, zoom: float) -> Stack:
     if (mask := stack.mask) is None:
         return stack.map(functools.partial(resized, shape=shape))
     cover = resized(mask * np.uint8(255), shape)
+    rim = np.divmod(np.flatnonzero((cover > 0) & (cover < 255)), shape[1])
 
     def resampled(image: np.ndarray) -> np.ndarray:
         if image is mask:
             return cover > 127
-        levels = resized(image * mask[..., None], shape).copy()
-        rim = (cover > 0) & (cover < 255)
-        levels[rim] = (levels[rim] * (255 / cover[rim, None]) + 0.5).clip(0, 255)
+        levels = resized(image * mask.repeat(3).reshape(image.shape), shape).copy()
+        levels[rim] = (levels[rim] * (255 / cover[rim][:, None]) + 0.5).clip(0, 255)
         return levels
 
     return stack.map(resampled)
