@@ -3,7 +3,8 @@
 import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +15,20 @@ Corners = tuple[tuple[int, int], ...]
 Pair = tuple[jax.Array, jax.Array]
 
 _ONE_PIXEL = ((1, 1), (1, 1))
+
+
+def total(terms: Iterable[jax.Array]) -> jax.Array:
+    """A short sum. As additions it fuses with its terms, where a reduction would store them."""
+    return functools.reduce(jnp.add, terms)
+
+
+def map_large(function: Callable[..., jax.Array], *arguments: Any) -> jax.Array:
+    """`vmap`. A CPU takes the rows in turn, and again for the gradient, so that they stay in its cache."""
+
+    def in_turn(*arguments: Any) -> jax.Array:
+        return lax.map(jax.checkpoint(lambda row: function(*row), prevent_cse=False), arguments)
+
+    return lax.platform_dependent(*arguments, cpu=in_turn, default=jax.vmap(function))
 
 
 def _corners(size: int) -> Corners:

@@ -8,7 +8,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from ecpn_jax.models.layers import Conv, DepthwiseConv, TransposedConv, batch_norm
+from ecpn_jax.models.layers import BatchNorm, Conv, DepthwiseConv, TransposedConv
 
 Links = Literal["none", "shallow_to_deep", "deep_to_shallow", "both"]
 NECK_FEATURES = (24, 64, 96, 128)
@@ -20,7 +20,7 @@ class _Node(nn.Module):
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
         y = Conv(x.shape[-1], name="pointwise")(DepthwiseConv(name="depthwise")(nn.silu(x)))
-        return batch_norm(y, train=self.train, name="bn")
+        return BatchNorm(self.train, name="bn")(y)
 
 
 class BiDecoder(nn.Module):
@@ -70,7 +70,7 @@ class FusionHead(nn.Module):
             narrow = nn.silu(Conv(self.side_features, name=f"narrow_{level}")(features))
             side = TransposedConv(self.outputs, 2 * stride, stride, name=f"side_{level}")(narrow)
             sides.append(side.astype(jnp.float32))
-        fused = batch_norm(jnp.concatenate(sides, axis=-1), train=train, name="bn")
+        fused = BatchNorm(train, name="bn")(jnp.concatenate(sides, axis=-1))
         return nn.Dense(self.outputs, name="fuse")(fused), sides
 
 
@@ -82,7 +82,7 @@ class FineHead(nn.Module):
 
     @nn.compact
     def __call__(self, finest: jax.Array, *, train: bool = False) -> jax.Array:
-        x = nn.silu(batch_norm(Conv(self.features, 3, name="conv")(nn.silu(finest)), train=train, name="bn"))
+        x = BatchNorm(train, silu=True, name="bn")(Conv(self.features, 3, name="conv")(nn.silu(finest)))
         logits = TransposedConv(self.outputs, 4, 2, name="up")(x).astype(jnp.float32)
         return logits + self.param("bias", nn.initializers.zeros, (self.outputs,))
 
@@ -93,4 +93,4 @@ class Neck(nn.Module):
     @nn.compact
     def __call__(self, taps: Sequence[jax.Array], *, train: bool = False) -> list[jax.Array]:
         narrowed = [Conv(NECK_FEATURES[n], name=f"conv_{n}")(tap) if n else tap for n, tap in enumerate(taps)]
-        return [batch_norm(x, train=train, name=f"bn_{n}") for n, x in enumerate(narrowed)]
+        return [BatchNorm(train, name=f"bn_{n}")(x) for n, x in enumerate(narrowed)]

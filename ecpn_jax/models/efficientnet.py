@@ -1,12 +1,14 @@
 """EfficientNetV2-S (Tan & Le 2021) as a feature pyramid. Parameters are named as in timm."""
 
+import functools
 from typing import Literal, NamedTuple
 
 import chex
 import flax.linen as nn
 import jax
 
-from ecpn_jax.models.layers import Conv, DepthwiseConv, SqueezeExcite, batch_norm
+from ecpn_jax.models.blocks import run_block
+from ecpn_jax.models.layers import BatchNorm, Conv, DepthwiseConv, SqueezeExcite
 
 
 class Stage(NamedTuple):
@@ -35,20 +37,18 @@ class Block(nn.Module):
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        def norm(y: jax.Array, name: str) -> jax.Array:
-            return batch_norm(y, train=self.train, name=name)
-
+        norm = functools.partial(BatchNorm, self.train)
         hidden, features = x.shape[-1] * self.stage.expansion, self.stage.features
         if self.stage.block == "conv":
-            y = nn.silu(norm(Conv(features, 3, self.stride, name="conv")(x), "bn1"))
+            y = norm(silu=True, name="bn1")(Conv(features, 3, self.stride, name="conv")(x))
         elif self.stage.block == "fused":
-            y = nn.silu(norm(Conv(hidden, 3, self.stride, name="conv_exp")(x), "bn1"))
-            y = norm(Conv(features, name="conv_pwl")(y), "bn2")
+            y = norm(silu=True, name="bn1")(Conv(hidden, 3, self.stride, name="conv_exp")(x))
+            y = norm(name="bn2")(Conv(features, name="conv_pwl")(y))
         else:
-            y = nn.silu(norm(Conv(hidden, name="conv_pw")(x), "bn1"))
-            y = nn.silu(norm(DepthwiseConv(self.stride, name="conv_dw")(y), "bn2"))
+            y = norm(silu=True, name="bn1")(Conv(hidden, name="conv_pw")(x))
+            y = norm(silu=True, name="bn2")(DepthwiseConv(self.stride, name="conv_dw")(y))
             y *= SqueezeExcite(x.shape[-1] // 4, name="se")(y.mean((1, 2)))[:, None, None]
-            y = norm(Conv(features, name="conv_pwl")(y), "bn3")
+            y = norm(name="bn3")(Conv(features, name="conv_pwl")(y))
         return x + y if self.stride == 1 and x.shape[-1] == features else y
 
 
@@ -67,11 +67,12 @@ class EfficientNetV2(nn.Module):
     def __call__(self, images: jax.Array, *, train: bool = False) -> list[jax.Array]:
         chex.assert_rank(images, 4)
         block = nn.remat(Block) if self.remat else Block
-        x = nn.silu(batch_norm(Conv(STEM_FEATURES, 3, 2, name="conv_stem")(images), train=train, name="bn1"))
+        x = BatchNorm(train, silu=True, name="bn1")(Conv(STEM_FEATURES, 3, 2, name="conv_stem")(images))
         taps = []
         for number, stage in enumerate(self.stages):
             if stage.stride > 1:
                 taps.append(x)
             for repeat in range(stage.repeats):
-                x = block(stage, 1 if repeat else stage.stride, train, name=f"blocks_{number}_{repeat}")(x)
+                stride = 1 if repeat else stage.stride
+                x = run_block(self, f"blocks_{number}_{repeat}", block(stage, stride, train, parent=None), x)
         return [*taps, x]

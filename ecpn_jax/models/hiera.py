@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ecpn_jax.models.blocks import run_block
 from ecpn_jax.models.convolutions import patch_conv
 from ecpn_jax.models.layers import LayerNorm, Linear
 
@@ -155,7 +156,7 @@ class Hiera(nn.Module):
         block, taps, number = nn.remat(Block) if self.remat else Block, [], 0
         for stage in self.stages:
             for _ in range(stage.repeats):
-                x = block(stage.features, window, name=f"blocks_{number}")(x)
+                x = run_block(self, f"blocks_{number}", block(stage.features, window, parent=None), x)
                 window, number = stage.window, number + 1  # a stage's first block has the window before it
             taps.append(_as_map(x, height // 8, width // 8))
         return taps

@@ -4,7 +4,7 @@ Arrays here keep the pixels last, (..., A, H, W): seven angles are too few to fi
 """
 
 import functools
-from collections.abc import Iterable
+from typing import Any
 
 import chex
 import flax.linen as nn
@@ -12,16 +12,11 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from ecpn_jax.models.convolutions import windows
-from ecpn_jax.models.layers import SqueezeExcite, batch_norm
+from ecpn_jax.models.convolutions import map_large, total, windows
+from ecpn_jax.models.layers import BatchNorm, SqueezeExcite
 
 Offsets = tuple[tuple[int, int], ...]
 CROSS: Offsets = ((-1, 0), (1, 0), (0, -1), (0, 1))
-
-
-def _total(terms: Iterable[jax.Array]) -> jax.Array:
-    """A short sum. As additions it fuses with its terms, where a reduction would store them."""
-    return functools.reduce(jnp.add, terms)
 
 
 def _mix(frames: jax.Array, weights: jax.Array) -> jax.Array:
@@ -29,11 +24,15 @@ def _mix(frames: jax.Array, weights: jax.Array) -> jax.Array:
 
 
 def _attend(query: jax.Array, neighbours: list[jax.Array]) -> jax.Array:
-    """One pixel's softmax-weighted mean of its neighbours' (A,) curves."""
-    likeness = [_total(jnp.unstack(query * neighbour)) for neighbour in neighbours]
+    """One pixel's softmax-weighted mean of its neighbours' (A,) curves.
+
+    Without the barriers, XLA works each likeness out again for every use.
+    """
+    likeness = lax.optimization_barrier([total(jnp.unstack(query * neighbour)) for neighbour in neighbours])
     greatest = lax.stop_gradient(functools.reduce(jnp.maximum, likeness))
-    shares = [jnp.exp(each - greatest) for each in likeness]
-    return _total(map(jnp.multiply, shares, neighbours)) / _total(shares)
+    odds = [jnp.exp(each - greatest) for each in likeness]
+    shares = lax.optimization_barrier([each / total(odds) for each in odds])
+    return total(map(jnp.multiply, shares, neighbours))
 
 
 def extinction_consistency(
@@ -65,9 +64,29 @@ def _near_identity(key: jax.Array, shape: tuple[int, int, int]) -> jax.Array:
     return jnp.eye(shape[-1]) + 0.1 * jax.random.normal(key, shape)
 
 
-def _shift(planes: jax.Array, row: int, column: int) -> jax.Array:
-    """(B, C, H, W) as the tap at (row, column) of a 3 x 3 kernel sees it."""
-    return lax.pad(planes, 0.0, [(0, 0, 0), (0, 0, 0), (1 - row, row - 1, 0), (1 - column, column - 1, 0)])
+def _shift(plane: jax.Array, row: int, column: int) -> jax.Array:
+    """(H, W) as the tap at (row, column) of a 3 x 3 kernel sees it."""
+    return lax.pad(plane, 0.0, [(1 - row, row - 1, 0), (1 - column, column - 1, 0)])
+
+
+def _excitation() -> SqueezeExcite:
+    return SqueezeExcite(2, nn.relu, parent=None)
+
+
+def _excitation_for_each_colour(key: jax.Array, colours: int, channels: int) -> Any:
+    keys = jax.random.split(key, colours)
+    return jax.vmap(_excitation().init)(keys, jnp.zeros((colours, channels)))["params"]
+
+
+def _enhance(frames: jax.Array, params: dict[str, Any], offsets: Offsets) -> jax.Array:
+    """(A, H, W) frames of one colour to one (H, W) image."""
+    frames = frames.astype(jnp.float32)
+    consistent = extinction_consistency(frames, params["centre"], params["neighbour"], offsets=offsets)
+    x = lax.optimization_barrier(nn.relu(jnp.concatenate([frames, consistent])).reshape(2 * len(frames), -1))
+    gates = _excitation().apply({"params": params["se"]}, x.mean(axis=1))
+    # The gates fold into the kernel, which mixes the channels for each tap before they are shifted.
+    taps = jnp.unstack(((params["kernel"] * gates) @ x).reshape(9, *frames.shape[1:]))
+    return total(_shift(plane, *divmod(tap, 3)) for tap, plane in enumerate(taps))
 
 
 class MAEC(nn.Module):
@@ -82,20 +101,17 @@ class MAEC(nn.Module):
     def __call__(self, frames: jax.Array, *, train: bool = False) -> jax.Array:
         chex.assert_rank(frames, 5)
         batch, angles, height, width, colours = frames.shape
-        frames = jnp.moveaxis(frames, -1, 1).astype(jnp.float32)
-        weights = [
-            self.param(name, _near_identity, (colours, angles, angles)) for name in ("centre", "neighbour")
-        ]
-        per_colour = jax.vmap(functools.partial(extinction_consistency, offsets=self.offsets))
-        enhanced = jax.vmap(per_colour, (0, None, None))(frames, *weights)
-        x = nn.relu(jnp.concatenate([frames, enhanced], axis=2))
-
-        excite = nn.vmap(SqueezeExcite, {"params": 0}, {"params": True}, in_axes=1, out_axes=1)
-        gates = excite(2, nn.relu, name="se")(x.mean((3, 4)))
-        # The gates fold into the kernel, which mixes the channels for each tap before they are shifted.
-        kernel = self.param("kernel", nn.initializers.normal((18 * angles) ** -0.5), (colours, 9, 2 * angles))
-        taps = (kernel * gates[:, :, None]) @ x.reshape(batch, colours, 2 * angles, -1)
-        planes = jnp.unstack(taps.reshape(batch, colours, 9, height, width), axis=2)
-        shifted = [_shift(plane, *divmod(tap, 3)) for tap, plane in enumerate(planes)]
-        x = batch_norm(_total(shifted), train=train, name="bn", axis=1)
-        return jnp.moveaxis(x, 1, -1)
+        kernel_init = nn.initializers.normal((18 * angles) ** -0.5)
+        params = {
+            "centre": self.param("centre", _near_identity, (colours, angles, angles)),
+            "neighbour": self.param("neighbour", _near_identity, (colours, angles, angles)),
+            "se": self.param("se", _excitation_for_each_colour, colours, 2 * angles),
+            "kernel": self.param("kernel", kernel_init, (colours, 9, 2 * angles)),
+        }
+        planes = map_large(
+            functools.partial(_enhance, offsets=self.offsets),
+            jnp.moveaxis(frames, -1, 1).reshape(-1, angles, height, width),
+            jax.tree.map(lambda array: jnp.concatenate([array] * batch), params),
+        )
+        images = lax.optimization_barrier(planes).reshape(batch, colours, height, width)
+        return BatchNorm(train, name="bn")(jnp.moveaxis(images, 1, -1))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import chex
 import jax
 import jax.numpy as jnp
 import optax
@@ -58,6 +59,10 @@ def warm_restarts(config: OptimizerConfig, steps: int, epochs: int) -> optax.Sch
 
 
 def make_optimizer(config: OptimizerConfig, schedule: optax.Schedule) -> optax.GradientTransformation:
+    def rate(step: chex.Numeric) -> chex.Numeric:
+        """Without the barrier, XLA compiles the whole schedule into every array's update."""
+        return jax.lax.optimization_barrier(schedule(step))
+
     def kernels(params: optax.Params) -> optax.Params:
         return jax.tree.map(lambda array: array.ndim > 1, params)
 
@@ -65,7 +70,7 @@ def make_optimizer(config: OptimizerConfig, schedule: optax.Schedule) -> optax.G
         return {name: name == "encoder" for name in params}
 
     clip = optax.clip_by_global_norm(config.clip_norm) if config.clip_norm else optax.identity()
-    steps = [clip, optax.adamw(schedule, weight_decay=config.weight_decay, mask=kernels)]
+    steps = [clip, optax.adamw(rate, weight_decay=config.weight_decay, mask=kernels)]
     if config.encoder_pace != 1:
         steps.append(optax.masked(optax.scale(config.encoder_pace), encoder))
     return optax.chain(*steps)

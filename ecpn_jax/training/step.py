@@ -103,6 +103,7 @@ def train_step(
     )
     start = (jax.tree.map(jnp.zeros_like, state.params), state.batch_stats)
     (grads, batch_stats), metrics = jax.lax.scan(add_part, start, parts, unroll=config.accumulate == 1)
+    grads = jax.lax.optimization_barrier(grads)  # so that arrays of one shape share the optimiser's kernels
     updates, optimizer_state = optimizer.update(grads, state.optimizer_state, state.params)
     state = TrainState(
         state.step + 1, state.seed, optax.apply_updates(state.params, updates), batch_stats, optimizer_state
