@@ -1,10 +1,13 @@
 import dataclasses
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ecpn_jax.cli.allocation import keep_freed_memory
+
+if TYPE_CHECKING:
+    from ecpn_jax.training.loop import RunSummary
 
 
 def train(
@@ -41,6 +44,7 @@ def train(
     import jax
 
     if distributed:
+        jax.config.update("jax_enable_preemption_service", False)  # which would swallow SIGTERM
         jax.distributed.initialize()
     keep_freed_memory()
     from ecpn_jax.training import loop, run_folder
@@ -56,15 +60,28 @@ def train(
     if summary.step < summary.steps:
         print(f"Saved at step {summary.step} of {summary.steps}. The same command resumes.")
         raise typer.Exit(130)
-    chosen = (
-        f"best on {summary.validation_fields} held-out fields"
-        if summary.validation_fields
-        else "last, as no field was held out"
-    )
-    print(f"Trained for {summary.steps} steps. The weights are the {chosen}.")
+    _print_outcome(summary, out, settings.init)
+
+
+def _print_outcome(summary: "RunSummary", out: Path, init: str) -> None:
+    from ecpn_jax.training.comparison import got_worse
+
+    if summary.lost_best_step:
+        chosen = f"The best weights, of step {summary.lost_best_step}, were lost; these are from later on."
+    elif summary.validation_fields:
+        chosen = f"The weights are the best on {summary.validation_fields} held-out fields."
+    else:
+        chosen = "The weights are the last, as no field was held out."
+    print(f"Trained for {summary.steps} steps. {chosen}")
     if summary.scores:
         fields = "held out" if summary.validation_fields else "trained on, which flatters the new weights"
         print(f"On the fields {fields}:\n{'':12}before   after")
         for name, (before, after) in summary.scores.items():
             print(f"  {name:10}{before:6.3f}{after:8.3f}")
-    print(f"Use them with: ecpn segment IMAGES -o OUT --weights {out}")
+    if summary.scores and got_worse(summary.scores):
+        print(
+            f"The new weights are worse than those that they started from. Keep to --weights {init}.\n"
+            "Check that the labels fit their images, or try a lower optimizer.learning_rate in a new folder."
+        )
+    else:
+        print(f"Use them with: ecpn segment IMAGES -o OUT --weights {out}")

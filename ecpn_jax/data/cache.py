@@ -30,6 +30,7 @@ class CachedField(NamedTuple):
       zoom: by which `resize_width_px` scaled it. The rest describes it after that, at level 0.
       corrections: the middle of each corrected place, as shares of the height and width.
       kind: what its label file was read as, if it has one.
+      has_outlines: False if its labels hold no grain, or one that fills the sample.
     """
 
     levels: dict[int, StoredCanvas]
@@ -38,6 +39,7 @@ class CachedField(NamedTuple):
     grain_size_px: float
     corrections: list[tuple[float, float]]
     kind: LabelKind | None
+    has_outlines: bool
 
     def level_for(self, grain_size_px: float) -> int:
         return min(max(_level(self.grain_size_px, grain_size_px), min(self.levels)), max(self.levels))
@@ -88,8 +90,16 @@ def _write(example: Example, cache: Path, config: DataConfig, model: ModelConfig
         )
         for level in levels
     }
-    corrections = _middles(example.corrected)
-    return CachedField(canvases, zoom, example.stack.shape, grain_size_px, corrections, example.truth.kind)
+    facts = _middles(example.corrected), example.truth.kind, _has_outlines(example)
+    return CachedField(canvases, zoom, example.stack.shape, grain_size_px, *facts)
+
+
+def _has_outlines(example: Example) -> bool:
+    labels, edges, *_ = example.truth
+    sample = np.s_[:] if example.stack.mask is None else example.stack.mask
+    values = labels[sample]
+    has_lines = edges is not None and edges[sample].any()
+    return bool(has_lines or (values.max(initial=0) > 0 and values.min() < values.max()))
 
 
 def _middles(corrected: np.ndarray | None) -> list[tuple[float, float]]:

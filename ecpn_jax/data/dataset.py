@@ -3,7 +3,7 @@
 import contextlib
 import math
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -17,6 +17,7 @@ from ecpn_jax.data.settings import DataConfig
 from ecpn_jax.data.simulated import SIMULATED, simulated_field
 from ecpn_jax.errors import refuse
 from ecpn_jax.models import ModelConfig
+from ecpn_jax.results.notes import note
 from ecpn_jax.truth import LabelKind
 
 _SIMULATED_VALIDATION_FIELDS = 12
@@ -72,6 +73,7 @@ def prepare(
     refuse([problem for split in splits for problem in split.problems] + unreadable)
 
     ready = dict(zip(fields, cast(list[CachedField], attempts), strict=True))
+    _require_outlines(splits, ready)
     pools = [[ready[field] for field in split.training] for split in splits]
     kinds = [
         {field.name: kind for field in (*split.training, *split.validation) if (kind := ready[field].kind)}
@@ -86,6 +88,18 @@ def prepare(
     zooms = [field.zoom * min(config.grain_sizes_px[1] / field.grain_size_px, 1) for field in everything]
     windows = sampling.mixed_sampler(pools, config, model, seed)
     return Dataset(windows, None if windows.endless else patches, statistics.median(zooms or [1.0]), kinds)
+
+
+def _require_outlines(splits: list[Split], ready: Mapping[Field, CachedField]) -> None:
+    """A field without grains teaches what is none, but a source of nothing else is a mistake."""
+    cause = "no grain outline: within the sample, every pixel is 0, or all have one value"
+    for split in (split for split in splits if split.source != SIMULATED):
+        require(
+            any(ready[field].has_outlines for field in split.training),
+            f"{split.source}: the labels to train on hold {cause}",
+        )
+        if bare := [f.name for f in (*split.training, *split.validation) if not ready[f].has_outlines]:
+            note(Path(split.source), f"the labels of {', '.join(bare)} hold {cause}")
 
 
 def _split(source: str, config: DataConfig) -> Split:

@@ -5,13 +5,14 @@ out and weighed up, a short run leaves them as they were.
 """
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
 from ecpn_jax.data.dataset import Split
 from ecpn_jax.data.fields import Example, Field
 from ecpn_jax.metrics.overlaps import best_ious
-from ecpn_jax.stack import Segmenter
+from ecpn_jax.stack import Stack
 
 _LEAST_AGREEMENT = 0.7
 
@@ -23,12 +24,14 @@ def overruled(truth: np.ndarray, found: np.ndarray) -> np.ndarray:
     return (truth >= 0) & (np.minimum(of_true[truth.clip(0)], of_found[found]) < _LEAST_AGREEMENT)
 
 
-def with_corrections(split: Split, segmenter: Segmenter, weights_digest: str) -> Split:
-    """The same fields, of which those for training say where they overrule the segmenter."""
+def with_corrections(
+    split: Split, segment: Callable[[Field, Stack], np.ndarray], weights_digest: str
+) -> Split:
+    """The same fields, of which those for training say where they overrule what `segment` finds."""
 
     def load(field: Field) -> Example:
         example = field.load()
-        return example._replace(corrected=overruled(example.truth.labels, segmenter(example.stack).labels))
+        return example._replace(corrected=overruled(example.truth.labels, segment(field, example.stack)))
 
     training = [
         field._replace(

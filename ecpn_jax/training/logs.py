@@ -1,8 +1,10 @@
 """A run's metrics, as JSON Lines and for TensorBoard."""
 
+import contextlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -10,15 +12,26 @@ from tensorboardX import SummaryWriter
 
 from ecpn_jax.io.files import write_whole
 
+_METRICS = "metrics.jsonl"
+
+
+def logged(run: Path) -> list[dict[str, Any]]:
+    """The entries that are whole."""
+    entries = []
+    for line in (run / _METRICS).read_bytes().splitlines() if (run / _METRICS).exists() else ():
+        with contextlib.suppress(ValueError):
+            entries.append(json.loads(line))
+    return entries
+
 
 class Log:
     """Forgets what was logged after `from_step`, as those steps are about to be taken again."""
 
     def __init__(self, run: Path, from_step: int) -> None:
-        self._path, self._pictures = run / "metrics.jsonl", run / "predictions"
-        whole_lines = self._path.read_text().split("\n")[:-1] if self._path.exists() else []
+        self._path, self._pictures = run / _METRICS, run / "predictions"
         write_whole(
-            self._path, "".join(f"{line}\n" for line in whole_lines if json.loads(line)["step"] <= from_step)
+            self._path,
+            "".join(f"{json.dumps(entry)}\n" for entry in logged(run) if entry["step"] <= from_step),
         )
         self._board = SummaryWriter(str(run / "tensorboard"), purge_step=from_step + 1, flush_secs=10)
 

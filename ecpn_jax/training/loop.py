@@ -22,17 +22,15 @@ from ecpn_jax.compilation import keep_compiled_programs
 from ecpn_jax.config import require
 from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
 from ecpn_jax.data.simulated import SIMULATED
-from ecpn_jax.io.files import checksum
 from ecpn_jax.io.labels.kinds import describe_kinds
 from ecpn_jax.io.paths import require_local
 from ecpn_jax.models import ECPN
-from ecpn_jax.segmenters import ecpn
-from ecpn_jax.stack import Segmenter
 from ecpn_jax.training import run_folder
 from ecpn_jax.training.checkpoints import Checkpoints
+from ecpn_jax.training.comparison import Scores, StartingWeights, compare
 from ecpn_jax.training.corrections import with_corrections
 from ecpn_jax.training.feeding import batch_shapes, batches, room_for_data
-from ecpn_jax.training.keeping import as_weights, keep_if_best
+from ecpn_jax.training.keeping import as_weights, keep_if_best, kept_weights, lost_best_step
 from ecpn_jax.training.logs import Log
 from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
 from ecpn_jax.training.settings import TrainConfig, starts_from_weights
@@ -44,10 +42,8 @@ from ecpn_jax.training.step import (
     new_state,
     shardings,
 )
-from ecpn_jax.training.stopping import stop_requests
-from ecpn_jax.training.validation import compare
+from ecpn_jax.training.stopping import stop_requests, take_back_sigterm
 from ecpn_jax.weights import load_weights
-from ecpn_jax.weights.paths import weights_path
 
 _STEPS_BETWEEN_LOGS = 10
 
@@ -59,18 +55,45 @@ class RunSummary(NamedTuple):
 
     Attributes:
       scores: of a finished fine-tuning, before and after, on the held-out fields or else on all.
+      lost_best_step: the step that scored best, if its weights were deleted and the run's are a later one's.
     """
 
     step: int
     steps: int
     validation_fields: int
-    scores: dict[str, tuple[float, float]] | None = None
+    scores: Scores | None = None
+    lost_best_step: int | None = None
 
 
 def train(config: TrainConfig, run: Path | str) -> RunSummary:
     """Train into the folder `run`, or go on from its latest checkpoint. Every process calls this."""
     require_local(run := Path(run))
+    take_back_sigterm()
     keep_compiled_programs()
+    config = _checked(config, run)
+    splits = split_sources(config.data)
+    run_folder.require_free_or_same(run, config, splits)
+    cache = run / run_folder.CACHE
+    uses_init = starts_from_weights(config.init) and (config.compare or config.loss.corrections != 1)
+    before = StartingWeights(config.init, cache) if uses_init else None
+    dataset = _prepared(splits, cache, config, before)
+    require(bool(config.steps or dataset.patches), "endless simulated data has no epochs; set steps")
+    steps = config.steps or config.epochs * math.ceil((dataset.patches or 0) / config.batch_size)
+
+    step = _take_steps(run, config, splits, dataset, steps)
+    multihost_utils.sync_global_devices("trained")
+    held_out = [field for split in splits for field in split.validation]
+    summary = RunSummary(step, steps, len(held_out))
+    if step < steps or jax.process_index() > 0:
+        return summary
+    fields = held_out or [field for split in splits if split.source != SIMULATED for field in split.training]
+    scores = compare(before, run, fields) if before and config.compare and fields else None
+    shutil.rmtree(cache, ignore_errors=True)
+    return summary._replace(scores=scores, lost_best_step=lost_best_step(run))
+
+
+def _checked(config: TrainConfig, run: Path) -> TrainConfig:
+    """With the architecture of the weights that it starts from."""
     if starts_from_weights(config.init):
         # A run that has begun keeps its architecture, though "default" may since stand for another.
         begun = run_folder.saved_config(run)
@@ -85,53 +108,41 @@ def train(config: TrainConfig, run: Path | str) -> RunSummary:
     )
     parts = config.accumulate * jax.device_count()
     require(config.batch_size % parts == 0, f"batch_size must be a multiple of accumulate x devices, {parts}")
-    splits = split_sources(config.data)
-    run_folder.require_free_or_same(run, config, splits)
-    cache, bar = run / run_folder.CACHE, functools.partial(_with_bar, "Checking")
-    dataset = prepare(
-        _marked(splits, config), cache, config.data, config.model, seed=config.seed, progress=bar
-    )
+    return config
+
+
+def _prepared(
+    splits: list[Split], cache: Path, config: TrainConfig, before: StartingWeights | None
+) -> Dataset:
+    if before and config.loss.corrections != 1:
+        splits = [
+            s if s.source == SIMULATED else with_corrections(s, before.labels, before.digest) for s in splits
+        ]
+    bar = functools.partial(_with_bar, "Checking")
+    dataset = prepare(splits, cache, config.data, config.model, seed=config.seed, progress=bar)
     if kinds := [kind for source in dataset.label_kinds for kind in source.values()]:
         _console().print(f"Label files were read: {describe_kinds(kinds)}.", highlight=False)
-    require(bool(config.steps or dataset.patches), "endless simulated data has no epochs; set steps")
-    steps = config.steps or config.epochs * math.ceil((dataset.patches or 0) / config.batch_size)
-
-    step = _take_steps(run, config, splits, dataset, steps)
-    multihost_utils.sync_global_devices("trained")
-    held_out = [field for split in splits for field in split.validation]
-    if step < steps or jax.process_index() > 0:
-        return RunSummary(step, steps, len(held_out))
-    shutil.rmtree(cache, ignore_errors=True)
-    fields = held_out or [field for split in splits if split.source != SIMULATED for field in split.training]
-    if not (config.compare and fields and starts_from_weights(config.init)):
-        return RunSummary(step, steps, len(held_out))
-    return RunSummary(step, steps, len(held_out), compare(_segmenter(config.init), _segmenter(run), fields))
-
-
-def _segmenter(weights: str | Path) -> Segmenter:
-    return ecpn.build(ecpn.Settings(str(weights)))
-
-
-def _marked(splits: list[Split], config: TrainConfig) -> list[Split]:
-    if config.loss.corrections == 1 or not starts_from_weights(config.init):
-        return splits
-    segmenter, digest = _segmenter(config.init), checksum(weights_path(config.init))[:12]
-    return [s if s.source == SIMULATED else with_corrections(s, segmenter, digest) for s in splits]
+    if dataset.windows.endless and jax.default_backend() != "cpu":
+        _console().print(
+            "The device will wait for the simulator. A pool, data.simulated_fields, keeps it busy."
+        )
+    return dataset
 
 
 def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Dataset, steps: int) -> int:
     schedule = warm_restarts(config.optimizer, steps, config.epochs)
     optimizer, mesh = make_optimizer(config.optimizer, schedule), Mesh(np.array(jax.devices()), "data")
-    everywhere, by_row = shardings(mesh)
+    (everywhere, by_row), checkpoints = shardings(mesh), Checkpoints(run / run_folder.CHECKPOINTS)
+    state, step = _first_state(config, optimizer, checkpoints, everywhere), checkpoints.latest_step
     held_out = [field for split in splits for field in split.validation]
     with contextlib.ExitStack() as stack:
-        checkpoints = stack.enter_context(contextlib.closing(Checkpoints(run / run_folder.CHECKPOINTS)))
-        step, state = checkpoints.latest_step, _first_state(config, optimizer, checkpoints, everywhere)
         log = None
         if jax.process_index() == 0:
             run_folder.claim(run, config, splits, dataset)
             log = stack.enter_context(contextlib.closing(Log(run, step)))
         if step == steps:
+            if log and not kept_weights(run):
+                keep_if_best(run, as_weights(state, config, dataset.zoom), held_out, config.dtype, log)
             return step
         should_stop = stack.enter_context(stop_requests())
         shapes = batch_shapes(config.batch_size, config.data.window_px, config.model.frames)
@@ -139,9 +150,8 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
         coming = batches(
             dataset.windows, range(step, steps), config.batch_size, by_row, room_for_data(train_step)
         )
-        stack.enter_context(contextlib.closing(coming))
         unread, since = [], time.perf_counter()
-        for batch in _with_bar("Training", coming, steps, step):
+        for batch in _with_bar("Training", stack.enter_context(contextlib.closing(coming)), steps, step):
             state, metrics = train_step(state, batch)
             unread.append(metrics)
             step += 1
@@ -173,7 +183,7 @@ def _first_state(
     start = jax.jit(
         functools.partial(new_state, optimizer=optimizer, seed=config.seed), out_shardings=sharding
     )
-    if checkpoints.latest_step:
+    if checkpoints.saved_steps():
         return checkpoints.restore(jax.eval_shape(start, ECPN(config.model).variable_shapes()), sharding)
     return start(jax.device_get(initial_variables(config)))
 

@@ -12,13 +12,18 @@ from jax.experimental import multihost_utils
 _STEPS_BETWEEN_VOTES = 10
 
 
+def take_back_sigterm() -> None:
+    """`jax.distributed.initialize` gives it to a handler that only notes it, behind Python's back."""
+    if _in_main_thread():
+        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM) or signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def stop_requests() -> Iterator[Callable[[int], bool]]:
     """Yields `should_stop(step)`, which all processes answer alike. A second Ctrl-C stops at once."""
     asked = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
     earlier = {
-        number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if in_main_thread
+        number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if _in_main_thread()
     }
 
     def ask(*_: object) -> None:
@@ -39,3 +44,7 @@ def stop_requests() -> Iterator[Callable[[int], bool]]:
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler or signal.SIG_DFL)
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import shutil
 import tracemalloc
 
@@ -120,12 +121,11 @@ def test_memory_does_not_grow_with_the_data(tmp_path):
                 held.append(sum(trace.size for trace in traces if trace.domain == arrays))
             yield item
 
-    split_sources(config)[0].training[0].load()  # builds the tables that all fields share
+    splits = split_sources(config)
+    splits[0].training[0].load()  # builds the tables that all fields share
     tracemalloc.start()
     try:
-        data = prepare(
-            split_sources(config), tmp_path / "cache", config, PRESETS["tiny"], seed=0, progress=watching
-        )
+        data = prepare(splits, tmp_path / "cache", config, PRESETS["tiny"], seed=0, progress=watching)
         assert all(window(data, n).labels.shape == (48, 48) for n in watching(range(20)))
     finally:
         tracemalloc.stop()
@@ -146,14 +146,38 @@ def test_tfds_gives_the_folders_windows(tmp_path):
 
 def test_worker_processes_give_the_same_windows(tmp_path, monkeypatch):
     def batch(name):
-        folder = labelled_folder(tmp_path / name, "abcdefgh")
-        data = dataset(folder, sources=(str(folder), "simulated"), validation_share=0, paste_share=0)
+        data = prepare(splits, tmp_path / name, config, PRESETS["tiny"], seed=0)
         sharding = NamedSharding(Mesh(np.array(jax.devices()), "data"), PartitionSpec("data"))
-        return jax.device_get(list(feeding.batches(data.windows, range(1), 12, sharding, 0)))
+        return jax.device_get(list(feeding.batches(data.windows, range(1), 8, sharding, 0)))
 
+    sources = str(labelled_folder(tmp_path / "labelled", "abcdefgh")), "simulated"
+    config = DataConfig(sources, validation_share=0, patch_px=32, paste_share=0, rocks=("quartzite",))
+    splits = split_sources(config)
     by_threads = batch("threads")
     with Processes(1) as worker:  # one for both jobs, as it is slow to start
         monkeypatch.setattr(filling, "_workers_pay", lambda *_: True)
         for module, name in ((filling, "Processes"), (feeding, "_simulators")):
             monkeypatch.setattr(module, name, lambda *_: contextlib.nullcontext(worker))
         np.testing.assert_equal(batch("processes"), by_threads)
+
+
+@pytest.mark.parametrize(("value", "kind"), [(0, "auto"), (255, "auto"), (7, "auto"), (0, "edges")])
+def test_labels_without_an_outline_are_named_and_are_not_enough(tmp_path, caplog, value, kind):
+    labelled_folder(tmp_path, ["blank"])
+    tifffile.imwrite(tmp_path / "labels/blank.tif", np.full(LABELS.shape, value, "u1"))
+    with pytest.raises(EcpnError, match="no grain outline"):
+        dataset(tmp_path, labels=kind)
+    labelled_folder(tmp_path, ["other", "good"])
+    for name in ("other", "good"):
+        tifffile.imwrite(tmp_path / f"labels/{name}.tif", LINES * np.uint8(255))
+    dataset(tmp_path, labels=kind)
+    assert "the labels of blank hold no grain outline" in caplog.text
+
+
+def test_the_cache_renames_no_folder_and_mends_a_truncated_file(tmp_path):
+    whole = window(dataset(labelled_folder(tmp_path, "a")), 0)
+    for path in list((tmp_path / "cache").iterdir()):
+        assert path.is_file()
+        if path.suffix == ".canvas":
+            os.truncate(path, 99)
+    np.testing.assert_equal(window(dataset(tmp_path), 0), whole)

@@ -14,9 +14,12 @@ import jax
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 import ecpn_jax
+from ecpn_jax.cli import app
 from ecpn_jax.simulation import simulate
+from ecpn_jax.training import loop
 from ecpn_jax.training.loop import train
 from ecpn_jax.training.settings import load_config
 from ecpn_jax.weights import load_weights
@@ -67,6 +70,11 @@ def signal_once(process, happened, number):
         assert process.poll() is None, process.stdout.read()
         time.sleep(0.005)
     process.send_signal(number)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return str(free.getsockname()[1])
 
 
 def logged(run):
@@ -130,13 +138,13 @@ def test_four_devices_go_on_from_one_with_the_same_loss(home, run):
     assert [entry["step"] for entry in logged(four)] == [entry["step"] for entry in logged(run)]
 
 
-def test_two_processes_go_on_from_one_with_the_same_loss_and_hand_back(home, run):
-    two = copy_short_of_its_end(run, "two")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
+def test_two_processes_pass_over_a_damaged_checkpoint_with_the_same_loss_and_hand_back(home, run):
+    two = Path(shutil.copytree(run, home / "two"))
+    os.truncate(max((two / "checkpoints/84").rglob("d/*"), key=os.path.getsize), 100)
+    port = free_port()
     script = str(Path(__file__).with_name("one_of_two_hosts.py"))
-    for process in [start(home, "two", launcher=(script, port, number)) for number in "01"]:
-        finish(process)
+    printed = [*map(finish, [start(home, "two", launcher=(script, port, number)) for number in "01"])]
+    assert "84: is damaged; going on from step 80" in printed[0]
     assert losses(two)[84] == pytest.approx(losses(run)[84], abs=1e-4)
     assert train(saved_config(two), two).step == 84
 
@@ -154,7 +162,7 @@ def test_other_settings_data_or_files_are_never_overwritten(home, run):
 
 def test_a_non_finite_loss_keeps_the_last_good_checkpoint(run, monkeypatch):
     def poisoned(state, _):
-        return jax.tree.map(lambda x: x * np.nan, state), {"loss": np.nan}
+        return jax.tree.map(lambda x: x * np.nan if x.dtype == np.float32 else x, state), {"loss": np.nan}
 
     broken = copy_short_of_its_end(run, "broken")
     monkeypatch.setattr("ecpn_jax.training.loop.jit_train_step", lambda *_: jax.jit(poisoned))
@@ -162,3 +170,40 @@ def test_a_non_finite_loss_keeps_the_last_good_checkpoint(run, monkeypatch):
         train(saved_config(broken), broken)
     assert [path.name for path in (broken / "checkpoints").glob("[0-9]*")] == ["80"]
     assert (broken / "weights.safetensors").read_bytes() == (run / "weights.safetensors").read_bytes()
+
+
+def test_lost_weights_come_back_as_the_best_or_are_said_not_to_be(run):
+    lost = Path(shutil.copytree(run, run.with_name("lost")))
+    os.truncate(lost / "weights.safetensors", 99)
+    assert train(saved_config(lost), lost).lost_best_step is None
+    assert (lost / "weights.safetensors").read_bytes() == (run / "weights.safetensors").read_bytes()
+
+    for path in list(lost.rglob("*.safetensors")):
+        path.unlink()
+    with (lost / "metrics.jsonl").open("a") as file:
+        print(json.dumps({"step": 40, "validation_pq": 1.0}), file=file)
+    assert train(saved_config(lost), lost).lost_best_step == 40
+    assert load_weights(lost).notes["step"] == 84
+
+
+def test_sigterm_ends_a_distributed_run_that_is_still_reading_its_data(home):
+    (home / "signalled.py").write_text(
+        "import os, signal, sys, time, jax\n"
+        "from ecpn_jax.training import loop, settings\n"
+        "address = f'127.0.0.1:{sys.argv[1]}'\n"
+        "jax.distributed.initialize(\n"
+        "    address, 1, 0, cluster_detection_method='deactivate', coordinator_bind_address=address\n"
+        ")\n"
+        "loop._checked = lambda *_: (os.kill(os.getpid(), signal.SIGTERM), time.sleep(5))\n"
+        "loop.train(settings.load_config('tiny.toml'), 'signalled')"
+    )
+    finish(start(home, "signalled", launcher=("signalled.py", free_port())), -signal.SIGTERM)
+
+
+@pytest.mark.parametrize(("f1_after", "worse"), [(0.05, True), (0.79, False), (0.9, False)])
+def test_weights_that_got_worse_are_not_suggested(tmp_path, monkeypatch, f1_after, worse):
+    monkeypatch.setattr("ecpn_jax.cli.train.keep_freed_memory", lambda: None)
+    monkeypatch.setattr(loop, "train", lambda *_: loop.RunSummary(9, 9, 0, {"f1": (0.8, f1_after)}))
+    printed = CliRunner().invoke(app, ["train", "--init", "default", "-o", str(tmp_path)]).stdout
+    assert ("are worse" in printed, "--weights default" in printed) == (worse, worse)
+    assert (f"--weights {tmp_path}" in printed) != worse
