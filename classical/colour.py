@@ -42,7 +42,7 @@ def to_lab(rgb: Array) -> Array:
     )
     # The barriers stop XLA from computing each stage again for every plane of the next.
     share = _mix(_RGB_TO_XYZ / _D65_WHITE[:, None], jax.lax.optimization_barrier(linear))
-    root = jnp.where(share > 0.008856, _power(share, 1 / 3), 7.787 * share + 16 / 116)
+    root = jnp.where(share > 0.008856, _cube_root(share.clip(1e-6)), 7.787 * share + 16 / 116)
     return _mix(_ROOTS_TO_LAB, jax.lax.optimization_barrier(root) - 16 / 116)
 
 
@@ -80,3 +80,13 @@ def _mix(matrix: np.ndarray, planes: Array) -> Array:
 def _power(base: Array, exponent: float) -> Array:
     # XLA vectorises exp and log on a CPU, but not pow or cbrt.
     return jnp.exp(exponent * jnp.log(jnp.maximum(base, 1e-6)))
+
+
+def _cube_root(value: Array) -> Array:
+    """Of positive float32, by Newton's method for its inverse, which is quicker than `_power`."""
+    # A float's bits, read as an integer, are roughly its logarithm. That gives a start within 4%.
+    bits = jax.lax.bitcast_convert_type(value, jnp.int32)
+    inverse = jax.lax.bitcast_convert_type(0x54A21D2A - (bits / 3).astype(jnp.int32), jnp.float32)
+    for _ in range(3):
+        inverse *= (4 - value * inverse * inverse * inverse) / 3
+    return value * inverse * inverse

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 
 class Graph(NamedTuple):
@@ -35,16 +33,24 @@ class Graph(NamedTuple):
     def contract(self, groups: np.ndarray) -> "Graph":
         """The graph between groups of nodes. Parallel edges are summed, and edges within a group dropped."""
         first, second, weights, n_groups = self.renumber(groups)
-        ends = np.minimum(first, second), np.maximum(first, second)
-        sums = [sparse.csr_array((row, ends), (n_groups, n_groups)) for row in np.atleast_2d(weights)]
-        first, second = sums[0].tocoo().coords
-        weights = np.reshape([matrix.data for matrix in sums], (*weights.shape[:-1], len(first)))
+        bits = n_groups.bit_length()
+        pairs, order = _sorted(np.minimum(first, second).astype(np.int64) << bits | np.maximum(first, second))
+        starts = np.flatnonzero(np.append(len(pairs) > 0, pairs[1:] != pairs[:-1]))
+        pairs, weights = pairs[starts], np.add.reduceat(weights.take(order, axis=-1), starts, axis=-1)
+        first, second = pairs >> bits, pairs & (1 << bits) - 1
         return Graph(first, second, weights, n_groups).select(first != second)
 
     def components(self) -> np.ndarray:
         """The connected component of each node, numbered from 0 in the order of their first nodes."""
-        links = sparse.coo_array((np.ones(len(self.first)), (self.first, self.second)), (self.n_nodes,) * 2)
-        return csgraph.connected_components(links, directed=False)[1]
+        nodes = np.arange(self.n_nodes)
+        if not len(self.first):
+            return nodes
+        # Each node hangs from its lowest neighbour. That makes trees, and the other edges join those.
+        roots = nodes.copy()
+        np.minimum.at(roots, np.maximum(self.first, self.second), np.minimum(self.first, self.second))
+        trees = (np.cumsum(roots == nodes) - 1).take(follow(roots))
+        between = self.renumber(trees)
+        return between.select(between.first != between.second).components().take(trees)
 
     def degrees(self) -> np.ndarray:
         """The summed weights of each node's edges."""
@@ -75,6 +81,13 @@ def sum_by(groups: np.ndarray, values: np.ndarray, n_groups: int = 0) -> np.ndar
     return np.stack([sum_by(groups, row, n_groups) for row in values])
 
 
+def follow(targets: np.ndarray) -> np.ndarray:
+    """Where each node ends by going from i to `targets[i]`, until it comes to one that is its own target."""
+    while not np.array_equal(further := targets.take(targets), targets):
+        targets = further
+    return targets
+
+
 def absorb_small(graph: Graph, sizes: np.ndarray, smallest: float) -> np.ndarray:
     """Group each node under the size `smallest` with the neighbour that it is most heavily tied to."""
     groups = np.arange(graph.n_nodes)
@@ -87,3 +100,14 @@ def absorb_small(graph: Graph, sizes: np.ndarray, smallest: float) -> np.ndarray
         chosen[graph.cheapest_edges(-graph.weights)[small]] = True
         joined = graph.select(chosen[:-1]).components()
         graph, sizes, groups = graph.contract(joined), sum_by(joined, sizes), joined[groups]
+
+
+def _sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Non-negative int64 keys in stable order, and the place that each came from."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = keys.argsort(kind="stable")
+        return keys[order], order
+    packed = keys << bits | np.arange(len(keys))  # sorting values is several times quicker than `argsort`
+    packed.sort()
+    return packed >> bits, packed & (1 << bits) - 1

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from classical.checks import require_shape
-from classical.graphs import Graph, absorb_small, sum_by
+from classical.graphs import Graph, absorb_small, follow, sum_by
 from classical.tiles import neighbours
 
 
@@ -20,17 +20,20 @@ def connect(labels: np.ndarray, *, smallest_px: float = 0) -> np.ndarray:
     starts = _run_starts(labels)
     first_pixels, values, lengths = _runs(labels, starts)
     stacked = _stacked_runs(starts)
-    same = values[stacked.first] == values[stacked.second]
+    same = values.take(stacked.first) == values.take(stacked.second)
     pieces = stacked.select(same).components()
     if smallest_px:
-        borders = stacked.select(~same)
-        right = np.flatnonzero(first_pixels % labels.shape[1])
-        beside = (right - 1, right, np.ones(len(right)))
+        sizes = sum_by(pieces, lengths)
+        small = (sizes < smallest_px).take(pieces)
+        borders = stacked.select(~same & (small.take(stacked.first) | small.take(stacked.second)))
+        left = np.flatnonzero(small[:-1] | small[1:])
+        left = left[first_pixels[left + 1] % labels.shape[1] > 0]  # not around the end of a row
+        beside = (left, left + 1, np.ones(len(left)))
         first, second, weights = map(np.concatenate, zip(borders[:3], beside, strict=True))
         borders = Graph(first, second, weights, len(values))
         if not values.all():
             borders = borders.select((values[borders.first] != 0) & (values[borders.second] != 0))
-        pieces = absorb_small(borders.contract(pieces), sum_by(pieces, lengths), smallest_px)[pieces]
+        pieces = absorb_small(borders.contract(pieces), sizes, smallest_px)[pieces]
     labelled = np.zeros(pieces.max() + 1, bool)
     labelled[pieces] = values != 0
     numbers = np.cumsum(labelled, dtype=np.int32) * labelled
@@ -49,9 +52,7 @@ def basins(relief: np.ndarray, *, mask: np.ndarray | None = None) -> np.ndarray:
         lowest = np.minimum(at[dy, dx], lowest)
     inside = True if mask is None else mask.ravel()
     step = step.ravel() * inside
-    target = np.arange(relief.size, dtype=np.int32) + step
-    while not np.array_equal(further := target[target], target):
-        target = further
+    target = follow(np.arange(relief.size, dtype=np.int32) + step)
     return (np.cumsum((step == 0) & inside, dtype=np.int32)[target] * inside).reshape(relief.shape)
 
 

@@ -49,7 +49,11 @@ def slic_clusters(
       texture_weight: the L*a*b* distance that one standard deviation of the GLBP feature counts as.
     """
     require_positive(n_segments=n_segments, compactness=compactness, texture_weight=texture_weight or None)
-    features, _ = slic_features(as_frames(image, mask), mask=mask, texture_weight=texture_weight)
+    frames = as_frames(image, mask)
+    if not texture_weight:
+        planes = frames.reshape(-1, *frames.shape[2:])
+        return cluster(planes, n_segments, compactness=compactness, mask=mask, convert=_colours)
+    features, _ = slic_features(frames, mask=mask, texture_weight=texture_weight)
     return cluster(features, n_segments, compactness=compactness, mask=mask)
 
 
@@ -74,3 +78,8 @@ def absorb_fragments(clusters: np.ndarray, n_segments: int) -> np.ndarray:
     return connect(
         clusters, smallest_px=clusters.size / math.prod(grid_shape(clusters.shape, n_segments)) / 4
     )
+
+
+def _colours(planes: Array) -> Array:
+    """`slic_features` without texture, of the (3 F, H, W) planes of F frames."""
+    return slic_features(planes.reshape(-1, 3, *planes.shape[1:]))[0]

@@ -2,7 +2,9 @@
 
 import functools
 import itertools
+import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -11,6 +13,8 @@ import numpy as np
 from classical.checks import Axes, require_shape
 
 Array = Any  # a NumPy or JAX array
+
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 def tile_corners(shape: tuple[int, ...], side: int) -> Iterator[tuple[int, int]]:
@@ -86,12 +90,17 @@ def tiled(
 
 def assemble(tile_at: Callable[[int, int], Array], shape: tuple[int, ...], side: int) -> np.ndarray:
     """Join the (..., side, side) results of `tile_at(top, left)` into one (..., *shape) array."""
-    corners = list(tile_corners(shape, side))
-    pending = tile_at(*corners[0])
-    whole = np.empty((*pending.shape[:-2], *shape), pending.dtype)
-    for (top, left), following in itertools.zip_longest(corners, corners[1:]):
-        # JAX works on the following tile while this one is copied.
-        tile, pending = pending, following and tile_at(*following)
+    first, *others = tile_corners(shape, side)
+    tile = tile_at(*first)
+    whole = np.empty((*tile.shape[:-2], *shape), tile.dtype)
+
+    def place(tile: Array, top: int, left: int) -> None:
         target = whole[..., top : top + side, left : left + side]
         target[...] = np.asarray(tile)[..., : target.shape[-2], : target.shape[-1]]
+
+    # A tile is too small for XLA to share it well among the cores, so several are under way at once.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        placed = pool.map(lambda corner: place(tile_at(*corner), *corner), others)
+        place(tile, *first)
+        list(placed)
     return whole

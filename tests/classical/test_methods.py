@@ -8,7 +8,7 @@ from scipy import ndimage
 from skimage import measure, segmentation
 
 from classical import gl_slic, normalized_cut, slic, slic_clusters
-from classical.clustering import seed_centres
+from classical.clustering import assign_pixels, seed_centres
 from classical.superpixels import absorb_fragments
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.extinction import linear_to_srgb
@@ -70,6 +70,15 @@ def test_slic_reaches_scikit_image_on_gravel(crops):
 def test_seeds_move_off_an_edge():
     features = np.broadcast_to(np.arange(9) >= 4, (3, 9, 9)).astype(np.float32)
     assert seed_centres(features, (1, 1))[1].item() == pytest.approx(1 / 9)
+
+
+def test_pixels_take_the_nearest_centre_unless_they_stand_alone():
+    """Across the edges of tiles too."""
+    is_right = np.arange(300) > np.arange(270)[:, None] // 90 + 252
+    features = np.broadcast_to(is_right, (3, 270, 300)) * np.float32(100)
+    features[:, 5::6, 1:250:3] = 100
+    centres = np.array([[[0, 0]]] * 2 + [[[0, 100]]] * 3, np.float32)
+    np.testing.assert_array_equal(assign_pixels(features, centres), 1 + is_right)
 
 
 def test_clusters_under_jit_and_vmap_are_those_of_tiles(pebbles):

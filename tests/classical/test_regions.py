@@ -37,6 +37,18 @@ def test_small_pieces_join_a_neighbour():
     np.testing.assert_array_equal(joined, measure.label(joined, connectivity=1))
 
 
+@pytest.mark.parametrize("step", [1, 2**27], ids=["few nodes", "too many to pack with their places"])
+def test_contracting_sums_parallel_edges(step):
+    rng = np.random.default_rng(0)
+    (first, second), weights, groups = rng.integers(20, size=(2, 90)), rng.random(90), np.arange(20) % 7
+    expected = np.zeros((7, 7))
+    np.add.at(expected, (groups[first], groups[second]), weights)
+    expected = np.triu(expected + expected.T, 1)
+    found = Graph(first, second, weights, 20).contract(groups * step)
+    np.testing.assert_array_equal(found[:2], step * np.array(expected.nonzero()))
+    np.testing.assert_allclose(found.weights, expected[expected > 0])
+
+
 def test_basins_match_a_watershed_away_from_its_ridges():
     y, x = np.indices((60, 60))
     relief = np.cos(y / 3.1) + np.cos(x / 4.3)
