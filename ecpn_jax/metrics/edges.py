@@ -17,6 +17,7 @@ from ecpn_jax.metrics.thinning import thin
 
 THRESHOLDS = np.arange(1, 100) / 100
 LARGEST_TOLERANCE_PX = 50
+_THINNED_AT_ONCE_PX = 8_000_000  # thick edges take many small passes, which several thresholds can share
 
 
 def outlines(labels: np.ndarray) -> np.ndarray:
@@ -70,19 +71,21 @@ def matched_counts(
     matchers = [Matcher(lines & known, tolerance_px) for lines in truths]
     true_count = sum(matcher.true_count for matcher in matchers)
 
-    def count(level: int) -> tuple[int, int, int, int]:
-        found = thin(edges >= level) & known
+    def count(found: np.ndarray) -> tuple[int, int, int, int]:
         if len(matchers) == 1:
             right = recalled = matchers[0].count(found)
         else:
             matched = np.stack([matcher.matched(found) for matcher in matchers])
             right, recalled = matched.any(axis=0).sum(), matched.sum()
-        return right, found.sum(), recalled, true_count
+        return right, np.count_nonzero(found), recalled, true_count
 
     # Thresholds that no grey value separates give the same map.
     present = np.append(np.flatnonzero(np.bincount(edges.ravel())), 256)
     levels, repeats = np.unique(present[present.searchsorted(_levels(thresholds))], return_inverse=True)
-    return np.array([count(level) for level in levels.tolist()])[repeats]
+    at_once = max(_THINNED_AT_ONCE_PX // max(edges.size, 1), 1)
+    batches = np.split(levels, range(at_once, len(levels), at_once))
+    thinned = (thin(np.array([edges >= level for level in batch.tolist()])) for batch in batches)
+    return np.array([count(found & known) for batch in thinned for found in batch])[repeats]
 
 
 def check_tolerance(tolerance_px: float) -> None:

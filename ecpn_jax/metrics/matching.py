@@ -4,6 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from ecpn_jax.metrics.augmenting import largest_matching
+
 # As in the Berkeley benchmark, leaving a pixel unmatched costs this many times the longest match.
 _UNMATCHED_COST = 100
 
@@ -26,39 +28,38 @@ class Matcher:
         )
 
     def count(self, found: np.ndarray) -> int:
-        """The size of the largest matching, as a maximum flow: SciPy's bipartite matching can stall."""
-        pixel, true, _ = self._pairs(found)
-        if not len(pixel):
-            return 0
-        found_count = int(pixel.max()) + 1
-        source, sink = found_count + self.true_count, found_count + self.true_count + 1
-        tails = np.concatenate([np.full(found_count, source), pixel, np.arange(found_count, source)])
-        heads = np.concatenate([np.arange(found_count), found_count + true, np.full(self.true_count, sink)])
-        links = (np.ones(len(tails), np.int32), (tails.astype(np.int32), heads.astype(np.int32)))
-        network = sparse.csr_array(links, shape=(sink + 1, sink + 1))
-        return int(csgraph.maximum_flow(network, source, sink, method="dinic").flow_value)
+        """The size of the largest matching."""
+        pixel, true = self._pairs(found)
+        partners, is_free = np.full(np.count_nonzero(found), -1, np.int32), np.ones(self.true_count, bool)
+        for pixels, trues in zip(pixel, true, strict=True):  # the pairs at one offset have no pixel in common
+            both_free = np.flatnonzero((partners.take(pixels) < 0) & is_free.take(trues))
+            partners[pixels[both_free]], is_free[trues[both_free]] = trues[both_free], False
+        links = np.concatenate(true), np.concatenate(pixel, dtype=np.int32)
+        graph = sparse.csr_array((np.ones(len(links[0]), bool), links), (self.true_count, len(partners)))
+        return largest_matching(graph, partners)
 
     def matched(self, found: np.ndarray) -> np.ndarray:
         """Which found pixels, in reading order, take part in the matching of least total distance."""
-        pixel, true, distance_px = self._pairs(found)
+        pixel, true = self._pairs(found)
+        distance_px = self.distance_px.repeat([len(pixels) for pixels in pixel])
         count = int(found.sum())
         own = np.arange(count)
         # Every found pixel may settle for a stand-in of its own. Whole, non-zero costs keep the solver exact.
         unmatched_px = np.full(count, _UNMATCHED_COST * (self.reach + 1))
         cost = 1 + np.round(100 * np.append(distance_px, unmatched_px))
         links = (
-            np.append(pixel, own).astype(np.int32),
-            np.append(true, self.true_count + own).astype(np.int32),
+            np.concatenate([*pixel, own], dtype=np.int32),
+            np.concatenate([*true, self.true_count + own], dtype=np.int32),
         )
         graph = sparse.csr_array((cost, links), shape=(count, self.true_count + count))
         return csgraph.min_weight_full_bipartite_matching(graph)[1] < self.true_count
 
-    def _pairs(self, found: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The found pixel, the true pixel and the distance of every pair within the tolerance."""
+    def _pairs(self, found: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """For each offset within the tolerance, nearest first, the found and the true pixels so far apart."""
         places = np.flatnonzero(np.pad(found, self.reach))
         pixel, true = [], []
         for offset in self.offsets:
             numbers = self.numbers.take(places + offset)
             pixel.append(np.flatnonzero(numbers >= 0))
             true.append(numbers[pixel[-1]])
-        return np.concatenate(pixel), np.concatenate(true), self.distance_px.repeat([len(p) for p in pixel])
+        return pixel, true

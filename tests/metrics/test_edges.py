@@ -42,7 +42,8 @@ def test_matches_on_real_gravel_are_those_of_berkeleys_code(crops):
 def test_thinning_equals_scikit_image(seed):
     rng = np.random.default_rng(seed)
     mask = ndimage.gaussian_filter(rng.normal(size=(50, 70)), seed / 2) > rng.normal(0, 0.05)
-    np.testing.assert_array_equal(thin(mask), morphology.thin(mask))
+    masks = np.stack([mask, ~mask])[:, seed:, seed:]
+    np.testing.assert_array_equal(thin(masks), list(map(morphology.thin, masks)))
 
 
 @pytest.mark.parametrize("tolerance_px", [0, 1.5, 2, 5])
@@ -55,6 +56,13 @@ def test_the_matching_is_as_large_as_the_hungarian_one(tolerance_px):
             [truth] * people, strong(found), tolerance_px=tolerance_px, thresholds=HALF
         )
         assert counts.tolist() == [[size, found.sum(), people * size, people * truth.sum()]]
+
+
+def test_a_match_may_move_a_whole_line_of_others_along():
+    """Each pixel's nearest partner is the wrong one, but for the two at the ends."""
+    truth, found = np.zeros((2, 3, 300), bool)
+    truth[1, 1:], found[1, :-1] = True, True
+    assert matched_f(truth, found, 1) == 1
 
 
 def test_a_shift_is_forgiven_up_to_the_tolerance_and_a_double_edge_is_not():
