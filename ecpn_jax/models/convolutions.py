@@ -11,10 +11,14 @@ import jax.numpy as jnp
 from jax import lax
 from jax.typing import DTypeLike
 
+from ecpn_jax.models import winograd
+
 Corners = tuple[tuple[int, int], ...]
 Pair = tuple[jax.Array, jax.Array]
 
 _ONE_PIXEL = ((1, 1), (1, 1))
+# With fewer inputs times outputs than this, a convolution waits for memory, not for its products.
+_WIDE_KERNEL = 4096
 
 
 def total(terms: Iterable[jax.Array]) -> jax.Array:
@@ -29,6 +33,17 @@ def map_large(function: Callable[..., jax.Array], *arguments: Any) -> jax.Array:
         return lax.map(jax.checkpoint(lambda row: function(*row), prevent_cse=False), arguments)
 
     return lax.platform_dependent(*arguments, cpu=in_turn, default=jax.vmap(function))
+
+
+def channel_sums(x: jax.Array) -> jax.Array:
+    """(B, H, W, C) to (C,). On CPU a reduction fuses with nothing, so strips are added first, which does."""
+
+    def by_strips(x: jax.Array) -> jax.Array:
+        rows = x.shape[1] // math.gcd(x.shape[1], 8)
+        strips = total(x[:, top : top + rows] for top in range(0, x.shape[1], rows))
+        return lax.optimization_barrier(strips).reshape(-1, x.shape[-1]).sum(axis=0)
+
+    return lax.platform_dependent(x, cpu=by_strips, default=lambda x: x.sum((0, 1, 2)))
 
 
 def _corners(size: int) -> Corners:
@@ -112,9 +127,14 @@ def _by_patches(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
 def _cpu_conv(x: jax.Array, kernel: jax.Array, stride: int, padding: Corners) -> jax.Array:
     """XLA's CPU convolution leaves bfloat16 hardware idle, and inside a loop its gradient crawls."""
-    if x.dtype == jnp.bfloat16:
+    size, _, features_in, features = kernel.shape
+    is_wide = features_in * features >= _WIDE_KERNEL
+    if x.dtype == jnp.bfloat16 and is_wide and (size, stride) != (3, 1):
         return _by_patches(_pad(x, padding), kernel, stride)
-    return _xla_conv(x, kernel, stride, padding)
+    inputs = x.astype(jnp.float32), kernel.astype(jnp.float32)
+    if is_wide and (size, stride) == (3, 1) and x.shape[1] % winograd.ROWS == 0:
+        return winograd.winograd_conv(*inputs).astype(x.dtype)
+    return _xla_conv(*inputs, stride, padding).astype(x.dtype)
 
 
 def _cpu_conv_backward(stride: int, padding: Corners, inputs: Pair, grad: jax.Array) -> Pair:
@@ -122,9 +142,9 @@ def _cpu_conv_backward(stride: int, padding: Corners, inputs: Pair, grad: jax.Ar
     x_grad, kernel_grad = jax.vjp(lambda x, kernel: _by_patches(_pad(x, padding), kernel, stride), x, kernel)[
         1
     ](grad)
-    if stride == 1 and x.dtype != jnp.bfloat16:  # written as a forward convolution, it stays fast
+    if stride == 1:  # written as a forward convolution, it stays fast
         rest = tuple((len(kernel) - 1 - before, len(kernel) - 1 - after) for before, after in padding)
-        x_grad = _xla_conv(grad, kernel[::-1, ::-1].swapaxes(2, 3), 1, rest)
+        x_grad = _cpu_conv(grad, kernel[::-1, ::-1].swapaxes(2, 3), 1, rest)
     return x_grad, kernel_grad
 
 

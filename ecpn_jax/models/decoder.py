@@ -8,7 +8,8 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from ecpn_jax.models.layers import BatchNorm, Conv, DepthwiseConv, TransposedConv
+from ecpn_jax.models.batch_norm import BatchNorm
+from ecpn_jax.models.layers import Conv, DepthwiseConv, TransposedConv
 
 Links = Literal["none", "shallow_to_deep", "deep_to_shallow", "both"]
 NECK_FEATURES = (24, 64, 96, 128)

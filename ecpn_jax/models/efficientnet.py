@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple
 import chex
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 
+from ecpn_jax.models.batch_norm import BatchNorm
 from ecpn_jax.models.blocks import run_block
-from ecpn_jax.models.layers import BatchNorm, Conv, DepthwiseConv, SqueezeExcite
+from ecpn_jax.models.layers import Conv, DepthwiseConv, SqueezeExcite
 
 
 class Stage(NamedTuple):
@@ -47,8 +49,9 @@ class Block(nn.Module):
         else:
             y = norm(silu=True, name="bn1")(Conv(hidden, name="conv_pw")(x))
             y = norm(silu=True, name="bn2")(DepthwiseConv(self.stride, name="conv_dw")(y))
+            y = y.astype(jnp.float32)  # or the gates' gradient is summed in bfloat16
             y *= SqueezeExcite(x.shape[-1] // 4, name="se")(y.mean((1, 2)))[:, None, None]
-            y = norm(name="bn3")(Conv(features, name="conv_pwl")(y))
+            y = norm(name="bn3")(Conv(features, name="conv_pwl")(y.astype(x.dtype)))
         return x + y if self.stride == 1 and x.shape[-1] == features else y
 
 

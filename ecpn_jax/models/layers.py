@@ -1,6 +1,5 @@
 """Small layers. Each computes in the dtype of its input; parameters and statistics stay float32."""
 
-import functools
 from collections.abc import Callable
 
 import flax.linen as nn
@@ -10,7 +9,6 @@ import jax.numpy as jnp
 from ecpn_jax.models.convolutions import conv, depthwise_conv, per_channel, transposed_conv
 
 _INIT = nn.initializers.lecun_normal()
-_NEWEST_SHARE, _EPSILON = 0.1, 1e-3
 
 
 class Conv(nn.Module):
@@ -70,46 +68,6 @@ class TransposedConv(nn.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel = self.param("kernel", _bilinear_init, (self.size, self.size, x.shape[-1], self.features))
         return transposed_conv(x, kernel.astype(x.dtype), self.stride)
-
-
-class BatchNorm(nn.Module):
-    """Batch normalisation with the constants of timm's TensorFlow ports, and perhaps SiLU after it.
-
-    It has Flax's variables and values, but is one pass over the input, which is all that its gradient keeps.
-    """
-
-    train: bool
-    silu: bool = False
-
-    @nn.compact
-    def __call__(self, x: jax.Array) -> jax.Array:
-        scale = self.param("scale", nn.initializers.ones, x.shape[-1:])
-        bias = self.param("bias", nn.initializers.zeros, x.shape[-1:])
-        running_mean = self.variable("batch_stats", "mean", jnp.zeros, x.shape[-1:])
-        running_variance = self.variable("batch_stats", "var", jnp.ones, x.shape[-1:])
-        mean, variance = running_mean.value, running_variance.value
-        if self.train:
-            mean, variance = _moments(x)
-            if not self.is_initializing():
-                running_mean.value += _NEWEST_SHARE * (mean - running_mean.value)
-                running_variance.value += _NEWEST_SHARE * (variance - running_variance.value)
-        gain = scale * jax.lax.rsqrt(variance + _EPSILON)
-        return _rescaled(x, gain, bias - mean * gain, self.silu)
-
-
-@functools.partial(jax.checkpoint, prevent_cse=False)
-def _moments(x: jax.Array) -> tuple[jax.Array, jax.Array]:
-    rows = x.reshape(-1, x.shape[-1]).astype(jnp.float32)
-    mean = rows.mean(axis=0)
-    return mean, jnp.maximum((rows * rows).mean(axis=0) - mean**2, 0)
-
-
-@functools.partial(jax.checkpoint, static_argnums=3)
-def _rescaled(x: jax.Array, gain: jax.Array, offset: jax.Array, silu: bool) -> jax.Array:
-    y = x * gain + offset
-    if silu:  # tanh fuses with its users, where the sigmoid's division is stored
-        y = y / 2 * (1 + jnp.tanh(y / 2))
-    return y.astype(x.dtype)
 
 
 class SqueezeExcite(nn.Module):

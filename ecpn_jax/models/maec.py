@@ -12,8 +12,9 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from ecpn_jax.models.batch_norm import BatchNorm
 from ecpn_jax.models.convolutions import map_large, total, windows
-from ecpn_jax.models.layers import BatchNorm, SqueezeExcite
+from ecpn_jax.models.layers import SqueezeExcite
 
 Offsets = tuple[tuple[int, int], ...]
 CROSS: Offsets = ((-1, 0), (1, 0), (0, -1), (0, 1))
