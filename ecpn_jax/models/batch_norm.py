@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from ecpn_jax.models import layers
 from ecpn_jax.models.convolutions import channel_sums
 
 _NEWEST_SHARE, _EPSILON = 0.1, 1e-3
@@ -46,9 +47,7 @@ def _rescaled(x: jax.Array, scale: jax.Array, bias: jax.Array, mean: jax.Array, 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
 def _normalised(moments_of_x: bool, silu: bool, x: jax.Array, *constants: jax.Array) -> jax.Array:
     y = _rescaled(x, *constants)
-    if silu:  # tanh fuses with its users, where the sigmoid's division is stored
-        y = y / 2 * (1 + jnp.tanh(y / 2))
-    return y.astype(x.dtype)
+    return (layers.silu(y) if silu else y).astype(x.dtype)
 
 
 def _normalised_backward(moments_of_x: bool, silu: bool, inputs: tuple, grad: jax.Array) -> tuple:

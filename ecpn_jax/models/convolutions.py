@@ -1,4 +1,7 @@
-"""Convolutions with TensorFlow's "same" padding. Every choice that depends on the platform is made here."""
+"""Convolutions with TensorFlow's "same" padding. Every choice that depends on the platform is made here.
+
+Each result has its input's dtype, whatever the kernel's.
+"""
 
 import functools
 import itertools
@@ -78,7 +81,14 @@ def _pad(x: jax.Array, padding: Corners = _ONE_PIXEL) -> jax.Array:
 def _xla_conv(x: jax.Array, kernel: jax.Array, stride: int, padding: str | Corners) -> jax.Array:
     groups = x.shape[-1] // kernel.shape[2]
     layout = ("NHWC", "HWIO", "NHWC")
+    kernel = kernel.astype(x.dtype)
     return lax.conv_general_dilated(x, kernel, (stride, stride), padding, None, None, layout, groups)
+
+
+def _narrowed(a: jax.Array, b: jax.Array) -> Pair:
+    """A product is taken in bfloat16 if either factor is."""
+    dtype = min(a.dtype, b.dtype, key=lambda dtype: dtype.itemsize)
+    return a.astype(dtype), b.astype(dtype)
 
 
 def _dot(a: jax.Array, b: jax.Array, axes: tuple[int, int]) -> jax.Array:
@@ -87,13 +97,16 @@ def _dot(a: jax.Array, b: jax.Array, axes: tuple[int, int]) -> jax.Array:
 
 @jax.custom_vjp
 def _matmul(a: jax.Array, b: jax.Array) -> jax.Array:
-    return _dot(a, b, (1, 0))
+    """In float32, from factors of one dtype."""
+    return jnp.dot(a, b, preferred_element_type=jnp.float32)
 
 
-_matmul.defvjp(
-    lambda a, b: (_matmul(a, b), (a, b)),
-    lambda inputs, grad: (_dot(grad, inputs[1], (1, 1)), _dot(inputs[0], grad, (0, 0))),
-)
+def _matmul_backward(inputs: Pair, grad: jax.Array) -> Pair:
+    (a, b), grad = inputs, grad.astype(inputs[0].dtype)
+    return _dot(grad, b, (1, 1)), _dot(a, grad, (0, 0))
+
+
+_matmul.defvjp(lambda a, b: (_matmul(a, b), (a, b)), _matmul_backward)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(1, 2))
@@ -121,7 +134,8 @@ def _by_patches(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
         shifts = dict(zip(_corners(reach + 1), windows(phases, _corners(reach + 1), reach), strict=True))
         taps = [shifts[i // stride, j // stride][..., i % stride, j % stride, :] for i, j in _corners(size)]
         x = jnp.concatenate(taps, axis=-1)
-    return _matmul(x.reshape(-1, x.shape[-1]), kernel.reshape(x.shape[-1], -1)).reshape(*x.shape[:-1], -1)
+    factors = _narrowed(x.reshape(-1, x.shape[-1]), kernel.reshape(x.shape[-1], -1))
+    return _matmul(*factors).astype(x.dtype).reshape(*x.shape[:-1], -1)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
@@ -129,7 +143,7 @@ def _cpu_conv(x: jax.Array, kernel: jax.Array, stride: int, padding: Corners) ->
     """XLA's CPU convolution leaves bfloat16 hardware idle, and inside a loop its gradient crawls."""
     size, _, features_in, features = kernel.shape
     is_wide = features_in * features >= _WIDE_KERNEL
-    if x.dtype == jnp.bfloat16 and is_wide and (size, stride) != (3, 1):
+    if jnp.bfloat16 in (x.dtype, kernel.dtype) and is_wide and (size, stride) != (3, 1):
         return _by_patches(_pad(x, padding), kernel, stride)
     inputs = x.astype(jnp.float32), kernel.astype(jnp.float32)
     if is_wide and (size, stride) == (3, 1) and x.shape[1] % winograd.ROWS == 0:

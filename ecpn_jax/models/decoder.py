@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from ecpn_jax.models.batch_norm import BatchNorm
-from ecpn_jax.models.layers import Conv, DepthwiseConv, TransposedConv
+from ecpn_jax.models.layers import Conv, DepthwiseConv, TransposedConv, silu
 
 Links = Literal["none", "shallow_to_deep", "deep_to_shallow", "both"]
 NECK_FEATURES = (24, 64, 96, 128)
@@ -20,7 +20,7 @@ class _Node(nn.Module):
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        y = Conv(x.shape[-1], name="pointwise")(DepthwiseConv(name="depthwise")(nn.silu(x)))
+        y = Conv(x.shape[-1], name="pointwise")(DepthwiseConv(name="depthwise")(silu(x)))
         return BatchNorm(self.train, name="bn")(y)
 
 
@@ -68,7 +68,7 @@ class FusionHead(nn.Module):
         sides = []
         for level, features in enumerate(maps):
             stride = 2 << level
-            narrow = nn.silu(Conv(self.side_features, name=f"narrow_{level}")(features))
+            narrow = silu(Conv(self.side_features, name=f"narrow_{level}")(features))
             side = TransposedConv(self.outputs, 2 * stride, stride, name=f"side_{level}")(narrow)
             sides.append(side.astype(jnp.float32))
         fused = BatchNorm(train, name="bn")(jnp.concatenate(sides, axis=-1))
@@ -83,7 +83,7 @@ class FineHead(nn.Module):
 
     @nn.compact
     def __call__(self, finest: jax.Array, *, train: bool = False) -> jax.Array:
-        x = BatchNorm(train, silu=True, name="bn")(Conv(self.features, 3, name="conv")(nn.silu(finest)))
+        x = BatchNorm(train, silu=True, name="bn")(Conv(self.features, 3, name="conv")(silu(finest)))
         logits = TransposedConv(self.outputs, 4, 2, name="up")(x).astype(jnp.float32)
         return logits + self.param("bias", nn.initializers.zeros, (self.outputs,))
 

@@ -191,7 +191,7 @@ class ECPN(nn.Module):
             # From zero and faint, as the pretrained embedding is some 0.1 and is easily drowned.
             shape = (3, hiera.STAGES[0].features)
             kernel = _HINT_GAIN * self.param("maec_to_encoder", nn.initializers.zeros, shape)
-            hints = conv(_halved(enhanced), kernel.astype(self.dtype)[None, None])
+            hints = conv(_halved(enhanced), kernel[None, None])
         taps = hiera.Hiera(hiera.STAGES[: self.config.stages], self.remat, name="encoder")(stacked, hints)
         return Neck(name="neck")([finest, *taps], train=train)
 

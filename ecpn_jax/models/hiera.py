@@ -143,7 +143,7 @@ class Hiera(nn.Module):
         chex.assert_rank(images, 4)
         features, window = self.stages[0].features, self.stages[0].window
         kernel = self.param("kernel", nn.initializers.lecun_normal(), (7, 7, images.shape[-1], features))
-        x = patch_conv(images, kernel.astype(images.dtype))
+        x = patch_conv(images, kernel)
         _, height, width, _ = x.shape
         small = nn.initializers.normal(0.02)
         overall = self.param("pos_embed", small, (7, 7, features))

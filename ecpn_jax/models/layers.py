@@ -11,6 +11,12 @@ from ecpn_jax.models.convolutions import conv, depthwise_conv, per_channel, tran
 _INIT = nn.initializers.lecun_normal()
 
 
+def silu(x: jax.Array) -> jax.Array:
+    """By tanh, which fuses with its users on CPU, where the sigmoid's division is stored."""
+    half = x.astype(jnp.float32) / 2
+    return (half * (1 + jnp.tanh(half))).astype(x.dtype)
+
+
 class Conv(nn.Module):
     features: int
     size: int = 1
@@ -19,7 +25,7 @@ class Conv(nn.Module):
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel = self.param("kernel", _INIT, (self.size, self.size, x.shape[-1], self.features))
-        return conv(x, kernel.astype(x.dtype), self.stride)
+        return conv(x, kernel, self.stride)
 
 
 class Linear(nn.Module):
@@ -29,7 +35,7 @@ class Linear(nn.Module):
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
-        kernel = self.param("kernel", _INIT, (x.shape[-1], self.features)).astype(x.dtype)
+        kernel = self.param("kernel", _INIT, (x.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
         return conv(x, kernel[None, None]) + per_channel(bias, x.shape[:-1], x.dtype)
 
@@ -50,7 +56,7 @@ class DepthwiseConv(nn.Module):
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel = self.param("kernel", _INIT, (3, 3, 1, x.shape[-1]))
-        return depthwise_conv(x, kernel.astype(x.dtype), self.stride)
+        return depthwise_conv(x, kernel, self.stride)
 
 
 def _bilinear_init(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
@@ -67,7 +73,7 @@ class TransposedConv(nn.Module):
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel = self.param("kernel", _bilinear_init, (self.size, self.size, x.shape[-1], self.features))
-        return transposed_conv(x, kernel.astype(x.dtype), self.stride)
+        return transposed_conv(x, kernel, self.stride)
 
 
 class SqueezeExcite(nn.Module):
