@@ -11,6 +11,7 @@ from ecpn_jax.compilation import activation_dtype
 from ecpn_jax.inference.maps import LEVELS_PER_LOGIT
 from ecpn_jax.inference.tiling import Network
 from ecpn_jax.models import ECPN, ModelConfig
+from ecpn_jax.models.precision import for_inference
 from ecpn_jax.weights import Weights
 from ecpn_jax.weights.files import Variables
 
@@ -25,11 +26,10 @@ def has_accelerator() -> bool:
 
 def tile_network(weights: Weights, dtype: str = "auto", batch: int | None = None) -> Network:
     """It may be called from several threads. By default, `batch` suits the device."""
-    if dtype == "auto" and not has_accelerator() and weights.config.encoder == "efficientnet":
-        dtype = "float32"  # on CPU, its convolutions gain from bfloat16 only in the backward pass
+    rounded, between = for_inference(weights.variables, activation_dtype(dtype))
     size = batch or max(has_accelerator() * _ACCELERATOR_BATCH_PIXELS // weights.tile_px**2, 1)
-    variables, one_compilation = jax.device_put(weights.variables), threading.Lock()
-    compiled = functools.partial(_levels, variables, config=weights.config, dtype=activation_dtype(dtype))
+    variables, one_compilation = jax.device_put(rounded), threading.Lock()
+    compiled = functools.partial(_levels, variables, config=weights.config, dtype=between)
     known_shapes: set[tuple[int, ...]] = set()
 
     def run(frames: np.ndarray, ramps: np.ndarray) -> jax.Array:

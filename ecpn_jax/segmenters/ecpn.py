@@ -25,7 +25,7 @@ class Settings:
       edge_threshold: the mean edge probability that parts two grains; by default the weights' own.
       least_confidence: grains of a lower confidence are left out. By default 0.4 for models like the shipped
         one, to which the confidence is fitted, and 0 for others.
-      dtype: of the activations. "auto" is bfloat16 where the hardware makes it quicker, else float32.
+      dtype: of the network's products. "auto" is bfloat16 where the hardware makes it quicker, else float32.
     """
 
     weights: str = "default"

@@ -3,6 +3,7 @@
 It needs no network, no images, and none of the packages for files or the command line.
 """
 
+import functools
 import os
 import tempfile
 import time
@@ -20,6 +21,7 @@ from ecpn_jax.data.cache import cached
 from ecpn_jax.data.sampling import Windows, grid_sampler, mixed_sampler
 from ecpn_jax.data.simulated import simulated_field
 from ecpn_jax.models import ECPN, PRESETS
+from ecpn_jax.models.precision import for_inference
 from ecpn_jax.training.feeding import batches, room_for_data
 from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
 from ecpn_jax.training.settings import TrainConfig, load_config
@@ -59,11 +61,10 @@ def _agreement_with_cpu() -> Row:
     frames = np.stack(simulated_field((0, 0), 128).load().stack.frames[:4])[None] / np.float32(255)
     with jax.default_device(jax.devices("cpu")[0]):
         wanted = jax.nn.sigmoid(jax.jit(ECPN(weights.config).apply)(weights.variables, frames)[0][..., 0])
-    fast = jax.jit(ECPN(weights.config, activation_dtype()).apply)
-    seconds, first = best_of(lambda: jax.block_until_ready(fast(weights.variables, frames)))
-    error = np.abs(
-        np.asarray(jax.nn.sigmoid(fast(weights.variables, frames)[0][..., 0])) - np.asarray(wanted)
-    )
+    variables, between = for_inference(weights.variables, activation_dtype())
+    fast = functools.partial(jax.jit(ECPN(weights.config, between).apply), jax.device_put(variables), frames)
+    seconds, first = best_of(lambda: jax.block_until_ready(fast()))
+    error = np.abs(np.asarray(jax.nn.sigmoid(fast()[0][..., 0])) - np.asarray(wanted))
     if error.mean() > 0.01:
         raise RuntimeError(f"edge probabilities differ from the CPU's by {error.mean():.3f} on average")
     note = f"edge probability within {error.max():.3f} of float32 on CPU, {error.mean():.4f} on average"
@@ -85,8 +86,8 @@ def _drawn_variables(model: ECPN) -> Any:
 
 
 def _inference(batch_size: int, dtype: str) -> Row:
-    model = ECPN(PRESETS["paper"], activation_dtype(dtype))
-    variables = jax.device_put(_drawn_variables(model))
+    variables, between = for_inference(_drawn_variables(ECPN(PRESETS["paper"])), activation_dtype(dtype))
+    model, variables = ECPN(PRESETS["paper"], between), jax.device_put(variables)
     frames = np.random.default_rng(0).integers(256, size=(batch_size, 7, 512, 512, 3), dtype="u1")
     start = time.perf_counter()
     forward = jax.jit(lambda v, x: model.apply(v, x / 255)[0]).lower(variables, frames).compile()

@@ -1,9 +1,11 @@
 import functools
+import operator
 
 import chex
 import jax
 import numpy as np
 import pytest
+from scipy import ndimage, special
 
 from ecpn_jax.models import MAEC, extinction_consistency
 from ecpn_jax.models.maec import CROSS
@@ -55,8 +57,26 @@ def test_ece_gradients_match_differences_of_the_loop():
     assert predicted == pytest.approx((after - before) / 2, rel=1e-3)
 
 
-def test_maec_keeps_colours_apart():
-    frames = np.random.default_rng(0).random((1, 3, 8, 8, 3), "f4")
-    variables, apply = jax.jit(MAEC().init)(jax.random.key(0), frames), jax.jit(MAEC().apply)
-    changed = np.abs(apply(variables, frames * [1, 0.5, 1]) - apply(variables, frames)).max(axis=(0, 1, 2))
-    assert changed[0] == changed[2] == 0 < changed[1]
+def test_maec_is_ece_gates_and_a_convolution_for_each_image_and_colour():
+    rng = np.random.default_rng(0)
+    frames = rng.random((2, 3, 5, 6, 3), "f4")
+    shapes = jax.eval_shape(MAEC().init, jax.random.key(0), frames)
+    variables = jax.tree.map(lambda leaf: rng.uniform(-0.5, 1, leaf.shape).astype("f4"), shapes)
+    variables["params"]["bn"] = {"scale": np.ones(3), "bias": np.zeros(3)}
+    variables["batch_stats"]["bn"] = {"mean": np.zeros(3), "var": np.full(3, 0.999)}
+    enhanced = jax.jit(MAEC().apply)(variables, frames)
+    for image, colour in np.ndindex(2, 3):
+        own = jax.tree.map(operator.itemgetter(colour), variables["params"])
+        planes, reduce, expand = (
+            frames[image, ..., colour],
+            own["se"]["conv_reduce"],
+            own["se"]["conv_expand"],
+        )
+        x = np.concatenate([planes, by_loop(planes, own["centre"], own["neighbour"], CROSS)]).clip(0)
+        hidden = (x.mean(axis=(1, 2)) @ reduce["kernel"] + reduce["bias"]).clip(0)
+        gates = special.expit(hidden @ expand["kernel"] + expand["bias"])
+        wanted = sum(
+            gate * ndimage.correlate(plane, kernel.reshape(3, 3), mode="constant")
+            for gate, plane, kernel in zip(gates, x, own["kernel"].T, strict=True)
+        )
+        np.testing.assert_allclose(enhanced[image, ..., colour], wanted, atol=1e-4)
