@@ -12,7 +12,7 @@ from ecpn_jax.data.workers import Processes, Threads, affordable_workers
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.models import ModelConfig
 
-_THREADS = 2
+_THREADS, _CORES_THAT_THREADS_USE = 2, 1.5
 _SECONDS_TO_START_A_WORKER = 3.0
 _PEAK_BYTES_PER_PIXEL = 200
 
@@ -44,7 +44,10 @@ def cache_all(
 
 
 def _workers_pay(seconds: float, done: int, left: int) -> bool:
-    return seconds / done * left * (1 - _THREADS / affordable_workers()) > _SECONDS_TO_START_A_WORKER
+    return (
+        seconds / done * left * (1 - _CORES_THAT_THREADS_USE / affordable_workers())
+        > _SECONDS_TO_START_A_WORKER
+    )
 
 
 def _attempt(field: Field, cache: Path, config: DataConfig, model: ModelConfig) -> CachedField | str:

@@ -28,7 +28,7 @@ class ResidentCanvases:
 
     def __init__(self, canvases: Sequence[StoredCanvas], device: jax.Device) -> None:
         *starts, total = itertools.accumulate((canvas.pixels for canvas in canvases), initial=0)
-        self._starts = dict(zip(canvases, starts, strict=True))
+        self._starts = {canvas.path: start for canvas, start in zip(canvases, starts, strict=True)}
         piece_pixels, kinds = min(_PIECE_PIXELS, total), pixel_types(canvases[0].channels)
         length = total + -total % piece_pixels
         self._pixels = Canvas(*(jnp.zeros((length, *kind.shape), kind.base, device=device) for kind in kinds))
@@ -37,7 +37,7 @@ class ResidentCanvases:
 
     def cut(self, cuts: Sequence[Cut], side: int) -> Canvas[jax.Array]:
         offsets = pixel_offsets(cuts, side)
-        offsets[:, 0] += np.array([[self._starts[cut.canvas]] for cut in cuts])
+        offsets[:, 0] += np.array([[self._starts[cut.canvas.path]] for cut in cuts])
         return _gathered(self._pixels, offsets.astype(np.int32))
 
 

@@ -3,6 +3,7 @@
 Only plans are drawn here. `training.feeding` carries them out.
 """
 
+import bisect
 import functools
 import itertools
 import math
@@ -22,7 +23,6 @@ from ecpn_jax.models import ModelConfig
 MOST_PASTES = 3
 
 _TRIES_FOR_LABELS = 4
-_PX_BETWEEN_LOOKS = 8
 _SHARE_ON_CORRECTIONS = 0.5
 
 Simulation = Callable[[], Canvas[np.ndarray]]
@@ -86,18 +86,18 @@ def mixed_sampler(
 
     Sources take turns by the golden ratio, so that every batch has close to their shares.
     """
-    limits = np.cumsum(config.shares or [1] * len(pools))
+    limits = list(itertools.accumulate(config.shares or [1.0] * len(pools)))
     simulated = [turn for turn, source in enumerate(config.sources) if source == SIMULATED]
 
     def plan(number: int) -> Plan:
-        turn = int(limits.searchsorted(number * 0.6180339887498949 % 1 * limits[-1]))
+        turn = bisect.bisect_left(limits, number * 0.6180339887498949 % 1 * limits[-1])
         rng = np.random.default_rng([seed, number])
         if not pools[turn]:
             return Plan(functools.partial(_simulated, rng, config, model))
         return _from_fields(rng, pools[turn], config, 0 if turn in simulated else config.paste_share)
 
-    canvases = dict.fromkeys(canvas for pool in pools for field in pool for canvas in field.levels.values())
-    return Windows(plan, config.window_px, list(canvases), endless=not all(pools))
+    canvases = {canvas.path: canvas for pool in pools for field in pool for canvas in field.levels.values()}
+    return Windows(plan, config.window_px, list(canvases.values()), endless=not all(pools))
 
 
 def _from_fields(
@@ -145,12 +145,6 @@ def _anywhere(rng: np.random.Generator, canvas: StoredCanvas, config: DataConfig
             int(rng.integers(min(spare, 0) - margin // 2, max(spare, 0) + margin // 2 + 1))
             for spare in spares
         )
-        if canvas.all_labelled or _mostly_labelled(canvas, top, left, config.patch_px):
+        if canvas.is_mostly_labelled(top, left, config.patch_px):
             break
     return Cut(canvas, top - margin, left - margin)
-
-
-def _mostly_labelled(canvas: StoredCanvas, top: int, left: int, side: int) -> bool:
-    rows, columns = (slice(max(start, 0), start + side, _PX_BETWEEN_LOOKS) for start in (top, left))
-    looks = canvas.open().labels.reshape(canvas.shape)[rows, columns]
-    return 2 * int(np.count_nonzero(looks >= 0)) > looks.size

@@ -9,6 +9,7 @@ import numpy as np
 from ecpn_jax.data.canvas import Canvas, pixel_types
 
 _ALIGNMENT = 8
+_PX_BETWEEN_LOOKS = 16
 
 
 class StoredCanvas(NamedTuple):
@@ -16,7 +17,7 @@ class StoredCanvas(NamedTuple):
 
     Attributes:
       grains: the greatest label.
-      all_labelled: whether every pixel's label is known.
+      labelled: where labels are known, at every 16th row and column: a number for each row, a bit a column.
     """
 
     path: Path
@@ -24,7 +25,7 @@ class StoredCanvas(NamedTuple):
     width: int
     channels: int
     grains: int
-    all_labelled: bool
+    labelled: list[int]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -37,6 +38,13 @@ class StoredCanvas(NamedTuple):
     @property
     def size_bytes(self) -> int:
         return sum(_aligned(self.pixels * kind.itemsize) for kind in pixel_types(self.channels))
+
+    def is_mostly_labelled(self, top: int, left: int, side: int) -> bool:
+        """Of the part of a square that lies on the canvas. It is asked too often to open the file."""
+        rows = self.labelled[_looks_before(top) : _looks_before(top + side)]
+        first, end = _looks_before(left), _looks_before(min(left + side, self.width))
+        columns = (1 << end) - (1 << first)
+        return 2 * sum((row & columns).bit_count() for row in rows) > len(rows) * (end - first)
 
     def open(self) -> Canvas[np.ndarray]:
         """Its pixels, row after row, along one axis."""
@@ -55,8 +63,13 @@ def store(canvas: Canvas[np.ndarray], path: Path) -> StoredCanvas:
         for array, kind in zip(canvas, pixel_types(channels), strict=True):
             written = file.write(np.ascontiguousarray(array, kind.base).data)
             file.write(bytes(_aligned(written) - written))
-    labels = canvas.labels
-    return StoredCanvas(path, height, width, channels, max(int(labels.max()), 0), bool(labels.min() >= 0))
+    looks = np.packbits(canvas.labels[::_PX_BETWEEN_LOOKS, ::_PX_BETWEEN_LOOKS] >= 0, 1, bitorder="little")
+    labelled = [int.from_bytes(row.tobytes(), "little") for row in looks]
+    return StoredCanvas(path, height, width, channels, max(int(canvas.labels.max()), 0), labelled)
+
+
+def _looks_before(place_px: int) -> int:
+    return -(-max(place_px, 0) // _PX_BETWEEN_LOOKS)
 
 
 def _aligned(size_bytes: int) -> int:

@@ -22,6 +22,7 @@ Base = Cut | Future[Canvas[np.ndarray]]
 # Of the memory that the step leaves free. The rest is for the batches under way, and for validation.
 _SHARE_FOR_DATA = 0.6
 _MOST_BATCHES_AHEAD = 8
+_SIMULATIONS_THAT_REPAY_WORKERS = 200
 _PASTING_CALLS_PER_BATCH = 8
 
 
@@ -69,7 +70,7 @@ def batches(
     on_cpu = jax.default_backend() == "cpu"
     ahead = 2 if resident or on_cpu else min(affordable_workers(), _MOST_BATCHES_AHEAD)
     pending = deque[Future[Batch]]()
-    with Threads(ahead) as threads, _simulators(windows.endless, on_cpu) as simulators:
+    with Threads(ahead) as threads, _simulators(windows.endless * len(steps) * batch_size) as simulators:
         for step in steps:
             orders = [order([step * batch_size + row for row in rows]) for rows in rows_of.values()]
             pending.append(threads.submit(make, orders))
@@ -79,10 +80,8 @@ def batches(
             yield pending.popleft().result()
 
 
-def _simulators(needed: bool, on_cpu: bool) -> Executor:
-    """Beside a step that takes the same few cores, threads keep up and start sooner."""
-    count = affordable_workers()
-    return Processes(count) if needed and (count > 2 or not on_cpu) else Threads(2)
+def _simulators(simulations: int) -> Executor:
+    return Processes(affordable_workers()) if simulations >= _SIMULATIONS_THAT_REPAY_WORKERS else Threads(2)
 
 
 class _RowMaker:

@@ -109,9 +109,10 @@ def test_windows_depend_on_their_number_alone(tmp_path):
     assert {each.frames[..., 3:].any() for each in backwards} == {False, True}
 
 
-def test_memory_does_not_grow_with_the_data(tmp_path):
+def test_memory_does_not_grow_with_the_data(tmp_path, monkeypatch):
     """Arrays alone are counted, against a fixed limit: the process's peak depends on how threads overlap."""
     config = DataConfig(sources=(str(labelled_folder(tmp_path, map(str, range(120)))),), patch_px=32)
+    monkeypatch.setattr(filling, "_workers_pay", lambda *_: False)
     arrays, held = np.lib.tracemalloc_domain, []
 
     def watching(items, _=None):

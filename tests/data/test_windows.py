@@ -1,6 +1,7 @@
 """Cutting and pasting, on the host and on the device."""
 
 import functools
+import itertools
 
 import jax
 import numpy as np
@@ -85,3 +86,11 @@ def test_data_whose_pixels_an_int32_cannot_number_stays_on_the_host(tmp_path):
     assert resident.fits([slide] * 2, 10**12)
     assert not resident.fits([slide] * 3, 10**12)
     assert not resident.fits([slide], 10**9)
+
+
+def test_a_square_is_mostly_labelled_as_its_pixels_say(tmp_path):
+    known = np.random.default_rng(0).random((5, 70)).repeat(16, 0).repeat(16, 1) < 0.5
+    stored = store(canvas(*known.shape)._replace(labels=known - 1), tmp_path / "canvas")
+    for top, left in itertools.product(range(-32, 80, 16), range(-32, 1120, 16)):
+        square = known[max(top, 0) : top + 48, max(left, 0) : left + 48]
+        assert stored.is_mostly_labelled(top, left, 48) == (square.mean() > 0.5)
