@@ -1,4 +1,6 @@
 import dataclasses
+import gc
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,6 +52,8 @@ def train(
     from ecpn_jax.training import loop, run_folder
     from ecpn_jax.training.settings import load_config, preset_for
 
+    gc.freeze()  # or each collection walks through the libraries
+    sys.setswitchinterval(1e-4)  # or the thread that traces the step starves those that read the data
     begun = out / run_folder.CONFIG
     settings = load_config(config or (begun if begun.exists() else preset_for(init)), overrides or ())
     sources = tuple(data or settings.data.sources)

@@ -12,9 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import jax
 import numpy as np
-import optax
 from jax.experimental import multihost_utils
-from jax.sharding import Mesh, NamedSharding
 from rich.console import Console
 from rich.progress import track
 
@@ -24,24 +22,16 @@ from ecpn_jax.data.dataset import Dataset, Split, prepare, split_sources
 from ecpn_jax.data.simulated import SIMULATED
 from ecpn_jax.io.labels.kinds import describe_kinds
 from ecpn_jax.io.paths import require_local
-from ecpn_jax.models import ECPN
 from ecpn_jax.training import run_folder
 from ecpn_jax.training.checkpoints import Checkpoints
 from ecpn_jax.training.comparison import Scores, StartingWeights, compare
 from ecpn_jax.training.corrections import with_corrections
-from ecpn_jax.training.feeding import batch_shapes, batches, room_for_data
+from ecpn_jax.training.feeding import batches, room_for_data
 from ecpn_jax.training.keeping import as_weights, keep_if_best, kept_weights, lost_best_step
 from ecpn_jax.training.logs import Log
-from ecpn_jax.training.optimizer import make_optimizer, warm_restarts
 from ecpn_jax.training.settings import TrainConfig, starts_from_weights
-from ecpn_jax.training.step import (
-    Metrics,
-    TrainState,
-    initial_variables,
-    jit_train_step,
-    new_state,
-    shardings,
-)
+from ecpn_jax.training.step import Metrics
+from ecpn_jax.training.stepper import Stepper
 from ecpn_jax.training.stopping import stop_requests, take_back_sigterm
 from ecpn_jax.weights import load_weights
 
@@ -76,11 +66,12 @@ def train(config: TrainConfig, run: Path | str) -> RunSummary:
     cache = run / run_folder.CACHE
     uses_init = starts_from_weights(config.init) and (config.compare or config.loss.corrections != 1)
     before = StartingWeights(config.init, cache) if uses_init else None
-    dataset = _prepared(splits, cache, config, before)
-    require(bool(config.steps or dataset.patches), "endless simulated data has no epochs; set steps")
-    steps = config.steps or config.epochs * math.ceil((dataset.patches or 0) / config.batch_size)
-
-    step = _take_steps(run, config, splits, dataset, steps)
+    dataset = functools.cache(lambda: _prepared(splits, cache, config, before))
+    steps = config.steps or _steps_of_epochs(config, dataset())
+    with contextlib.closing(Stepper(config, steps)) as stepper:
+        if not run_folder.has_reached(run, steps):
+            stepper.compile()
+        step = _take_steps(run, config, splits, dataset(), stepper)
     multihost_utils.sync_global_devices("trained")
     held_out = [field for split in splits for field in split.validation]
     summary = RunSummary(step, steps, len(held_out))
@@ -129,11 +120,16 @@ def _prepared(
     return dataset
 
 
-def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Dataset, steps: int) -> int:
-    schedule = warm_restarts(config.optimizer, steps, config.epochs)
-    optimizer, mesh = make_optimizer(config.optimizer, schedule), Mesh(np.array(jax.devices()), "data")
-    (everywhere, by_row), checkpoints = shardings(mesh), Checkpoints(run / run_folder.CHECKPOINTS)
-    state, step = _first_state(config, optimizer, checkpoints, everywhere), checkpoints.latest_step
+def _steps_of_epochs(config: TrainConfig, dataset: Dataset) -> int:
+    require(bool(dataset.patches), "endless simulated data has no epochs; set steps")
+    return config.epochs * math.ceil((dataset.patches or 0) / config.batch_size)
+
+
+def _take_steps(
+    run: Path, config: TrainConfig, splits: list[Split], dataset: Dataset, stepper: Stepper
+) -> int:
+    checkpoints, steps = Checkpoints(run / run_folder.CHECKPOINTS), stepper.steps
+    state, step = stepper.first_state(checkpoints), checkpoints.latest_step
     held_out = [field for split in splits for field in split.validation]
     with contextlib.ExitStack() as stack:
         log = None
@@ -144,11 +140,10 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
             if log and not kept_weights(run):
                 keep_if_best(run, as_weights(state, config, dataset.zoom), held_out, config.dtype, log)
             return step
-        should_stop = stack.enter_context(stop_requests())
-        shapes = batch_shapes(config.batch_size, config.data.window_px, config.model.frames)
-        train_step = jit_train_step(config, optimizer, mesh).lower(state, shapes).compile()
+        train_step = stepper.compile().result()
+        should_stop = stack.enter_context(stop_requests())  # until here, there was nothing to save
         coming = batches(
-            dataset.windows, range(step, steps), config.batch_size, by_row, room_for_data(train_step)
+            dataset.windows, range(step, steps), config.batch_size, stepper.by_row, room_for_data(train_step)
         )
         unread, since = [], time.perf_counter()
         for batch in _with_bar("Training", stack.enter_context(contextlib.closing(coming)), steps, step):
@@ -162,7 +157,7 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
             if log:
                 speed = len(unread) * config.batch_size / (time.perf_counter() - since)
                 log.numbers(
-                    step, means | {"learning_rate": float(schedule(step - 1)), "patches_per_s": speed}
+                    step, means | {"learning_rate": float(stepper.schedule(step - 1)), "patches_per_s": speed}
                 )
             if log and due:
                 keep_if_best(run, as_weights(state, config, dataset.zoom), held_out, config.dtype, log)
@@ -172,20 +167,6 @@ def _take_steps(run: Path, config: TrainConfig, splits: list[Split], dataset: Da
                 break
             unread, since = [], time.perf_counter()
     return step
-
-
-def _first_state(
-    config: TrainConfig,
-    optimizer: optax.GradientTransformation,
-    checkpoints: Checkpoints,
-    sharding: NamedSharding,
-) -> TrainState:
-    start = jax.jit(
-        functools.partial(new_state, optimizer=optimizer, seed=config.seed), out_shardings=sharding
-    )
-    if checkpoints.saved_steps():
-        return checkpoints.restore(jax.eval_shape(start, ECPN(config.model).variable_shapes()), sharding)
-    return start(jax.device_get(initial_variables(config)))
 
 
 def _finite_means(metrics: list[Metrics], step: int, saved_step: int) -> dict[str, float]:

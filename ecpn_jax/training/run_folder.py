@@ -27,6 +27,10 @@ def has_checkpoints(run: Path) -> bool:
     return any(run.glob(f"{CHECKPOINTS}/[0-9]*"))
 
 
+def has_reached(run: Path, step: int) -> bool:
+    return (run / CHECKPOINTS / str(step)).exists()
+
+
 def require_free_or_same(run: Path, config: TrainConfig, splits: list[Split]) -> None:
     """Refuse a folder that holds other files, or a run with other settings or data."""
     if (saved := saved_config(run)) is None:

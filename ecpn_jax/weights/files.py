@@ -1,6 +1,7 @@
 """One safetensors file holds a model: its arrays, its architecture and how to read its output."""
 
 import dataclasses
+import functools
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -79,8 +80,14 @@ def load_weights(name_or_path: str | Path = "default") -> Weights:
         raise EcpnError(f"{path}: not a whole safetensors file of weights ({error})") from None
 
 
+@functools.cache
+def variable_shapes(config: ModelConfig) -> Variables:
+    """Traced once, as a training run asks again and again."""
+    return ECPN(config).variable_shapes()
+
+
 def _require_fit(arrays: dict[str, np.ndarray], config: ModelConfig) -> None:
-    wanted = flatten_dict(ECPN(config).variable_shapes(), sep="/")
+    wanted = flatten_dict(variable_shapes(config), sep="/")
     for name in sorted(wanted.keys() | arrays.keys()):
         stored, needed = (table[name].shape if name in table else "nothing" for table in (arrays, wanted))
         require(stored == needed, f"the weights do not fit their model: {name} holds {stored}, not {needed}")

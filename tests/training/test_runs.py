@@ -165,7 +165,7 @@ def test_a_non_finite_loss_keeps_the_last_good_checkpoint(run, monkeypatch):
         return jax.tree.map(lambda x: x * np.nan if x.dtype == np.float32 else x, state), {"loss": np.nan}
 
     broken = copy_short_of_its_end(run, "broken")
-    monkeypatch.setattr("ecpn_jax.training.loop.jit_train_step", lambda *_: jax.jit(poisoned))
+    monkeypatch.setattr("ecpn_jax.training.stepper.jit_train_step", lambda *_: jax.jit(poisoned))
     with pytest.raises(ecpn_jax.EcpnError, match="not finite by step 84; the checkpoint of step 80 is kept"):
         train(saved_config(broken), broken)
     assert [path.name for path in (broken / "checkpoints").glob("[0-9]*")] == ["80"]
