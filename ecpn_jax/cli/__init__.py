@@ -52,6 +52,7 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a sample's name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    logging.getLogger("ecpn_jax.notes").propagate = False  # Orbax gives the root a handler of its own
     try:
         app(prog_name="ecpn")
     except (EcpnError, OSError) as error:

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import jax
+import tensorstore
 from jax.sharding import NamedSharding
 from orbax.checkpoint import v1 as ocp
 
@@ -82,10 +83,15 @@ def _record_checksums(checkpoint: Path) -> None:
 
 
 def _require_unchanged(checkpoint: Path) -> None:
-    """Orbax misses some damage, and is loud about the rest. Older checkpoints have no checksums."""
+    """Orbax misses some damage, and is loud about the rest."""
     if (checkpoint / _CHECKSUMS).exists():
         for name, recorded in json.loads((checkpoint / _CHECKSUMS).read_text()).items():
             require(checksum(checkpoint / name) == recorded, f"{checkpoint.name}/{name} has changed")
+    else:  # an earlier release's: reading it through shows at least what is cut short or gone
+        files = {"driver": "file", "path": f"{checkpoint}/state/"}
+        arrays = tensorstore.KvStore.open({"driver": "ocdbt", "base": files}).result()
+        for key in arrays.list().result():
+            arrays.read(key).result()
 
 
 def _can_rename_folders(folder: Path) -> bool:

@@ -17,7 +17,7 @@ from ecpn_jax.weights.paths import weights_path
 Scores = dict[str, tuple[float, float]]
 
 _COMPARED = ("f1", "precision", "recall", "covering", "d50_error")
-_F1_BY_CHANCE = 0.02
+_F1_BY_CHANCE, _LEAST_USEFUL_F1 = 0.02, 0.2
 
 
 class StartingWeights:
@@ -56,3 +56,8 @@ def compare(before: StartingWeights, run: Path, fields: Sequence[Field]) -> Scor
 def got_worse(scores: Scores) -> bool:
     before, after = scores["f1"]
     return after < before - _F1_BY_CHANCE
+
+
+def finds_little(scores: Scores) -> bool:
+    """Labels that do not fit their images score so low from the start that no fall shows the harm."""
+    return scores["f1"][1] < _LEAST_USEFUL_F1

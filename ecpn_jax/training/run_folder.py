@@ -9,6 +9,7 @@ from flax.traverse_util import flatten_dict
 
 from ecpn_jax.config import require
 from ecpn_jax.data.dataset import Dataset, Split
+from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.files import write_whole
 from ecpn_jax.training.settings import TrainConfig, as_table, load_config
 
@@ -43,7 +44,10 @@ def require_free_or_same(run: Path, config: TrainConfig, splits: list[Split]) ->
     advice = f"choose a new folder; to go on from this run's weights there, add --init {run}"
     changes = ", ".join(_changes(saved, config))
     require(not changes, f"{run}: was started with other settings ({changes}); {advice}")
-    same_data = not (run / DATA).exists() or json.loads((run / DATA).read_text("utf-8")) == _describe(splits)
+    try:
+        same_data = not (run / DATA).exists() or json.loads((run / DATA).read_bytes()) == _describe(splits)
+    except ValueError:
+        raise EcpnError(f"{run / DATA}: is damaged; if the data is the same as before, delete it") from None
     require(same_data, f"{run}: was started on other data, or its files have changed; {advice}")
 
 

@@ -22,9 +22,6 @@ def take_back_sigterm() -> None:
 def stop_requests() -> Iterator[Callable[[int], bool]]:
     """Yields `should_stop(step)`, which all processes answer alike. A second Ctrl-C stops at once."""
     asked = threading.Event()
-    earlier = {
-        number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if _in_main_thread()
-    }
 
     def ask(*_: object) -> None:
         asked.set()
@@ -37,13 +34,19 @@ def stop_requests() -> Iterator[Callable[[int], bool]]:
             multihost_utils.process_allgather(np.array(asked.is_set())).any()
         )
 
-    for number in earlier:
-        signal.signal(number, ask)
-    try:
+    with signals_handled_by(ask):
         yield should_stop
+
+
+@contextlib.contextmanager
+def signals_handled_by(handler: Callable[..., None]) -> Iterator[None]:
+    numbers = (signal.SIGINT, signal.SIGTERM) if _in_main_thread() else ()
+    earlier = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
     finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+        for number, before in earlier.items():
+            signal.signal(number, before or signal.SIG_DFL)
 
 
 def _in_main_thread() -> bool:

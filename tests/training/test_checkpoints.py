@@ -1,11 +1,13 @@
 import errno
 import os
 from pathlib import Path
+from unittest.mock import Mock
 
 import jax
 import numpy as np
 import pytest
 from jax.sharding import Mesh
+from orbax.checkpoint import v1 as ocp
 
 from ecpn_jax import EcpnError
 from ecpn_jax.training.checkpoints import Checkpoints
@@ -49,6 +51,17 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(tmp_path, caplog, dama
     assert "2: is damaged; going on from step 1" in caplog.text
     saved(tmp_path, 2)
     assert restored_step(tmp_path) == 2
+
+
+def test_an_earlier_releases_short_checkpoint_is_passed_over_before_orbax_reads_it(tmp_path, monkeypatch):
+    """Orbax would print a traceback for each array."""
+    saved(tmp_path, 1, 2)
+    for step in "12":
+        (tmp_path / step / "checksums.json").unlink()
+    os.truncate(largest_file(tmp_path / "2"), 999)
+    monkeypatch.setattr(ocp, "load_checkpointables", load := Mock(wraps=ocp.load_checkpointables))
+    assert restored_step(tmp_path) == 1
+    assert load.call_count == 1
 
 
 def test_when_all_are_damaged_that_is_said_and_none_is_deleted(tmp_path):
