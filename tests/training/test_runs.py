@@ -32,7 +32,7 @@ steps = 84
 checkpoint_every = 40
 batch_size = 4
 dtype = "float32"
-model = { stages = 2, max_blocks = 1, side_features = 4 }
+model = { stages = 1, max_blocks = 1, side_features = 4 }
 data = { patch_px = 32, grain_sizes_px = [8, 16, 32] }
 optimizer = { learning_rate = 0.01 }
 """
@@ -92,7 +92,13 @@ def saved_config(run, *overrides):
 
 @pytest.fixture(scope="module")
 def run(home):
-    printed = finish(start(home, "run"))
+    """Beside it lies "killed": its folder as a kill would have left it, soon after the first checkpoint."""
+    process = start(home, "run")
+    signal_once(process, (home / "run/checkpoints/40").exists, signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+    shutil.copytree(home / "run", home / "killed")
+    process.send_signal(signal.SIGCONT)
+    printed = finish(process)
     assert "best on 1 held-out" in printed and "Label files were read: 5 as instances" in printed
     (kinds,) = json.loads((home / "run/label_kinds.json").read_text())
     assert kinds == {f"sand{seed}": "instances" for seed in range(5)}
@@ -115,37 +121,29 @@ def test_a_run_learns_and_keeps_its_best_weights(run):
 
 
 def test_a_run_killed_and_then_stopped_ends_bit_for_bit_the_same(home, run):
-    again = home / "again"
-    process = start(home, "again")
-    signal_once(process, (again / "checkpoints/40").exists, signal.SIGKILL)
-    finish(process, -signal.SIGKILL)
+    again = home / "killed"
     assert not (again / "checkpoints/84").exists()
 
     (again / "metrics.jsonl").unlink()
-    process = start(home, "again")
+    process = start(home, "killed")
     signal_once(process, lambda: (again / "metrics.jsonl").exists() and losses(again), signal.SIGTERM)
     assert "The same command resumes" in finish(process, 130)
 
-    finish(start(home, "again"))
+    finish(start(home, "killed"))
     assert losses(again)[84] == losses(run)[84]
     np.testing.assert_equal(load_weights(again).variables, load_weights(run).variables)
 
 
-def test_four_devices_go_on_from_one_with_the_same_loss(home, run):
-    four = copy_short_of_its_end(run, "four")
-    finish(start(home, "four", xla_flags="--xla_force_host_platform_device_count=4"))
-    assert losses(four)[84] == pytest.approx(losses(run)[84], abs=1e-4)
-    assert [entry["step"] for entry in logged(four)] == [entry["step"] for entry in logged(run)]
-
-
-def test_two_processes_pass_over_a_damaged_checkpoint_with_the_same_loss_and_hand_back(home, run):
+def test_two_hosts_of_two_devices_pass_over_a_damaged_checkpoint_with_the_same_loss_and_hand_back(home, run):
     two = Path(shutil.copytree(run, home / "two"))
     os.truncate(max((two / "checkpoints/84").rglob("d/*"), key=os.path.getsize), 100)
-    port = free_port()
-    script = str(Path(__file__).with_name("one_of_two_hosts.py"))
-    printed = [*map(finish, [start(home, "two", launcher=(script, port, number)) for number in "01"])]
-    assert "84: is damaged; going on from step 80" in printed[0]
+    launcher = str(Path(__file__).with_name("one_of_two_hosts.py")), free_port()
+    devices = "--xla_force_host_platform_device_count=2"
+    hosts = [start(home, "two", launcher=(*launcher, number), xla_flags=devices) for number in "01"]
+    printed = "".join(map(finish, hosts))
+    assert printed.count("84: is damaged; going on from step 80") == 1
     assert losses(two)[84] == pytest.approx(losses(run)[84], abs=1e-4)
+    assert [entry["step"] for entry in logged(two)] == [entry["step"] for entry in logged(run)]
     assert train(saved_config(two), two).step == 84
 
 
@@ -158,6 +156,13 @@ def test_other_settings_data_or_files_are_never_overwritten(home, run):
         train(saved_config(run, f"data.sources=['{changed}']"), run)
     with pytest.raises(ecpn_jax.EcpnError, match="holds files but no training run"):
         train(saved_config(run), changed)
+
+
+def test_a_damaged_record_of_the_data_is_named(run):
+    cut = Path(shutil.copytree(run, run.with_name("cut")))
+    os.truncate(cut / "data.json", 30)
+    with pytest.raises(ecpn_jax.EcpnError, match=r"data\.json: is damaged"):
+        train(saved_config(cut), cut)
 
 
 def test_a_non_finite_loss_keeps_the_last_good_checkpoint(run, monkeypatch):
@@ -186,24 +191,31 @@ def test_lost_weights_come_back_as_the_best_or_are_said_not_to_be(run):
     assert load_weights(lost).notes["step"] == 84
 
 
-def test_sigterm_ends_a_distributed_run_that_is_still_reading_its_data(home):
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [("loop.train(settings.load_config('tiny.toml'), 'signalled')", -signal.SIGTERM), ("cli.main()", 130)],
+)
+def test_sigterm_ends_a_distributed_run_that_is_still_reading_its_data(home, call, status):
     (home / "signalled.py").write_text(
         "import os, signal, sys, time, jax\n"
+        "from ecpn_jax import cli\n"
         "from ecpn_jax.training import loop, settings\n"
-        "address = f'127.0.0.1:{sys.argv[1]}'\n"
+        "address = f'127.0.0.1:{sys.argv.pop(1)}'\n"
         "jax.distributed.initialize(\n"
         "    address, 1, 0, cluster_detection_method='deactivate', coordinator_bind_address=address\n"
         ")\n"
-        "loop._checked = lambda *_: (os.kill(os.getpid(), signal.SIGTERM), time.sleep(5))\n"
-        "loop.train(settings.load_config('tiny.toml'), 'signalled')"
+        "loop._checked = lambda *_: (os.kill(os.getpid(), signal.SIGTERM), time.sleep(5))\n" + call
     )
-    finish(start(home, "signalled", launcher=("signalled.py", free_port())), -signal.SIGTERM)
+    finish(start(home, "signalled", launcher=("signalled.py", free_port())), status)
 
 
-@pytest.mark.parametrize(("f1_after", "worse"), [(0.05, True), (0.79, False), (0.9, False)])
-def test_weights_that_got_worse_are_not_suggested(tmp_path, monkeypatch, f1_after, worse):
-    monkeypatch.setattr("ecpn_jax.cli.train.keep_freed_memory", lambda: None)
-    monkeypatch.setattr(loop, "train", lambda *_: loop.RunSummary(9, 9, 0, {"f1": (0.8, f1_after)}))
+@pytest.mark.parametrize(
+    ("f1", "verdict"),
+    [((0.8, 0.05), "are worse"), ((0.01, 0.0), "may be worse"), ((0.8, 0.79), "Use"), ((0.1, 0.9), "Use")],
+)
+def test_weights_that_got_worse_are_not_suggested(tmp_path, monkeypatch, f1, verdict):
+    monkeypatch.setattr("ecpn_jax.cli.train._tune_process", lambda: None)
+    monkeypatch.setattr(loop, "train", lambda *_: loop.RunSummary(9, 9, 0, {"f1": f1}))
     printed = CliRunner().invoke(app, ["train", "--init", "default", "-o", str(tmp_path)]).stdout
-    assert ("are worse" in printed, "--weights default" in printed) == (worse, worse)
-    assert (f"--weights {tmp_path}" in printed) != worse
+    assert verdict in printed
+    assert (f"--weights {tmp_path}" in printed) == (verdict == "Use") != ("--weights default" in printed)
