@@ -32,6 +32,10 @@ def pixel_types(channels: int) -> Canvas[np.dtype]:
     return Canvas(np.dtype((np.uint8, (channels,))), np.dtype(np.int32), np.dtype(np.float16), np.dtype(bool))
 
 
+def empty_canvas(shape: tuple[int, ...], channels: int) -> Canvas[np.ndarray]:
+    return Canvas(*(np.empty(shape, kind) for kind in pixel_types(channels)))
+
+
 def rescaled(example: Example, zoom: float) -> Example:
     shape = zoomed_shape(example.stack.shape, zoom)
     if shape == example.stack.shape:

@@ -1,15 +1,13 @@
 """Square windows of stored canvases, which are mirrored past their borders."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import jax
 import numpy as np
 
-from ecpn_jax.data.canvas import Canvas
+from ecpn_jax.data.canvas import Canvas, empty_canvas
 from ecpn_jax.data.stored import StoredCanvas
-
-Array = TypeVar("Array", np.ndarray, jax.Array)
 
 
 class Cut(NamedTuple):
@@ -21,24 +19,33 @@ class Cut(NamedTuple):
     turns: int = 0
 
 
-def pixel_offsets(cuts: Sequence[Cut], side: int) -> np.ndarray:
-    """(N, 2, side): what each row and each column of a window adds to a pixel's number in its canvas."""
-    sizes = np.array([cut.canvas.shape for cut in cuts])[..., None]
-    places = (np.array([(cut.top, cut.left) for cut in cuts])[..., None] + np.arange(side)) % (2 * sizes)
-    offsets = np.minimum(places, 2 * sizes - 1 - places)
-    offsets[:, 0] *= sizes[:, 1]
-    turns = np.array([cut.turns for cut in cuts])
-    for done in range(turns.max()):
-        down, across = offsets[turns > done].swapaxes(0, 1)
-        offsets[turns > done] = np.stack([across[:, ::-1], down], axis=1)
-    return offsets
+def cut_from_disk(cut: Cut, side: int, into: Canvas[np.ndarray] | None = None) -> Canvas[np.ndarray]:
+    """Block by block, which is several times quicker than pixel by pixel."""
+    canvas = cut.canvas
+    window = into or empty_canvas((side, side), canvas.channels)
+    blocks = list(itertools.product(_runs(cut.top, side, canvas.height), _runs(cut.left, side, canvas.width)))
+    for array, pixels in zip(window, canvas.open(), strict=True):
+        target, source = (
+            np.rot90(_whole_pixels(array, (side, side)), -cut.turns),
+            _whole_pixels(pixels, canvas.shape),
+        )
+        for (to_rows, rows), (to_columns, columns) in blocks:
+            target[to_rows, to_columns] = source[rows, columns]
+    return window
 
 
-def gathered(pixels: Canvas[Array], offsets: Array) -> Canvas[Array]:
-    """The windows that (..., 2, side) offsets point at. The arrays are NumPy's or JAX's."""
-    numbers = offsets[..., 0, :, None] + offsets[..., 1, None, :]
-    return pixels.map(lambda array: array.take(numbers, axis=0, mode="clip"))
+def _runs(start: int, count: int, length: int) -> Iterator[tuple[slice, slice]]:
+    """Along one axis, each stretch of the window with the stretch of the canvas that it shows."""
+    done = 0
+    while done < count:
+        copy, place = divmod(start + done, length)
+        run = min(length - place, count - done)
+        shown = slice(~place, ~(place + run), -1) if copy % 2 else slice(place, place + run)
+        yield slice(done, done + run), shown
+        done += run
 
 
-def cut_from_disk(cut: Cut, side: int) -> Canvas[np.ndarray]:
-    return gathered(cut.canvas.open(), pixel_offsets([cut], side)[0])
+def _whole_pixels(array: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """A view with one item for all of a pixel's channels, or NumPy would loop over those."""
+    channels = array.reshape(*shape, -1, copy=False)
+    return channels.view(f"V{channels[0, 0].nbytes}")[..., 0]

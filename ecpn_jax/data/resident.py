@@ -9,13 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from ecpn_jax.data.canvas import Canvas, pixel_types
-from ecpn_jax.data.cutting import Cut, gathered, pixel_offsets
+from ecpn_jax.data.cutting import Cut
 from ecpn_jax.data.stored import StoredCanvas
 
 _PIECE_PIXELS = 1 << 22
 _MOST_PIXELS = 2**31 - _PIECE_PIXELS  # a pixel's number is an int32
-
-_gathered = jax.jit(gathered)
 
 
 def fits(canvases: Sequence[StoredCanvas], room_bytes: int) -> bool:
@@ -36,9 +34,28 @@ class ResidentCanvases:
             self._pixels = jax.block_until_ready(_with_piece(self._pixels, piece, number * piece_pixels))
 
     def cut(self, cuts: Sequence[Cut], side: int) -> Canvas[jax.Array]:
-        offsets = pixel_offsets(cuts, side)
+        offsets = _pixel_offsets(cuts, side)
         offsets[:, 0] += np.array([[self._starts[cut.canvas.path]] for cut in cuts])
         return _gathered(self._pixels, offsets.astype(np.int32))
+
+
+def _pixel_offsets(cuts: Sequence[Cut], side: int) -> np.ndarray:
+    """(N, 2, side): what each row and each column of a window adds to a pixel's number in its canvas."""
+    sizes = np.array([cut.canvas.shape for cut in cuts])[..., None]
+    places = (np.array([(cut.top, cut.left) for cut in cuts])[..., None] + np.arange(side)) % (2 * sizes)
+    offsets = np.minimum(places, 2 * sizes - 1 - places)
+    offsets[:, 0] *= sizes[:, 1]
+    turns = np.array([cut.turns for cut in cuts])
+    for done in range(turns.max()):
+        down, across = offsets[turns > done].swapaxes(0, 1)
+        offsets[turns > done] = np.stack([across[:, ::-1], down], axis=1)
+    return offsets
+
+
+@jax.jit
+def _gathered(pixels: Canvas[jax.Array], offsets: jax.Array) -> Canvas[jax.Array]:
+    numbers = offsets[:, 0, :, None] + offsets[:, 1, None, :]
+    return pixels.map(lambda array: array.take(numbers, axis=0, mode="clip"))
 
 
 def _pieces(canvases: Sequence[StoredCanvas], length: int) -> Iterator[Canvas[np.ndarray]]:

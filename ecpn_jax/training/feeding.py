@@ -1,5 +1,6 @@
 """Batches made ahead of the step, each device making its own rows."""
 
+import operator
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, Future
@@ -9,7 +10,7 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 
-from ecpn_jax.data.canvas import Canvas, pixel_types
+from ecpn_jax.data.canvas import Canvas, empty_canvas, pixel_types
 from ecpn_jax.data.cutting import Cut, cut_from_disk
 from ecpn_jax.data.pasting import paste_into_rows
 from ecpn_jax.data.resident import ResidentCanvases, fits
@@ -91,9 +92,8 @@ class _RowMaker:
         self._device, self._side_px = device, windows.side_px
         self._resident = ResidentCanvases(windows.canvases, device) if resident else None
         grains = max((canvas.grains for canvas in windows.canvases), default=0)
-        self._most_grains = (
-            1 << (MOST_PASTES * grains).bit_length()
-        )  # rounded up, so that runs share a program
+        # Rounded up, so that runs share a program.
+        self._most_grains = 1 << (MOST_PASTES * grains).bit_length()
 
     def __call__(self, bases: Sequence[Base], pastes: Sequence[Sequence[Paste]]) -> Batch:
         windows, count = self._windows(bases), -(-len(bases) // _PASTING_CALLS_PER_BATCH)
@@ -120,10 +120,13 @@ class _RowMaker:
     def _windows(self, bases: Sequence[Base]) -> Batch:
         if self._resident:
             return self._resident.cut(cast(Sequence[Cut], bases), self._side_px)
-        stacked = None
+        first, shape = bases[0], (len(bases), self._side_px, self._side_px)
+        channels = first.canvas.channels if isinstance(first, Cut) else first.result().frames.shape[-1]
+        stacked = empty_canvas(shape, channels)
         for row, base in enumerate(bases):
-            window = cut_from_disk(base, self._side_px) if isinstance(base, Cut) else base.result()
-            stacked = stacked or window.map(lambda array: np.empty((len(bases), *array.shape), array.dtype))
-            for target, array in zip(stacked, window, strict=True):
-                target[row] = array
+            window = stacked.map(operator.itemgetter(row))
+            if isinstance(base, Cut):
+                cut_from_disk(base, self._side_px, window)
+            else:
+                jax.tree.map(np.copyto, window, base.result())
         return jax.device_put(stacked, self._device)

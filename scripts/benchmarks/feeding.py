@@ -30,13 +30,13 @@ from ecpn_jax.training.settings import TrainConfig, load_config
 from ecpn_jax.training.step import shardings
 from scripts.benchmarks.timing import Row
 
-_SECONDS = 3.0
+_SECONDS, _ACCELERATOR_BATCH = 2.0, 128
 
 
 def run() -> Iterator[Row]:
     keep_freed_memory()
     on_cpu = jax.default_backend() == "cpu"
-    sam = load_config("sam", [f"batch_size={6 if on_cpu else 128}"])
+    sam = load_config("sam", [f"batch_size={6 if on_cpu else _ACCELERATOR_BATCH}"])
     paper = load_config("paper", [f"batch_size={4 if on_cpu else 32}"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -90,6 +90,9 @@ def _case(name: str, config: TrainConfig, cache: Path) -> Iterator[Row]:
         row, first = _timed(f"{case}, on the {place}", windows, config.batch_size, room_bytes)
         firsts.append(first)
         yield row
+    if not windows.endless:  # with no pixels to speak of, what is left is Python, which no device speeds up
+        bare = windows._replace(side_px=2)
+        yield _timed(f"{name}: the host's share of that", bare, _ACCELERATOR_BATCH, rooms["device"])[0]
     for array, on_host, on_device in zip(firsts[0]._fields, firsts[0], firsts[-1], strict=True):
         if not np.array_equal(on_host, on_device):
             raise RuntimeError(f"{case}: {array} differ between the host and the device")
