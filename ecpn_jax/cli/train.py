@@ -47,11 +47,12 @@ def train(
     """
     if distributed:
         _join_hosts()
+    keep_freed_memory()
     from ecpn_jax.training import loop, run_folder
     from ecpn_jax.training.settings import load_config, preset_for
     from ecpn_jax.training.stopping import signals_handled_by
 
-    _tune_process()
+    gc.freeze()  # or each collection walks through the libraries
     begun = out / run_folder.CONFIG
     settings = load_config(config or (begun if begun.exists() else preset_for(init)), overrides or ())
     sources = tuple(data or settings.data.sources)
@@ -74,12 +75,6 @@ def _join_hosts() -> None:
         jax.distributed.initialize()
     except ValueError as error:
         raise EcpnError(f"--distributed: JAX finds no TPU pod or Slurm job to join ({error})") from None
-
-
-def _tune_process() -> None:
-    keep_freed_memory()
-    gc.freeze()  # or each collection walks through the libraries
-    sys.setswitchinterval(1e-4)  # or the thread that traces the step starves those that read the data
 
 
 def _stop_at_once(*_: object) -> None:

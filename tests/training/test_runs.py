@@ -214,7 +214,7 @@ def test_sigterm_ends_a_distributed_run_that_is_still_reading_its_data(home, cal
     [((0.8, 0.05), "are worse"), ((0.01, 0.0), "may be worse"), ((0.8, 0.79), "Use"), ((0.1, 0.9), "Use")],
 )
 def test_weights_that_got_worse_are_not_suggested(tmp_path, monkeypatch, f1, verdict):
-    monkeypatch.setattr("ecpn_jax.cli.train._tune_process", lambda: None)
+    monkeypatch.setattr("ecpn_jax.cli.train.keep_freed_memory", lambda: None)
     monkeypatch.setattr(loop, "train", lambda *_: loop.RunSummary(9, 9, 0, {"f1": f1}))
     printed = CliRunner().invoke(app, ["train", "--init", "default", "-o", str(tmp_path)]).stdout
     assert verdict in printed
