@@ -6,6 +6,7 @@ MARKER, FAILURES, RETIRED = "ecpn-results.json", ".failures", "retired-results"
 LOCKS, LOCK = ".locks", ".lock"
 SUMMARY, REPORT, CURVES = "summary.csv", "report.html", "cumulative_curves.svg"
 GROUPS, POOLED = "groups.csv", ".pooled.json"
+GROUPINGS = ".groupings.json"
 COMPARISON, REFERENCES = "comparison.csv", "compared-with.json"
 COMPOSITION, ROCK_NAMES, TRIANGLE = "composition.csv", "qfl.csv", "qfl.svg"
 CLASSIFIER, CLASSIFICATION = "classifier.safetensors", "classification.json"
@@ -18,6 +19,7 @@ BESIDE_SAMPLES = (
     LOCK,
     RETIRED,
     POOLED,
+    GROUPINGS,
     REFERENCES,
     CLASSIFIER,
     CLASSIFICATION,

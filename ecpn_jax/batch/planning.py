@@ -15,6 +15,7 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.grains import Conventions
 from ecpn_jax.io.georeference import read_grid
 from ecpn_jax.io.grids import Grid
+from ecpn_jax.layout import GROUPINGS
 from ecpn_jax.report.comparisons import Counts, read_counts
 from ecpn_jax.report.joining import refuse_own_table
 from ecpn_jax.results.analysing import require_fitting_cell
@@ -23,6 +24,7 @@ from ecpn_jax.results.notes import note
 from ecpn_jax.results.places import Place
 from ecpn_jax.roles import Angles
 from ecpn_jax.samples.finding import survey
+from ecpn_jax.samples.groupings import Groupings
 from ecpn_jax.samples.sample import Sample
 from ecpn_jax.samples.scales import PixelSizes
 from ecpn_jax.samples.sites import group_to_record
@@ -71,6 +73,7 @@ class Plan(NamedTuple):
     Attributes:
       passed_over: each file or folder that is in no sample, with the reason.
       samples: those of all shards, under their own names.
+      groupings: how the files were grouped, to save for the next run.
     """
 
     out: Path
@@ -78,6 +81,7 @@ class Plan(NamedTuple):
     jobs: list[Job]
     passed_over: dict[Path, str]
     samples: list[Sample]
+    groupings: Groupings
     counts: Counts | None = None
 
 
@@ -89,12 +93,14 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     refuse_own_table(out, sizes.table, compare)
     counts = read_counts(compare)
     masks = mask_files(options.mask) if options.mask else []
+    groupings = Groupings(out / GROUPINGS)
     samples, passed_over = survey(
         paths,
         angles_deg=options.angles,
         separate=options.separate,
         align=options.align,
         leave_out=filter(None, [*masks, sizes.table, compare]),
+        earlier=groupings,
     )
     sizes = sizes.among(samples)
     if sizes.table and (unused := sizes.unused_rows((each.name, each.files, ()) for each in samples)):
@@ -134,7 +140,7 @@ def plan_batch(paths: Iterable[Path | str], out: Path | str, options: Options | 
     index, count = options.shard
     entries = zip(masked, places, strict=True)
     jobs = [job_of(*entry) for entry in itertools.islice(entries, index - 1, None, count)]
-    return Plan(out, options, jobs, passed_over, samples, counts)
+    return Plan(out, options, jobs, passed_over, samples, groupings, counts)
 
 
 def _grid_of(sample: Sample) -> Grid:

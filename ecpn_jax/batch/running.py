@@ -43,6 +43,7 @@ def segment_all(
 def run_batch(plan: Plan) -> Iterator[Outcome]:
     """Each sample's outcome as it is known. The summary and the report follow the last, unless sharded."""
     open_results(plan.out)
+    plan.groupings.save()
     jobs, waiting = _in_their_folders(plan), []
     for job in jobs:
         try:

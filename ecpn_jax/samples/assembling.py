@@ -6,17 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from ecpn_jax.errors import EcpnError
-from ecpn_jax.io.images import linked_files, list_parts, require_within_limits
+from ecpn_jax.io.images import list_parts, require_within_limits
 from ecpn_jax.roles import reading_order
-from ecpn_jax.samples.grouping import Group
+from ecpn_jax.samples.groupings import Group
 from ecpn_jax.samples.manifest import Listing, find_manifest, read_manifest
 from ecpn_jax.samples.sample import Frame, Sample
 from ecpn_jax.samples.walking import identity, images_in
 
 
 def sample_of_group(location: Path, group: Group) -> Sample:
-    opened = dict.fromkeys(shot.path for shot in group.roles)
-    files = tuple(linked for path in opened for linked in linked_files(path))
+    files = tuple(dict.fromkeys(path for shot in group.roles for path in shot.files))
     try:
         if group.problem:
             raise EcpnError(group.problem)

@@ -3,11 +3,13 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse import csgraph
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.registration import AlignmentError, Motion, find_alignment
@@ -15,7 +17,16 @@ from ecpn_jax.registration.likeness import COMPARED_PX, Likeness, likeness
 from ecpn_jax.registration.sketches import Look, best_turns, unturned_scores
 from ecpn_jax.registration.warping import seen_by, warp
 from ecpn_jax.roles import angles_in_names
-from ecpn_jax.samples.looks import compare, could_share_a_camera, look_ahead, preview_of, sketches_of
+from ecpn_jax.samples.looks import (
+    MOST_PAIRS_AHEAD,
+    compare,
+    compare_ahead,
+    could_share_a_camera,
+    in_threads,
+    look_ahead,
+    preview_of,
+    sketches_of,
+)
 from ecpn_jax.samples.shots import Shot, gathered
 from ecpn_jax.samples.surround import find_field
 
@@ -28,6 +39,7 @@ _ALIGNED_PX, _LEAST_OVERLAP = 1200, 0.5
 _AS_NAMED = Likeness(Motion(), is_same_light=False)
 
 Link = tuple[Shot, Shot, Likeness]
+Scored = tuple[float, Shot, Shot]
 
 
 class Field(NamedTuple):
@@ -47,7 +59,7 @@ def find_fields(shots: Sequence[Shot], *, trust_names: bool = False) -> list[Fie
         groups.merge(first, second)
         relit.update([] if found.is_same_light else [first])
     fields = gathered(shots, groups.__getitem__)
-    return [Field(own, not relit.isdisjoint(own) or _drifts(own)) for own in fields]
+    return in_threads(lambda own: Field(own, not relit.isdisjoint(own) or _drifts(own)), fields, shots)
 
 
 def _named_links(series: Sequence[Shot], trust_names: bool) -> Iterator[Link]:
@@ -61,12 +73,16 @@ def _named_links(series: Sequence[Shot], trust_names: bool) -> Iterator[Link]:
             return
 
 
-def _likely_links(pairs: Iterable[tuple[float, Shot, Shot]], groups: DisjointSet) -> Iterator[Link]:
+def _likely_links(pairs: Iterable[Scored], groups: DisjointSet) -> Iterator[Link]:
     """Each shot gets a few tries. Among scores that chance could give, a run of misses ends the search."""
     misses, misses_in_a_row = Counter[Shot](), 0
-    for score, first, second in pairs:
+
+    def is_open(first: Shot, second: Shot) -> bool:
         is_hopeless = max(misses[first], misses[second]) >= _MOST_MISSES_EACH
-        if is_hopeless or groups.connected(first, second) or not _are_alike_in_size(first, second):
+        return not (is_hopeless or groups.connected(first, second)) and _are_alike_in_size(first, second)
+
+    for score, first, second in _compared_ahead(pairs, groups, is_open):
+        if not is_open(first, second):
             continue
         if could_share_a_camera(first, second):
             if found := compare(first, second):
@@ -77,6 +93,26 @@ def _likely_links(pairs: Iterable[tuple[float, Shot, Shot]], groups: DisjointSet
         misses_in_a_row += score < _BEYOND_CHANCE
         if misses_in_a_row == _MOST_MISSES_IN_A_ROW:
             return
+
+
+def _compared_ahead(
+    pairs: Iterable[Scored], groups: DisjointSet, is_open: Callable[[Shot, Shot], bool]
+) -> Iterator[Scored]:
+    """The same pairs. Of those beyond chance, the ones needed if all agree are compared on all cores."""
+    waiting, needed, hoped = list[Scored](), list[tuple[Shot, Shot]](), DisjointSet()
+    for score, first, second in pairs:
+        waiting.append((score, first, second))
+        if score >= _BEYOND_CHANCE and is_open(first, second):
+            hoped.add(one := groups[first])
+            hoped.add(other := groups[second])
+            needed += [(first, second)] * hoped.merge(one, other)
+        if not needed or score < _BEYOND_CHANCE or len(needed) == MOST_PAIRS_AHEAD:
+            if needed:
+                compare_ahead(needed)
+            yield from waiting
+            waiting, needed, hoped = [], [], DisjointSet()
+    compare_ahead(needed)
+    yield from waiting
 
 
 def _named_as_frames(series: Sequence[Shot]) -> Iterator[tuple[Shot, Shot]]:
@@ -120,7 +156,7 @@ def _compare_aligned(*shots: Shot) -> Likeness | None:
     return next(filter(None, (likeness(*each, may_be_striped=is_section) for each in looks)), None)
 
 
-def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterable[tuple[float, Shot, Shot]]]:
+def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterable[Scored]]:
     """Scored pairs whose sketches agree as they lie, then those that agree when turned; the best first."""
     by_size = itertools.pairwise(sorted(shots, key=lambda shot: min(shot.part.shape)))
     comparable = {shot for pair in by_size if _are_alike_in_size(*pair) for shot in pair}
@@ -129,22 +165,28 @@ def _likely_pairs(shots: Sequence[Shot], groups: DisjointSet) -> Iterator[Iterab
         return
     sketches = sketches_of(shots)
     scores = unturned_scores(sketches, _FARTHEST_UNTURNED)
-    ranked = np.argsort(-scores.data, kind="stable")
-    yield ((scores.data[at], shots[scores.row[at]], shots[scores.col[at]]) for at in ranked)
+    yield ((scores.data[at], shots[scores.row[at]], shots[scores.col[at]]) for at in _ranked(scores))
 
-    reach, turned = max(_FARTHEST_TURNED, _TURNED_PAIRS // len(shots)), []
-    for one, shot in enumerate(shots):
+    reach = max(_FARTHEST_TURNED, _TURNED_PAIRS // len(shots))
+    fields = [groups[shot] for shot in shots]
+
+    def turned_from(one: int) -> list[tuple[float, int, int]]:
         near = range(one + 1, min(one + 1 + reach, len(shots)))
-        if others := [
-            at for at in near if _are_alike_in_size(shot, shots[at]) and not groups.connected(shot, shots[at])
-        ]:
-            found = best_turns(sketches[one], sketches[others])
-            turned += [
-                (score, one, at)
-                for (score, _), at in zip(found, others, strict=True)
-                if score > _LEAST_TURNED_SCORE
-            ]
-    yield ((score, shots[one], shots[other]) for score, one, other in sorted(turned, reverse=True))
+        others = [
+            at for at in near if _are_alike_in_size(shots[one], shots[at]) and fields[one] != fields[at]
+        ]
+        found = best_turns(sketches[one], sketches[others]) if others else []
+        return [(score, one, at) for (score, _), at in zip(found, others, strict=True)]
+
+    turned = sorted(itertools.chain.from_iterable(in_threads(turned_from, range(len(shots)))), reverse=True)
+    yield ((score, shots[one], shots[other]) for score, one, other in turned if score > _LEAST_TURNED_SCORE)
+
+
+def _ranked(scores: sparse.coo_array) -> np.ndarray:
+    """The best first. Those beyond chance go by the clusters that they form, so that a look is read once."""
+    is_sure = scores.data >= _BEYOND_CHANCE
+    count, clusters = csgraph.connected_components(scores.tocsr() >= _BEYOND_CHANCE, directed=False)
+    return np.lexsort((-scores.data, np.where(is_sure, clusters[scores.row], count)))
 
 
 def _are_alike_in_size(first: Shot, second: Shot) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from ecpn_jax.io.images import linked_files
 from ecpn_jax.io.paths import absolute_path, natural_order
 from ecpn_jax.roles import Angles, Role, parse_roles
 from ecpn_jax.samples.assembling import sample_of_group, samples_in_manifest
-from ecpn_jax.samples.grouping import Group, group_shots, joined_across_folders
+from ecpn_jax.samples.grouping import group_shots, joined_across_folders
+from ecpn_jax.samples.groupings import Group, Groupings
 from ecpn_jax.samples.locating import locations_of
 from ecpn_jax.samples.naming import named_apart
 from ecpn_jax.samples.overruling import overruled
@@ -37,6 +39,7 @@ def survey(
     separate: bool = False,
     align: bool = True,
     leave_out: Iterable[Path] = (),
+    earlier: Groupings | None = None,
 ) -> Survey:
     """Sort any mix of files and nested folders into samples.
 
@@ -45,8 +48,9 @@ def survey(
       separate: take every file apart from the others.
       align: False believes names that make files frames of one sample.
       leave_out: files that have another use, such as masks.
+      earlier: spares looking at unchanged files again, and learns how the others are grouped.
     """
-    roots = [Path(path) for path in paths]
+    roots, earlier = [Path(path) for path in paths], earlier or Groupings()
     given = None if angles_deg is None else parse_roles(angles_deg)
     found = {identity(path): (path, reason) for root in roots for path, reason in files_under(root)}
     for path in leave_out:
@@ -63,9 +67,9 @@ def survey(
         shots, unreadable = _shots_in(_not_in(listed, files), given)
         samples += listed + unreadable
         for pool in shots if separate else [[shot for of_file in shots for shot in of_file]]:
-            own = list(group_shots(pool, trust_names=not align))
+            own = earlier.of(pool, f"{align=}", partial(group_shots, pool, trust_names=not align))
             groups += overruled(own, given) if given else own
-    groups = groups if separate else joined_across_folders(groups)
+    groups = groups if separate else joined_across_folders(groups, earlier)
 
     shared = {parent for folder in folders for parent in folder.parents}
     shared |= {home_of(root) for root in roots if root.is_file()} | {home_of(s.files[0]) for s in samples}
@@ -90,9 +94,9 @@ def _not_in(samples: list[Sample], files: list[Path]) -> list[Path]:
 def _shots_in(files: list[Path], given: list[Role] | None) -> tuple[list[list[Shot]], list[Sample]]:
     """The shots of each file, and a sample that says what is wrong for each whose header is bad."""
     shots, unreadable = [], []
-    for path in dict.fromkeys(linked_files(path)[0] for path in files):
+    for path, linked in {linked[0]: linked for linked in map(linked_files, files)}.items():
         try:
-            shots.append(shots_in(path, given))
+            shots.append(shots_in(linked, given))
         except EcpnError as error:
             location = absolute_path(path).parent / stem_of(path)
             unreadable.append(Sample(location.name, (path,), (), location, str(error)))

@@ -1,21 +1,11 @@
 """From the fields that shots show to the groups that make a sample each."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
 
 from ecpn_jax.roles import Role, angles_in_names, roles_in_names
+from ecpn_jax.samples.groupings import Group, Groupings
 from ecpn_jax.samples.shots import Shot, gathered, home_of
-
-
-class Group(NamedTuple):
-    """One sample's shots with their roles, what the user should know of that, and why it cannot be read.
-
-    A shot in neither plane light nor crossed polars has no role.
-    """
-
-    roles: dict[Shot, Role | None]
-    notes: tuple[str, ...] = ()
-    problem: str | None = None
 
 
 def group_shots(shots: Sequence[Shot], *, trust_names: bool = False) -> Iterator[Group]:
@@ -39,18 +29,15 @@ def group_shots(shots: Sequence[Shot], *, trust_names: bool = False) -> Iterator
             yield group._replace(notes=(*group.notes, *notes))
 
 
-def joined_across_folders(groups: Sequence[Group]) -> list[Group]:
+def joined_across_folders(groups: Sequence[Group], earlier: Groupings) -> list[Group]:
     """Join namesakes in neighbouring folders, as `NP/a.jpg` and `NX/a.jpg`, if one is clearly plane light."""
     lone = {shot: group for group in groups if len(group.roles) == 1 for shot in group.roles if not shot.page}
     joined = []
     for namesakes in gathered(
         lone, lambda shot: (home_of(shot.path).parent, shot.name.key(without=shot.name.after_light))
     ):
-        if len({home_of(shot.path) for shot in namesakes}) < len(namesakes):
-            continue
-        for group in group_shots(namesakes):
-            if len(group.roles) > 1 and _has_both_lights(list(group.roles)):
-                joined.append(group)
+        if len({home_of(shot.path) for shot in namesakes}) == len(namesakes):
+            joined += earlier.of(namesakes, "across folders", partial(_with_both_lights, namesakes))
     taken = {shot for group in joined for shot in group.roles}
     return [group for group in groups if taken.isdisjoint(group.roles)] + joined
 
@@ -110,6 +97,12 @@ def _in_other_light(shots: list[Shot]) -> list[Shot]:
         return []
     has_angles = None not in angles_in_names(crossed)
     return [shot for shot in shots if not shot.name.is_telling and (shot.page or has_angles)]
+
+
+def _with_both_lights(shots: list[Shot]) -> list[Group]:
+    return [
+        group for group in group_shots(shots) if len(group.roles) > 1 and _has_both_lights(list(group.roles))
+    ]
 
 
 def _has_both_lights(shots: list[Shot]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ecpn_jax.io.paths import absolute_path
-from ecpn_jax.samples.grouping import Group
+from ecpn_jax.samples.groupings import Group
 from ecpn_jax.samples.shots import Shot, home_of, stem_of
 
 

@@ -1,11 +1,12 @@
 """Small views of shots, and what they show of the light and the camera."""
 
+import itertools
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -13,13 +14,14 @@ from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.images import read_preview
 from ecpn_jax.registration.likeness import COMPARED_PX, Likeness, likeness
 from ecpn_jax.registration.sketches import SKETCHED_PX, Look, sketch
-from ecpn_jax.samples.shots import Shot
+from ecpn_jax.samples.shots import UNREAD, Shot
 from ecpn_jax.samples.surround import find_field
 
-Done = TypeVar("Done")
+Job, Done = TypeVar("Job"), TypeVar("Done")
 
 _MOST_KEPT, _MOST_PIXELS_AT_ONCE = 100, 300_000_000
 _MOST_FLAT_SHARE = 0.5
+MOST_PAIRS_AHEAD = 32
 
 
 @lru_cache(maxsize=_MOST_KEPT)
@@ -29,9 +31,17 @@ def look_at(shot: Shot) -> Look:
 
 def look_ahead(shots: Sequence[Shot]) -> None:
     """Read at once the looks that are about to be compared."""
-    _in_threads(look_at, shots[:_MOST_KEPT])
+    in_threads(look_at, shots[:_MOST_KEPT], shots)
 
 
+def compare_ahead(pairs: Sequence[tuple[Shot, Shot]]) -> None:
+    """Compare at once up to `MOST_PAIRS_AHEAD` pairs that are about to be asked for."""
+    shots = list(dict.fromkeys(itertools.chain.from_iterable(pairs)))
+    look_ahead(shots)
+    in_threads(lambda pair: could_share_a_camera(*pair) and compare(*pair), pairs, shots)
+
+
+@lru_cache(maxsize=_MOST_KEPT)
 def compare(first: Shot, second: Shot) -> Likeness | None:
     return likeness(look_at(first), look_at(second))
 
@@ -43,12 +53,16 @@ def sketches_of(shots: Sequence[Shot]) -> np.ndarray:
     """
     is_few = len(shots) <= _MOST_KEPT
     look = look_at if is_few else partial(_look, side_px=SKETCHED_PX)
-    sketches = np.stack(_in_threads(lambda shot: sketch(look(shot)), shots))
+    sketches = np.stack(in_threads(lambda shot: sketch(look(shot)), shots, shots))
     return sketches if is_few else sketches - sketches.mean(axis=0)
 
 
 def preview_of(shot: Shot, shortest_px: int) -> np.ndarray:
-    return read_preview(shot.path, shot.part, shortest_px * max(shot.part.shape) // min(shot.part.shape))
+    try:
+        return read_preview(shot.path, shot.part, shortest_px * max(shot.part.shape) // min(shot.part.shape))
+    except EcpnError:
+        UNREAD.add(shot)
+        raise
 
 
 def clearness(shot: Shot) -> float:
@@ -62,14 +76,14 @@ def clearness(shot: Shot) -> float:
 
 def could_share_a_camera(first: Shot, second: Shot) -> bool:
     """Not so a photo and a mask, an edge map or a height map of it."""
-    squares = look_at(first).square, look_at(second).square
-    return _is_grey(squares[0]) == _is_grey(squares[1]) and not any(map(_is_flat, squares))
+    return _colouring(first) == _colouring(second) != "flat"
 
 
-def _in_threads(work: Callable[[Shot], Done], shots: Sequence[Shot]) -> list[Done]:
+def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job], shots: Sequence[Shot] = ()) -> list[Done]:
+    """As many at a time as there are cores, and as there is room to decode the largest of these shots."""
     room = _MOST_PIXELS_AT_ONCE // max((math.prod(shot.part.shape) for shot in shots), default=1)
     with ThreadPoolExecutor(max(min(os.cpu_count() or 1, room), 1)) as pool:
-        return list(pool.map(work, shots))
+        return list(pool.map(work, jobs))
 
 
 def _look(shot: Shot, side_px: int) -> Look:
@@ -80,12 +94,15 @@ def _look(shot: Shot, side_px: int) -> Look:
     return Look.at(picture, find_field([picture]), side_px)
 
 
-def _is_grey(square: np.ndarray) -> bool:
-    return bool((square == square[..., :1]).all())
+@lru_cache(maxsize=1 << 12)
+def _colouring(shot: Shot) -> Literal["flat", "grey", "colour"]:
+    planes = np.moveaxis(look_at(shot).square, 2, 0).copy()
+    return "flat" if _is_flat(planes) else "grey" if (planes == planes[0]).all() else "colour"
 
 
-def _is_flat(square: np.ndarray) -> bool:
+def _is_flat(planes: np.ndarray) -> bool:
     """Whether most of its mid-tones and whites are painted in even colours. A camera's black can be even."""
-    is_lit = square[1:, 1:].max(axis=2) > 64
-    is_even = ((square[1:, 1:] == square[:-1, 1:]) & (square[1:, 1:] == square[1:, :-1])).all(axis=2)
+    inner = planes[:, 1:, 1:]
+    is_lit = inner.max(axis=0) > 64
+    is_even = ((inner == planes[:, :-1, 1:]) & (inner == planes[:, 1:, :-1])).all(axis=0)
     return bool(np.count_nonzero(is_even & is_lit) > _MOST_FLAT_SHARE * np.count_nonzero(is_lit))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ecpn_jax.roles import Role
-from ecpn_jax.samples.grouping import Group, numbered_series
+from ecpn_jax.samples.grouping import numbered_series
+from ecpn_jax.samples.groupings import Group
 from ecpn_jax.samples.shots import Shot, gathered
 
 

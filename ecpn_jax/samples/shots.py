@@ -1,6 +1,7 @@
 """The pictures in a file, each with what its names say, before it is known which sample it belongs to."""
 
 import re
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
@@ -14,12 +15,19 @@ from ecpn_jax.roles import Name, Role, parse_name, roles_in_labels
 
 @dataclass(frozen=True, eq=False)
 class Shot:
-    """One picture. `page` counts from 1 in a file that has several, and is 0 otherwise."""
+    """One picture. `page` counts from 1 in a file that has several, and is 0 otherwise.
 
-    path: Path
+    `files` are one, or all of a linked image's, of which the first is the one to open.
+    """
+
+    files: tuple[Path, ...]
     part: Part
     name: Name
     page: int = 0
+
+    @property
+    def path(self) -> Path:
+        return self.files[0]
 
     @property
     def series(self) -> Hashable:
@@ -36,18 +44,23 @@ class Shot:
         return self.path.name + f" ({self.part.label or f'page {self.page}'})" * bool(self.page)
 
 
-def shots_in(path: Path, given: list[Role] | None) -> list[Shot]:
+UNREAD = weakref.WeakSet[Shot]()
+"""Those that failed to decode while they were grouped, and may not fail the next time."""
+
+
+def shots_in(files: tuple[Path, ...], given: list[Role] | None) -> list[Shot]:
     """`given` is what `--angles` says, which settles whether a file's channels are frames or colours."""
+    path = files[0]
     folder = absolute_path(path).parent
     name = parse_name(stem_of(path) if home_of(path) == folder else f"{folder.name} {stem_of(path)}")
     expected = [role for role in given or () if name.light in (None, role.light)]
     parts = list_parts(path, expected=len(expected) or None)
     if len(parts) == 1 and name.is_telling:
-        return [Shot(path, parts[0], name)]
+        return [Shot(files, parts[0], name)]
     labels = [part.label for part in parts if parse_name(part.label).is_telling]
     roles = dict(zip(labels, roles_in_labels(labels) or (), strict=True))
     return [
-        Shot(path, part, _labelled(name, roles.get(part.label)), page * (len(parts) > 1))
+        Shot(files, part, _labelled(name, roles.get(part.label)), page * (len(parts) > 1))
         for page, part in enumerate(parts, start=1)
     ]
 

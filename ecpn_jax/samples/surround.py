@@ -4,6 +4,7 @@ A plain backdrop behind loose grains is not such a surround, and nor is an opaqu
 frame. They differ in their rim, which follows the grains, where a field's is a circle, a polygon or a sweep.
 """
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -55,7 +56,8 @@ def _candidates(away: np.ndarray) -> Iterator[np.ndarray | None]:
 
 def _away_from(pure: int, frames: Iterable[np.ndarray]) -> np.ndarray:
     """By pixel, the farthest that any colour of any frame is from that level."""
-    return np.max([np.abs(frame.astype(np.int16) - pure).max(axis=-1) for frame in frames], axis=0)
+    planes = (plane for frame in frames for plane in np.moveaxis(frame, -1, 0))
+    return functools.reduce(np.maximum, (np.abs(plane.astype(np.int16) - pure) for plane in planes))
 
 
 def _along_frame(image: np.ndarray) -> np.ndarray:
@@ -123,7 +125,8 @@ def _likeliest_circle(points: np.ndarray, radius_limits_px: tuple[float, float])
     triples = np.random.default_rng(0).integers(len(points), size=(300, 3))
     circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]
     radii_px = np.sqrt(np.abs(circles[:, 2] + (circles[:, :2] ** 2).sum(axis=1)))
-    near = np.abs(np.linalg.norm(points - circles[:, None, :2], axis=2) - radii_px[:, None]) < 2
+    down, across = (points[:, axis] - circles[:, axis, None] for axis in (0, 1))
+    near = np.abs(np.sqrt(down**2 + across**2) - radii_px[:, None]) < 2
     best = near[(near.sum(axis=1) * (radii_px == radii_px.clip(*radius_limits_px))).argmax()]
     *centre, offset = np.linalg.lstsq(terms[best], squares[best])[0]
     return np.array(centre), float(np.sqrt(abs(offset + np.square(centre).sum())).clip(*radius_limits_px))

@@ -16,6 +16,7 @@ from ecpn_jax import EcpnError
 from ecpn_jax.batch import Method, Options, running, segment_all, steps
 from ecpn_jax.grains import Conventions
 from ecpn_jax.report.joining import join_results
+from ecpn_jax.samples import looks
 
 NCUT = Method("ncut")
 
@@ -264,3 +265,9 @@ def test_a_killed_batch_resumes_to_the_same_tables(run, photos, out, tmp_path):
     for table in (tmp_path / "whole").rglob("*.csv"):
         assert table.read_bytes() == (out / table.relative_to(tmp_path / "whole")).read_bytes()
     assert not list(out.rglob("*.partial"))
+
+
+def test_an_up_to_date_batch_decodes_nothing(run, monkeypatch):
+    run()
+    monkeypatch.setattr(looks, "read_preview", lambda *_: pytest.fail("decoded"))
+    assert run() == []
