@@ -1,5 +1,6 @@
 """report.html: one file with everything inside it, written a sample at a time."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -87,9 +88,29 @@ def write_page(
     return samples.figures[0][0] if samples.figures else None
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Compiling them is a quarter of a small command's time. A damaged or full cache only costs that time."""
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with contextlib.suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with contextlib.suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> _CompiledTemplates | None:
+    """None where Jinja finds no temporary folder that is the user's alone."""
+    with contextlib.suppress(OSError, RuntimeError):
+        return _CompiledTemplates(pattern=f"ecpn-jax-{__version__}-%s.cache")
+    return None
+
+
 @functools.cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
+        bytecode_cache=_compiled_templates(),
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,

@@ -14,6 +14,7 @@ Found = list[tuple[str, Entry]]
 """Rows, each with the heading under which it names the sample or its folder."""
 
 _FOLDER = "folder"
+_MOST_KEPT = 1 << 14  # each sample is looked up several times in a batch
 
 
 class RowFinder:
@@ -23,9 +24,9 @@ class RowFinder:
 
     def own_rows(self, name: str, files: Sequence[Path], also: Sequence[Path] = ()) -> Found:
         """`also` are paths that it may be called by, but that do not say where it lies."""
-        rows_under = self._rows_under(_aliases(name, [*files, *also]))
+        rows_under = self._rows_under(_aliases(name, tuple(path.absolute() for path in (*files, *also))))
         found = [(heading, row) for heading, rows in rows_under.items() for row in sorted(rows)]
-        folders = {_key(ending) for folder in _folders(files) for ending in _endings(folder)} - {""}
+        folders = {key for folder in _folders(files) for key in _folder_keys(folder)} - {""}
         if folders & self._listed_folders:  # so that column is about these very folders
             found = [each for each in found if _key(self.entries[each[1]].folder) in folders | {""}]
         preferences = (  # in order; each narrows the choice, unless no row meets it
@@ -45,7 +46,7 @@ class RowFinder:
 
     def rows_of_each_folder(self, files: Sequence[Path]) -> Iterator[Found]:
         for folder in _folders(files):
-            keys = [*map(_key, _endings(folder)), _number_key(folder.name)]
+            keys = [*_folder_keys(folder), _number_key(folder.name)]
             rows = self._by_folder.rows_under(keys).get(_FOLDER, ())
             yield [(_FOLDER, self.entries[row]) for row in sorted(rows)]
 
@@ -132,19 +133,21 @@ def _folders(files: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(folder for level in levels for folder in level if folder))
 
 
-def _endings(folder: Path) -> list[str]:
-    return [str(Path(*folder.parts[start:])) for start in range(len(folder.parts))]
+@functools.lru_cache(maxsize=_MOST_KEPT)
+def _folder_keys(folder: Path) -> tuple[str, ...]:
+    """Of each ending of its path, the longest first."""
+    return tuple(_key(str(Path(*folder.parts[start:]))) for start in range(len(folder.parts)))
 
 
-def _aliases(name: str, files: Sequence[Path]) -> list[str]:
-    """What a table may call a sample. A name that spells out more of the path comes first."""
-    paths = [path.absolute() for path in files]
+@functools.lru_cache(maxsize=_MOST_KEPT)
+def _aliases(name: str, paths: tuple[Path, ...]) -> tuple[str, ...]:
+    """What a table may call a sample, from absolute paths. One that spells out more of a path comes first."""
     has_own_folder = len(paths) > 1 and name.endswith(paths[0].parent.name)
     folder = [paths[0].parent] if has_own_folder else []
     places = [*paths, *(path.with_suffix("") for path in paths), *folder]
     depth = max((len(place.parts) for place in places), default=0)
     endings = [Path(*place.parts[-count:]) for count in range(depth, 0, -1) for place in places]
-    return [_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :])]
+    return tuple(_key(str(alias)) for alias in (*endings[: -len(places)], name, *endings[-len(places) :]))
 
 
 def _key(name: str) -> str:
