@@ -39,12 +39,13 @@ def cluster(
     mask: Array | None = None,
     max_rounds: int = 10,
     convert: Convert = _as_given,
+    vote: bool = False,
 ) -> Array:
     """Each pixel's cluster, (H, W) int32 from 1, and 0 outside the mask. Clusters may be in several pieces.
 
     Minimises (feature distance / compactness)^2 + (distance / grid step)^2 over (C, H, W) float32 features.
     With `convert` they are made from the given planes as they are needed, which is quicker than making all.
-    Works under `jit` and `vmap` with `n_segments` static.
+    `vote` is as for `assign_pixels`. Works under `jit` and `vmap` with `n_segments` static.
     """
     xp = features.__array_namespace__()
     grid = grid_shape(features.shape[1:], n_segments)
@@ -52,7 +53,7 @@ def cluster(
     weights = xp.ones(samples.shape[1:], bool) if mask is None else sample_cells(mask, grid)
     seeds = seed_centres(features, grid, convert)
     centres = settle_centres(samples, weights, seeds, compactness=compactness, max_rounds=max_rounds)
-    labels = assign_pixels(features, centres, compactness=compactness, convert=convert)
+    labels = assign_pixels(features, centres, compactness=compactness, convert=convert, vote=vote)
     return labels if mask is None else labels * mask
 
 
@@ -132,11 +133,17 @@ def settle_centres(
 
 
 def assign_pixels(
-    features: Array, centres: Array, *, compactness: float = 10.0, convert: Convert = _as_given
+    features: Array,
+    centres: Array,
+    *,
+    compactness: float = 10.0,
+    convert: Convert = _as_given,
+    vote: bool = False,
 ) -> Array:
-    """The number, from 1 in reading order, of each pixel's centre. (H, W) int32.
+    """The number, from 1 in reading order, of each pixel's nearest centre. (H, W) int32.
 
-    That is the nearest centre, unless more of the 3 x 3 pixels around it are nearest to a neighbour's.
+    With `vote`, a pixel takes a neighbour's centre if more of the 3 x 3 pixels around it are nearest to that.
+    This leaves far fewer pieces to connect, but erases the thinnest gaps between grains.
     """
     require_shape(("C", "H", "W"), features=features)
     require_shape(("2 + C", "rows", "columns"), centres=centres)
@@ -147,7 +154,7 @@ def assign_pixels(
         for cells, size in zip((rows, columns), shape, strict=True)
     )
     centres = xp.pad(centres, ((0, 0), (1, 1), (1, 1)), constant_values=_FAR)
-    assign = functools.partial(_assign, columns=columns, compactness=compactness, convert=convert)
+    assign = functools.partial(_assign, columns=columns, compactness=compactness, convert=convert, vote=vote)
     if isinstance(features, jax.Array):
         pixels = jnp.pad(features, ((0, 0), (1, 1), (1, 1)), "edge")
         return assign(pixels, centres, y[: shape[0] + 2], x[: shape[1] + 2], 1)
@@ -162,7 +169,7 @@ def assign_pixels(
     return assemble(tile_at, shape, _TILE_PX - 2)
 
 
-@functools.partial(jax.jit, static_argnames="convert")
+@functools.partial(jax.jit, static_argnames=("convert", "vote"))
 def _assign(
     pixels: Array,
     centres: Array,
@@ -172,6 +179,7 @@ def _assign(
     columns: int,
     compactness: float,
     convert: Convert,
+    vote: bool,
 ) -> Array:
     """Pixels at `y` and `x`, in cells, against centres. Each has a border of one, which the result lacks."""
     features = jax.lax.optimization_barrier(convert(pixels))
@@ -187,7 +195,8 @@ def _assign(
     ]
     choice = _nearest([(y % 1 - 0.5)[:, None], x % 1 - 0.5, *features], candidates, compactness)
     offset = sum(jnp.where(choice == k, dy * columns + dx, 0) for k, (dy, dx) in enumerate(_NEIGHBOURS))
-    return _majority(jax.lax.optimization_barrier(first + row[:, None] * columns + column + offset))
+    labels = jax.lax.optimization_barrier(first + row[:, None] * columns + column + offset)
+    return _majority(labels) if vote else labels[1:-1, 1:-1]
 
 
 def _majority(labels: Array) -> Array:

@@ -52,9 +52,9 @@ def slic_clusters(
     frames = as_frames(image, mask)
     if not texture_weight:
         planes = frames.reshape(-1, *frames.shape[2:])
-        return cluster(planes, n_segments, compactness=compactness, mask=mask, convert=_colours)
+        return cluster(planes, n_segments, compactness=compactness, mask=mask, convert=_colours, vote=True)
     features, _ = slic_features(frames, mask=mask, texture_weight=texture_weight)
-    return cluster(features, n_segments, compactness=compactness, mask=mask)
+    return cluster(features, n_segments, compactness=compactness, mask=mask, vote=True)
 
 
 def slic_features(
