@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,11 @@ Job, Done = TypeVar("Job"), TypeVar("Done")
 _MOST_KEPT, _MOST_PIXELS_AT_ONCE = 100, 300_000_000
 _MOST_FLAT_SHARE = 0.5
 MOST_PAIRS_AHEAD = 32
+
+
+class _Tone(NamedTuple):
+    colouring: Literal["flat", "grey", "colour"]
+    clearness: float
 
 
 @lru_cache(maxsize=_MOST_KEPT)
@@ -67,16 +72,12 @@ def preview_of(shot: Shot, shortest_px: int) -> np.ndarray:
 
 def clearness(shot: Shot) -> float:
     """The logarithm of how bright and even a shot is. Crossed polars darken pores and some grains."""
-    square, seen = look_at(shot)
-    if not seen.any():
-        return 0.0
-    level = square[seen > 0].max(axis=1) + 1.0
-    return float(np.log(level.mean() ** 2 / (level.std() + 2)))
+    return _tone(shot).clearness
 
 
 def could_share_a_camera(first: Shot, second: Shot) -> bool:
     """Not so a photo and a mask, an edge map or a height map of it."""
-    return _colouring(first) == _colouring(second) != "flat"
+    return _tone(first).colouring == _tone(second).colouring != "flat"
 
 
 def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job], shots: Sequence[Shot] = ()) -> list[Done]:
@@ -95,9 +96,15 @@ def _look(shot: Shot, side_px: int) -> Look:
 
 
 @lru_cache(maxsize=1 << 12)
-def _colouring(shot: Shot) -> Literal["flat", "grey", "colour"]:
-    planes = np.moveaxis(look_at(shot).square, 2, 0).copy()
-    return "flat" if _is_flat(planes) else "grey" if (planes == planes[0]).all() else "colour"
+def _tone(shot: Shot) -> _Tone:
+    """It outlasts the look, which would have to be decoded again."""
+    square, seen = look_at(shot)
+    planes = np.moveaxis(square, 2, 0).copy()
+    level = planes.max(axis=0)[seen > 0] + 1.0
+    return _Tone(
+        "flat" if _is_flat(planes) else "grey" if (planes == planes[0]).all() else "colour",
+        float(np.log(level.mean() ** 2 / (level.std() + 2))) if level.size else 0.0,
+    )
 
 
 def _is_flat(planes: np.ndarray) -> bool:

@@ -121,13 +121,20 @@ def _round(away: np.ndarray, level: float) -> np.ndarray | None:
 
 def _likeliest_circle(points: np.ndarray, radius_limits_px: tuple[float, float]) -> tuple[np.ndarray, float]:
     """The centre and radius of the circle that most of the (N, 2) points lie on, by RANSAC."""
-    terms, squares = np.column_stack([2 * points, np.ones(len(points))]), (points**2).sum(axis=1)
+    terms, squares = (
+        np.vstack([2 * points.T, np.ones(len(points))]).T,
+        np.square(points, dtype=float).sum(axis=1),
+    )
     triples = np.random.default_rng(0).integers(len(points), size=(300, 3))
     circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]
     radii_px = np.sqrt(np.abs(circles[:, 2] + (circles[:, :2] ** 2).sum(axis=1)))
-    down, across = (points[:, axis] - circles[:, axis, None] for axis in (0, 1))
-    near = np.abs(np.sqrt(down**2 + across**2) - radii_px[:, None]) < 2
-    best = near[(near.sum(axis=1) * (radii_px == radii_px.clip(*radius_limits_px))).argmax()]
+
+    def near(at: int) -> np.ndarray:
+        """Within 2 px, where a point's squared distance less the squared radius is 4 +- 4 radii."""
+        return np.abs(squares - 4 - terms @ circles[at]) < 4 * radii_px[at]
+
+    fitting = np.flatnonzero(radii_px == radii_px.clip(*radius_limits_px))
+    best = near(max(fitting, key=lambda at: np.count_nonzero(near(at)), default=0))
     *centre, offset = np.linalg.lstsq(terms[best], squares[best])[0]
     return np.array(centre), float(np.sqrt(abs(offset + np.square(centre).sum())).clip(*radius_limits_px))
 
