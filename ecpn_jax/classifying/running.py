@@ -61,11 +61,12 @@ def classify_folder(
     """
     out, records = _opened(Path(out))
     borrowed = borrowed_in(out) if classifier is None else _to_borrow(Path(classifier), out)
+    failures: dict[str, str] = {}
+    unmeasured = set(_unmeasured(records, failures))  # now, as a table's classes can wait for the predictions
     if examples is not None:
         refuse_own_table(out, Path(examples))
         name_from_table(Path(examples), records)
-    failures: dict[str, str] = {}
-    learner = Classifier([*_lessons_in(records, failures), *borrowed])
+    learner = Classifier([*_lessons_in(records, unmeasured, failures), *borrowed])
     if len(learner.classes) < 2:
         if failures:
             raise EcpnError(next(iter(failures.values())))
@@ -134,12 +135,19 @@ def _to_borrow(path: Path, out: Path) -> list[Lesson]:
     return [lesson._replace(is_borrowed=True) for lesson in load_lessons(path)]
 
 
-def _lessons_in(records: Sequence[Record], failures: dict[str, str]) -> list[Lesson]:
+def _unmeasured(records: Sequence[Record], failures: dict[str, str]) -> Iterator[str]:
+    for record in records:
+        with _noting_failure(record, failures):
+            if awaits_measuring(record):
+                yield record.name
+
+
+def _lessons_in(records: Sequence[Record], unmeasured: set[str], failures: dict[str, str]) -> list[Lesson]:
     lessons = []
     for record in records:
         with _noting_failure(record, failures):
-            if awaits_measuring(record):  # which reads the classes of new outlines
-                measure_in_place(record.folder)
+            if record.name in unmeasured:
+                measure_in_place(record.folder)  # which reads the classes of new outlines
             if read_decisions(record.folder).classes:
                 lessons.append(subject_in(record.folder).lesson())
     return lessons

@@ -173,7 +173,9 @@ def _read_lines(path: Path) -> list[str]:
 
 
 def _delimiter(lines: Sequence[str], choices: Sequence[str]) -> str:
-    from clevercsv import Sniffer
+    if len(choices) == 1:
+        return choices[0]
+    from clevercsv import Sniffer  # which takes a sixth of a second
 
     sample = "".join(lines[:_LINES_TO_SNIFF])[:_LETTERS_TO_SNIFF].replace("\0", "")
     dialect = Sniffer().sniff(sample, delimiters=list(choices))

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from PIL import Image
 from ecpn_jax.classifying.classifier import Classifier, Lesson
 from ecpn_jax.classifying.files import load_lessons
 from ecpn_jax.errors import EcpnError
+from ecpn_jax.pipeline import storing
 from ecpn_jax.results.decisions import Decisions, NamedPoint, read_decisions, write_decisions
 
 PALE, RED = "quartz", "lithic"
@@ -60,7 +62,9 @@ def results(segment, pebbles, plain_features):
 
 
 def test_a_table_of_examples_names_every_grain(ecpn, plain_features):
-    printed = ecpn("classify out --examples examples.csv")
+    with mock.patch.object(storing, "write_folder", wraps=storing.write_folder) as writing:
+        printed = ecpn("classify out --examples examples.csv")
+    assert writing.call_count == len(TRUE)
     assert {name: classes(name) for name in TRUE} == TRUE
     assert (len(named("a")), named("c")) == (3, {})
     assert all(0.5 < float(row["class_probability"]) <= 1 for row in rows("out/c/grains.csv"))
