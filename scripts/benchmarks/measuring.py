@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import ndimage
 from skimage.measure import regionprops_table
 
 from ecpn_jax.grains import Conventions, measure_grains
+from ecpn_jax.grains.pooling import Field, pool
 from ecpn_jax.io.labels.writing import write_labels
 from ecpn_jax.io.masks import read_labels
 from ecpn_jax.io.sheets import write_csv
@@ -21,6 +23,7 @@ from ecpn_jax.results.records import read_record, result_folders, write_record
 from ecpn_jax.results.writing import write_folder
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.samples.reading import read_sample
+from ecpn_jax.scale import TYPED, Scale
 from scripts.benchmarks.timing import Row, best_of, data_folder, run_command
 
 # Solidity and the greatest Feret diameter are shared too, but take scikit-image minutes.
@@ -58,6 +61,7 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         yield from _photo_and_report(Path(scratch))
         yield from _classifying(Path(scratch))
+    yield from _pooling()
 
 
 def run_slow() -> Iterator[Row]:
@@ -66,6 +70,16 @@ def run_slow() -> Iterator[Row]:
             write_labels(Path(scratch, "slide.tif"), mosaic(45, tiles))
             seconds, peak_gb = run_command("measure", Path(scratch, "slide.tif"), "-o", Path(scratch, name))
             yield Row(f"ecpn measure, {name}", seconds, peak_gb=peak_gb)
+
+
+def _pooling() -> Iterator[Row]:
+    labels, rng = mosaic(16, (1, 1)), np.random.default_rng(0)
+    table = measure_grains(labels) | {"confidence": np.ones(2000)}
+    for count in (10, 100, 1000):
+        chosen = (rng.choice(2000, 300, replace=False) for _ in range(count))
+        tables = ({name: column[rows] for name, column in table.items()} for rows in chosen)
+        fields = [Field(grains, labels.size, None, 12) for grains in tables]
+        yield Row(f"pool {count:,} fields of 300 grains", *best_of(partial(pool, fields, Conventions()), 1))
 
 
 def _classifying(scratch: Path) -> Iterator[Row]:
@@ -89,7 +103,7 @@ def _photo_and_report(scratch: Path) -> Iterator[Row]:
 
     (sample,) = find_samples([data_folder() / "gravel/val/images/seg_barton_creek.jpg"])
     labels = read_labels(data_folder() / "gravel/val/labels/seg_barton_creek.tif")
-    reading, out = read_sample(sample), scratch / "photos"
+    reading, out = read_sample(replace(sample, scale=Scale(0.5, TYPED))), scratch / "photos"
     edges = np.where(labels, 0, 255).astype(np.uint8)
     findings = Findings(reading.origin, labels, edges=edges, backdrop=reading.stack.backdrop)
     open_output(out)
@@ -112,3 +126,6 @@ def _photo_and_report(scratch: Path) -> Iterator[Row]:
         size = f"{(out / 'report.html').stat().st_size / 1e6:.0f} MB page"
         yield Row(f"ecpn report, {copies.stop} photos in groups of 10", seconds, peak_gb=peak_gb, note=size)
     yield Row("the same, with nothing to pool anew", run_command("report", out)[0])
+    stones = ((f"site_{site}", size) for site in range(50) for size in np.geomspace(5, 200, 100))
+    write_csv(counts := scratch / "counts.csv", ("site", "b_axis_mm"), stones)
+    yield Row("the same, compared with 50 field counts", run_command("report", out, "--compare", counts)[0])
