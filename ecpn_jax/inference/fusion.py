@@ -34,12 +34,19 @@ def fuse(coarse: np.ndarray, fine: np.ndarray, edge_threshold: float, mask: np.n
         fine[channel] = Image.composite(*map(Image.fromarray, layers))
 
 
+def confident_grains(
+    maps: np.ndarray, edge_threshold: float, mask: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """One pass's grains, and by label whether it is sure of them."""
+    labels = close_grains(maps, edge_threshold, mask)
+    return labels, np.pad(confidence(maps, labels) > _CONFIDENT, (1, 0))
+
+
 def _outvoted(
     coarse: np.ndarray, fine: np.ndarray, edge_threshold: float, mask: np.ndarray | None
 ) -> np.ndarray:
     """Bool on the coarse grid: where the fine pass stands, whatever size the coarse one expects."""
-    small = close_grains(fine, edge_threshold, mask)
-    confident = np.pad(confidence(fine, small) > _CONFIDENT, (1, 0))
+    small, confident = confident_grains(fine, edge_threshold, mask)
     small = resized_labels(small, coarse.shape[1:])
     large = close_grains(coarse, edge_threshold, None if mask is None else resized(mask, small.shape))
     host, grain, shared_px = overlaps(large, small)

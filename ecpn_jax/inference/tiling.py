@@ -5,19 +5,19 @@ import math
 import operator
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ecpn_jax.boxes import Box
-from ecpn_jax.inference.maps import ZERO_LEVEL
+from ecpn_jax.inference.maps import ZERO_LEVEL, on_grid
 from ecpn_jax.inference.mirroring import mirrored
 from ecpn_jax.models import ModelConfig
 from ecpn_jax.models.inputs import model_frames
 from ecpn_jax.stack import Stack
 
-_OVERLAP_PX = 32
+_OVERLAP_PX, _RAMP_PX = 32, 64
 _BATCHES_IN_FLIGHT = 2
 
 
@@ -43,17 +43,17 @@ class Tile(NamedTuple):
     across: np.ndarray
 
 
-def spans(length: int, tile_px: int) -> list[tuple[slice, np.ndarray]]:
+def spans(length: int, tile_px: int, least_overlap_px: int = _OVERLAP_PX) -> list[tuple[slice, np.ndarray]]:
     """Evenly spread tiles along one axis, each with its weights. The weights add up to 1 everywhere."""
     if length <= tile_px:
         return [(slice(0, length), np.ones(length, np.float32))]
-    count = math.ceil((length - _OVERLAP_PX) / (tile_px - _OVERLAP_PX))
+    count = math.ceil((length - least_overlap_px) / (tile_px - least_overlap_px))
     places = [
         slice(start, start + tile_px) for start in np.linspace(0, length - tile_px, count).round().astype(int)
     ]
     from_border = np.minimum(np.arange(tile_px), np.arange(tile_px)[::-1]) + 0.5
     ramp, total = (
-        np.minimum(from_border, 2 * _OVERLAP_PX).astype(np.float32) ** 2,
+        np.minimum(from_border, _RAMP_PX).astype(np.float32) ** 2,
         np.zeros(length, np.float32),
     )
     for place in places:
@@ -61,36 +61,59 @@ def spans(length: int, tile_px: int) -> list[tuple[slice, np.ndarray]]:
     return [(place, ramp / total[place]) for place in places]
 
 
-def predict_tiles(network: Network, config: ModelConfig, tile_px: int, stack: Stack) -> np.ndarray:
-    """(C, H, W) uint8 maps. Tiles wholly outside the stack's mask are skipped."""
-    maps = np.full((config.outputs, *stack.shape), ZERO_LEVEL, np.uint8)
-    tiles = [
-        Tile((rows, columns), down, across)
-        for (rows, down), (columns, across) in itertools.product(*(spans(n, tile_px) for n in stack.shape))
-        if stack.mask is None or stack.mask[rows, columns].any()
-    ]
-    spare = [max(tile_px - side, 0) for side in stack.shape]
-    padding = [(pixels // 2, pixels - pixels // 2) for pixels in spare]
-    unpadded = [slice(before, tile_px - after) for before, after in padding]
-    pending = deque[tuple[Sequence[Tile], ArrayLike]]()
+class Pass:
+    """The model's run over one stack.
 
-    def inputs(tile: Tile) -> tuple[np.ndarray, np.ndarray]:
-        frames = model_frames(mirrored(stack.map(operator.itemgetter(tile.box))), config)
-        frames = frames[:1] if config.plane_light and not stack.crossed else frames
-        if not any(spare):
-            return frames, np.stack([tile.down, tile.across])
-        ramps = [np.pad(tile.down, padding[0]), np.pad(tile.across, padding[1])]
-        return np.pad(frames, [(0, 0), *padding, (0, 0)], "symmetric"), np.stack(ramps)
+    Attributes:
+      tiles: all but those that lie wholly outside the stack's mask.
+      maps: (C, H, W) uint8. They are whole once each tile has been added.
+    """
 
-    def add(batch: Sequence[Tile], levels: ArrayLike) -> None:
+    def __init__(
+        self, network: Network, config: ModelConfig, tile_px: int, stack: Stack, overlap_px: int = _OVERLAP_PX
+    ) -> None:
+        self._network, self._config, self.stack = network, config, stack
+        self.maps = np.full((config.outputs, *stack.shape), ZERO_LEVEL, np.uint8)
+        grid = itertools.product(*(spans(side, tile_px, overlap_px) for side in stack.shape))
+        self.tiles = [
+            Tile((rows, columns), down, across)
+            for (rows, down), (columns, across) in grid
+            if stack.mask is None or stack.mask[rows, columns].any()
+        ]
+        spare = [max(tile_px - side, 0) for side in stack.shape]
+        self._padding = [(pixels // 2, pixels - pixels // 2) for pixels in spare]
+        self._unpadded = [slice(before, tile_px - after) for before, after in self._padding]
+
+    def run(self) -> Self:
+        """Add every tile."""
+        self.add(self.tiles)
+        return self
+
+    def add(self, tiles: Sequence[Tile]) -> None:
+        pending, size = deque[tuple[Sequence[Tile], ArrayLike]](), self._network.batch
+        for first in range(0, len(tiles), size):
+            batch = tiles[first : first + size]
+            frames, ramps = map(np.stack, zip(*map(self._inputs, batch), strict=True))
+            pending.append((batch, self._network.run(frames, ramps)))
+            if len(pending) > _BATCHES_IN_FLIGHT:
+                self._add_levels(*pending.popleft())
+        while pending:
+            self._add_levels(*pending.popleft())
+
+    def add_from(self, coarse: np.ndarray, tiles: Sequence[Tile]) -> None:
+        """With smaller maps in place of the network."""
+        for channel, levels in enumerate(self.maps):
+            enlarged = on_grid(coarse, channel, self.stack.shape)
+            for box, down, across in tiles:
+                shares = (enlarged[box] - np.float32(ZERO_LEVEL)) * down[:, None] * across
+                levels[box] += np.rint(shares).astype(np.int8).view(np.uint8)
+
+    def _inputs(self, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
+        frames = model_frames(mirrored(self.stack.map(operator.itemgetter(tile.box))), self._config)
+        frames = frames[:1] if self._config.plane_light and not self.stack.crossed else frames
+        ramps = [np.pad(tile.down, self._padding[0]), np.pad(tile.across, self._padding[1])]
+        return np.pad(frames, [(0, 0), *self._padding, (0, 0)], "symmetric"), np.stack(ramps)
+
+    def _add_levels(self, batch: Sequence[Tile], levels: ArrayLike) -> None:
         for tile, own in zip(batch, np.asarray(levels), strict=False):
-            maps[:, *tile.box] += own[:, *unpadded].view(np.uint8)
-
-    for first in range(0, len(tiles), network.batch):
-        batch = tiles[first : first + network.batch]
-        pending.append((batch, network.run(*map(np.stack, zip(*map(inputs, batch), strict=True)))))
-        if len(pending) > _BATCHES_IN_FLIGHT:
-            add(*pending.popleft())
-    while pending:
-        add(*pending.popleft())
-    return maps
+            self.maps[:, *tile.box] += own[:, *self._unpadded].view(np.uint8)

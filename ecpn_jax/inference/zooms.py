@@ -1,16 +1,19 @@
 """Each grain at the scale that suits it.
 
 The model knows grains of some 10 to 150 px. It runs on the image at 1/16, 1/8 ... of its size, in that order,
-and each pass is fused with those before it. A small image of fine grains is then also doubled.
+and each pass is fused with those before it. The last runs only where there may be small grains.
+A small image of fine grains is then also doubled.
 """
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
 from ecpn_jax.inference.fusion import fuse
 from ecpn_jax.inference.maps import DIAMETERS_PX, ZERO_LEVEL, on_grid
-from ecpn_jax.inference.tiling import Network, predict_tiles
+from ecpn_jax.inference.sparing import add_sparingly, choose_tiles
+from ecpn_jax.inference.tiling import Network, Pass
 from ecpn_jax.models.ecpn import INSIDE, SIZE
 from ecpn_jax.resizing import resized, zoomed_shape
 from ecpn_jax.stack import Stack
@@ -19,6 +22,8 @@ from ecpn_jax.weights import Weights
 _BEST_DIAMETER_PX = 56.0
 _GREATEST_ZOOM = 2.0
 _MOST_HALVINGS, _SMALLEST_SIDE_PX = 4, 75
+# Enough for the two finest passes, which have most of the tiles: their large grains come from coarser ones.
+_NARROW_OVERLAP_PX = 6
 _FINE_DIAMETER_PX, _MOST_DOUBLED_PIXELS = 28, 800_000
 
 
@@ -26,25 +31,40 @@ def predict_levels(
     network: Network, weights: Weights, stack: Stack, grain_size_px: float | None = None
 ) -> np.ndarray:
     """(C, H, W) uint8 maps on the stack's grid. A grain size, or weights of one scale, fix the zoom."""
-    predict = functools.partial(predict_tiles, network, weights.config, weights.tile_px)
-
-    def coarse_to_fine(stack: Stack, halvings: int) -> np.ndarray:
-        if not halvings or min(stack.shape) < 2 * _SMALLEST_SIDE_PX:
-            return predict(stack)
-        coarse, maps = coarse_to_fine(zoomed(stack, 0.5), halvings - 1), predict(stack)
-        fuse(coarse, maps, weights.edge_threshold, stack.mask)
-        return maps
+    start = functools.partial(Pass, network, weights.config, weights.tile_px)
 
     zoom = zoom_for(grain_size_px) if grain_size_px else weights.zoom
     if zoom is not None:
-        maps = predict(zoomed(stack, zoom))
+        maps = start(zoomed(stack, zoom)).run().maps
     else:
-        coarse = coarse_to_fine(stack, _MOST_HALVINGS)
+        coarse = _coarse_to_fine(start, stack, weights.edge_threshold)
         if not _is_worth_doubling(coarse):
             return coarse
         doubled = zoomed(stack, _GREATEST_ZOOM)
-        fuse(coarse, maps := predict(doubled), weights.edge_threshold, doubled.mask)
+        fuse(coarse, maps := start(doubled).run().maps, weights.edge_threshold, doubled.mask)
     return np.stack([on_grid(maps, channel, stack.shape) for channel in range(len(maps))])
+
+
+def _coarse_to_fine(start: Callable[..., Pass], stack: Stack, edge_threshold: float) -> np.ndarray:
+    def fused(coarse: np.ndarray | None, done: Pass) -> np.ndarray:
+        if coarse is not None:
+            fuse(coarse, done.maps, edge_threshold, done.stack.mask)
+        return done.maps
+
+    stacks = [stack]
+    while len(stacks) <= _MOST_HALVINGS and min(stacks[-1].shape) >= 2 * _SMALLEST_SIDE_PX:
+        stacks.append(zoomed(stacks[-1], 0.5))
+    if len(stacks) == 1:
+        return start(stack).run().maps
+    coarse = None
+    while len(stacks) > 2:
+        coarse = fused(coarse, start(stacks.pop()).run())
+    half, full = start(stacks.pop(), _NARROW_OVERLAP_PX).run(), start(stack, _NARROW_OVERLAP_PX)
+    choice = choose_tiles(full, half)
+    coarse = fused(coarse, half)
+    del half
+    add_sparingly(full, choice, coarse, edge_threshold)
+    return fused(coarse, full)
 
 
 def zoom_for(grain_size_px: float) -> float:

@@ -3,7 +3,7 @@ import pytest
 
 from ecpn_jax import Stack
 from ecpn_jax.inference.maps import LEVELS_PER_LOGIT, LOGITS
-from ecpn_jax.inference.tiling import Network, predict_tiles, spans
+from ecpn_jax.inference.tiling import Network, Pass, spans
 from ecpn_jax.models import PRESETS
 
 
@@ -18,10 +18,11 @@ def pointwise(calls, batch=1):
     return Network(run, batch)
 
 
-def test_weights_add_up_to_one_at_any_length():
+@pytest.mark.parametrize("overlap_px", [6, 32])
+def test_weights_add_up_to_one_at_any_length(overlap_px):
     for length in [1, 255, 256, 257, *np.random.default_rng(0).integers(258, 5000, 40)]:
         total = np.zeros(length)
-        for place, weights in spans(length, 256):
+        for place, weights in spans(length, 256, overlap_px):
             total[place] += weights
         np.testing.assert_allclose(total, 1, rtol=1e-5)
 
@@ -31,7 +32,7 @@ def test_weights_add_up_to_one_at_any_length():
 def test_tiles_of_one_shape_rebuild_a_pointwise_function(shape, batch):
     calls = []
     photo = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype="u1")
-    maps = predict_tiles(pointwise(calls, batch), PRESETS["tiny"], 128, Stack(photo))
+    maps = Pass(pointwise(calls, batch), PRESETS["tiny"], 128, Stack(photo)).run().maps
     np.testing.assert_allclose(LOGITS[maps[2]], photo[..., 0] / 16 - 8, atol=0.17)
     assert {shape[1:] for shape in calls} == {(1, 128, 128, 3)}
     assert all(shape[0] == batch for shape in calls[:-1])
@@ -41,5 +42,5 @@ def test_masked_tiles_are_not_run():
     calls, wanted = [], np.zeros((900, 900), bool)
     wanted[5, 5] = True
     stack = Stack(np.zeros((900, 900, 3), "u1"), mask=wanted)
-    maps = predict_tiles(pointwise(calls), PRESETS["tiny"], 128, stack)
+    maps = Pass(pointwise(calls), PRESETS["tiny"], 128, stack).run().maps
     assert (len(calls), LOGITS[maps[0, 5, 5]]) == (1, -8)
