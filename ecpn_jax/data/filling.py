@@ -8,9 +8,9 @@ from pathlib import Path
 from ecpn_jax.data.cache import CachedField, cached
 from ecpn_jax.data.fields import Field
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.data.workers import Processes, Threads, affordable_workers
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.models import ModelConfig
+from ecpn_jax.workers import Processes, Threads, affordable_workers
 
 _THREADS, _CORES_THAT_THREADS_USE = 2, 1.5
 _SECONDS_TO_START_A_WORKER = 3.0

@@ -15,7 +15,7 @@ from ecpn_jax.data.cutting import Cut, cut_from_disk
 from ecpn_jax.data.pasting import paste_into_rows
 from ecpn_jax.data.resident import ResidentCanvases, fits
 from ecpn_jax.data.sampling import MOST_PASTES, Paste, Windows
-from ecpn_jax.data.workers import Processes, Threads, affordable_workers
+from ecpn_jax.workers import Processes, Threads, affordable_workers
 
 Batch = Canvas[jax.Array]
 Base = Cut | Future[Canvas[np.ndarray]]

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ecpn_jax.data.fields import Field
-from ecpn_jax.data.workers import Threads, affordable_workers
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.outlining import outline_grains, usual_least_confidence
 from ecpn_jax.inference.zooms import predict_levels
@@ -15,6 +14,7 @@ from ecpn_jax.metrics.edges import outline_band, outlines, pixelwise_counts, sco
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.resizing import resized
 from ecpn_jax.weights import Weights
+from ecpn_jax.workers import Threads, affordable_workers
 
 # The likeliest first, as it wins ties.
 _THRESHOLDS = (0.5, 0.35, 0.65, 0.8)

@@ -14,9 +14,9 @@ from unittest import mock
 import numpy as np
 
 from ecpn_jax.batch import Method, Options, plan_batch, run_batch
-from ecpn_jax.batch.machine import usable_cores
 from ecpn_jax.inference.network import tile_network
 from ecpn_jax.inference.tiling import Network
+from ecpn_jax.machine import usable_cores
 from ecpn_jax.weights import Weights
 from scripts.benchmarks.timing import Row, data_folder
 

@@ -23,11 +23,11 @@ from ecpn_jax.cli.allocation import keep_freed_memory
 from ecpn_jax.data.dataset import prepare, split_sources
 from ecpn_jax.data.sampling import Windows
 from ecpn_jax.data.simulated import SIMULATED
-from ecpn_jax.data.workers import affordable_workers
 from ecpn_jax.simulation import simulate
 from ecpn_jax.training.feeding import Batch, batches, room_for_data
 from ecpn_jax.training.settings import TrainConfig, load_config
 from ecpn_jax.training.step import shardings
+from ecpn_jax.workers import affordable_workers
 from scripts.benchmarks.timing import Row
 
 _SECONDS, _ACCELERATOR_BATCH = 2.0, 128

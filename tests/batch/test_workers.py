@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ecpn_jax import EcpnError
-from ecpn_jax.batch import Method, Options, machine, plan_batch, run_batch, segment_all, workers
+from ecpn_jax import EcpnError, machine
+from ecpn_jax.batch import Method, Options, plan_batch, run_batch, segment_all, workers
 from ecpn_jax.inference.tiling import Network
 from ecpn_jax.segmenters.method import _kept_segmenter
+from ecpn_jax.workers import executors
 
 
 @pytest.fixture
@@ -39,8 +40,8 @@ def before_tiles(monkeypatch):
 
 @pytest.fixture
 def processes(monkeypatch):
-    started, start = [], workers._started_process
-    monkeypatch.setattr(workers, "_started_process", lambda: started.append(start()) or started[-1])
+    started, start = [], executors._started_process
+    monkeypatch.setattr(executors, "_started_process", lambda: started.append(start()) or started[-1])
     return started
 
 
@@ -73,7 +74,7 @@ def test_a_dead_worker_fails_one_sample_and_a_stop_fails_none(photos, tmp_path, 
     plan.out.mkdir()
     before_tiles.append(lambda: processes[0].kill())
     outcomes = workers.in_workers(plan.jobs, plan.options, 1)
-    assert "a.png: its worker died" in next(outcomes).error
+    assert "a.png: a worker process has ended" in next(outcomes).error
     assert next(outcomes).status == "written"
     outcomes.close()
     assert [process.poll() is None for process in processes] == [False, False]
@@ -89,14 +90,15 @@ def test_a_dead_worker_fails_one_sample_and_a_stop_fails_none(photos, tmp_path, 
         (2, False, 128, 100, 3, 1),
         (16, True, 128, 5, 3, 5),
         (16, True, 128, 10, 0.25, 1),
-        (16, True, 16, 100, 40, 4),
+        (16, True, 16, 100, 40, 3),
     ],
 )
 def test_the_count_suits_the_machine(
     monkeypatch, cores, accelerator, gigabytes, samples, megapixels, expected
 ):
-    monkeypatch.setattr(workers, "usable_cores", lambda: cores)
-    monkeypatch.setattr(workers, "usable_memory_bytes", lambda: gigabytes * 10**9)
+    for module in (workers, executors):
+        monkeypatch.setattr(module, "usable_cores", lambda: cores)
+    monkeypatch.setattr(executors, "usable_memory_bytes", lambda: gigabytes * 10**9)
     monkeypatch.setattr("ecpn_jax.inference.network.has_accelerator", lambda: accelerator)
     jobs = [SimpleNamespace(pixels=int(megapixels * 1e6))] * samples
     assert workers.worker_count(jobs, Options()) == expected

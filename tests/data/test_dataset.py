@@ -18,12 +18,12 @@ from ecpn_jax.data.cutting import Cut, cut_from_disk
 from ecpn_jax.data.dataset import prepare, split_sources
 from ecpn_jax.data.sampling import grid_corners
 from ecpn_jax.data.settings import DataConfig
-from ecpn_jax.data.workers import Processes
 from ecpn_jax.io.masks import read_truth
 from ecpn_jax.metrics.instances import score_instances
 from ecpn_jax.models import PRESETS
 from ecpn_jax.simulation import fabric
 from ecpn_jax.training import feeding
+from ecpn_jax.workers import Processes
 
 LABELS = fabric(0, shape=(96, 128), rock="quartzite", grain_size_px=36)
 LINES = find_boundaries(LABELS)
