@@ -6,13 +6,16 @@ usage: python -m scripts.score_weights DATA [WEIGHTS [TABLE ...]]
 import sys
 from pathlib import Path
 
+from scripts.scoring.fines import fines
 from scripts.scoring.finetuning import finetuning
 from scripts.scoring.labelled import real_images
 from scripts.scoring.simulated import by_frames
 from scripts.scoring.stability import stability
 from scripts.scoring.surrounds import surrounds
 
-TABLES = {table.__name__: table for table in (real_images, stability, surrounds, by_frames, finetuning)}
+TABLES = {
+    table.__name__: table for table in (real_images, stability, surrounds, fines, by_frames, finetuning)
+}
 
 
 def main(data: str, weights: str = "default", *names: str) -> None:

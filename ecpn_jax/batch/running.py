@@ -1,4 +1,4 @@
-"""Work through a plan, in worker processes where they pay, and otherwise in three threads."""
+"""Work through a plan, in worker processes where they pay, and otherwise in threads."""
 
 import contextlib
 from collections import deque
@@ -16,7 +16,7 @@ from ecpn_jax.batch.folders import settled_in_output
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.batch.planning import Options, Plan, plan_batch
 from ecpn_jax.batch.steps import failure, read_job, write_job
-from ecpn_jax.batch.workers import in_workers, worker_count
+from ecpn_jax.batch.workers import in_threads, in_workers, suits_threads, worker_count
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.layout import MAX_IMAGE
 from ecpn_jax.pipeline.segmenting import find_grains
@@ -106,8 +106,10 @@ def _runs_that_fit_together(jobs: Sequence[Job]) -> list[list[Job]]:
 
 
 def _segmented(jobs: Sequence[Job], options: Options) -> Generator[Outcome, None, None]:
-    count = worker_count(jobs, options)
-    yield from in_workers(jobs, options, count) if count > 1 else _overlapped(jobs, options)
+    if (count := worker_count(jobs, options)) > 1:
+        yield from in_workers(jobs, options, count)
+    else:
+        yield from (in_threads if suits_threads(jobs, options) else _overlapped)(jobs, options)
 
 
 def _overlapped(jobs: Sequence[Job], options: Options) -> Iterator[Outcome]:

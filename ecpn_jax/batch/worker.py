@@ -1,4 +1,4 @@
-"""A worker process's job: one sample from its files to its folder, with the network left to the parent."""
+"""A worker's job: one sample from its files to its folder, with a network that others share."""
 
 from ecpn_jax.batch.jobs import Job
 from ecpn_jax.batch.planning import Options
@@ -9,15 +9,14 @@ from ecpn_jax.results.output import Outcome
 from ecpn_jax.segmenters.borrowing import BorrowedMethod
 from ecpn_jax.segmenters.ecpn import EcpnSegmenter, Settings
 from ecpn_jax.weights import Weights
-from ecpn_jax.workers import ask_parent
 
 
-def do_job(job: Job, options: Options, weights: Weights, batch: int) -> Outcome:
-    """`weights` are without their variables, and `batch` is that of the parent's network."""
-    loaded = EcpnSegmenter(Settings(), weights, Network(ask_parent, batch))
+def do_job(job: Job, options: Options, weights: Weights, network: Network) -> Outcome:
+    """`weights` need not have their variables."""
+    method = BorrowedMethod(**vars(options.method), loaded=EcpnSegmenter(Settings(), weights, network))
     try:
         read = read_job(job)
-        found = find_grains(read.reading, BorrowedMethod(**vars(options.method), loaded=loaded))
+        found = find_grains(read.reading, method)
     except Exception as error:
         return failure(job, error)
     return write_job(job, read, found, options)

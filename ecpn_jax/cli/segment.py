@@ -1,5 +1,6 @@
 import contextlib
 import gc
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -91,6 +92,8 @@ def segment(
 @contextlib.contextmanager
 def _starting_up() -> Iterator[None]:
     """Keep the garbage collector off the libraries being imported, which saves a tenth of a short run."""
+    # NumPy's idle threads would spin, on the cores that the network needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     gc.disable()
     try:
         yield

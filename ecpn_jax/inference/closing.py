@@ -25,6 +25,8 @@ _FEWEST_SEED_PIXELS = 4
 _NARROWEST_SEED = 0.2
 _SHORTEST_CONTACT_PX = 4
 _BACKDROP_SHARE = 0.6
+# The levels by which the watershed rises at a time.
+_RISE, _ROUGH_RISE = 2, 8
 _BLOCK_PX, _HALO_PX = 2048, 192
 
 
@@ -33,8 +35,13 @@ def edge_strength(maps: np.ndarray) -> np.ndarray:
     return np.rint(255 * PROBABILITIES).astype(np.uint8)[maps[EDGE]]
 
 
-def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | None = None) -> np.ndarray:
-    """(H, W) int32 grains numbered 1..N. With the edge output alone, every region is a grain."""
+def close_grains(
+    maps: np.ndarray, edge_threshold: float, mask: np.ndarray | None = None, *, roughly: bool = False
+) -> np.ndarray:
+    """(H, W) int32 grains numbered 1..N. With the edge output alone, every region is a grain.
+
+    `roughly` is quicker, and may misplace a contact by a pixel or two.
+    """
     inside = maps[INSIDE] > level_of(_LEAST_INSIDE) if len(maps) > 1 else np.ones(maps.shape[1:], bool)
     if mask is not None:
         inside &= mask
@@ -42,8 +49,9 @@ def close_grains(maps: np.ndarray, edge_threshold: float, mask: np.ndarray | Non
     last_seed = labels.max()
     if len(maps) > 1:
         _claim_calm_regions(labels, inside & (maps[EDGE] < level_of(_HOLLOW_EDGE)))
+    rise = _ROUGH_RISE if roughly else _RISE
     for block, core in _blocks(labels.shape):
-        labels[block][core] = flooded(labels[block], maps[EDGE][block], inside[block])[core]
+        labels[block][core] = flooded(labels[block], maps[EDGE][block], inside[block], rise)[core]
     joined = _joined(labels, maps[EDGE], edge_threshold)
     seeded = in_sequence(np.isin(np.arange(len(joined)), joined[: last_seed + 1]))[joined]
     renumber(labels, in_sequence(~_is_backdrop(labels, seeded))[seeded])

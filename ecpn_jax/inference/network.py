@@ -10,6 +10,7 @@ import numpy as np
 from ecpn_jax.compilation import activation_dtype
 from ecpn_jax.inference.maps import LEVELS_PER_LOGIT
 from ecpn_jax.inference.tiling import Network
+from ecpn_jax.machine import usable_cores
 from ecpn_jax.models import ECPN, ModelConfig
 from ecpn_jax.models.precision import for_inference
 from ecpn_jax.weights import Weights
@@ -18,6 +19,8 @@ from ecpn_jax.weights.files import Variables
 _LARGEST_LOGIT = 10
 # On a CPU, a batch is no quicker than its tiles one by one, and would have to be filled up.
 _ACCELERATOR_BATCH_PIXELS = 16 * 256**2
+# One batch runs while others are cut and added. On a CPU, one tile cannot keep even two cores busy.
+_ACCELERATOR_AT_ONCE, _MOST_CPU_AT_ONCE = 3, 8
 
 
 def has_accelerator() -> bool:
@@ -28,7 +31,8 @@ def tile_network(weights: Weights, dtype: str = "auto", batch: int | None = None
     """It may be called from several threads. By default, `batch` suits the device."""
     rounded, between = for_inference(weights.variables, activation_dtype(dtype))
     size = batch or max(has_accelerator() * _ACCELERATOR_BATCH_PIXELS // weights.tile_px**2, 1)
-    variables, one_compilation = jax.device_put(rounded), threading.Lock()
+    device = jax.device_put(0).device  # the caller's default, which other threads do not see
+    variables, one_compilation = jax.device_put(rounded, device), threading.Lock()
     compiled = functools.partial(_levels, variables, config=weights.config, dtype=between)
     known_shapes: set[tuple[int, ...]] = set()
 
@@ -40,10 +44,10 @@ def tile_network(weights: Weights, dtype: str = "auto", batch: int | None = None
             known_shapes.add(frames.shape)
         else:
             levels = compiled(frames, ramps)
-        levels.copy_to_host_async()
         return levels
 
-    return Network(run, size)
+    at_once = _ACCELERATOR_AT_ONCE if has_accelerator() else min(usable_cores(), _MOST_CPU_AT_ONCE)
+    return Network(run, size, at_once)
 
 
 def _filled_up(tiles: np.ndarray, size: int) -> np.ndarray:

@@ -6,18 +6,19 @@ A small image of fine grains is then also doubled.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
 from ecpn_jax.inference.fusion import fuse
 from ecpn_jax.inference.maps import DIAMETERS_PX, ZERO_LEVEL, on_grid
-from ecpn_jax.inference.sparing import add_sparingly, choose_tiles
-from ecpn_jax.inference.tiling import Network, Pass
+from ecpn_jax.inference.sparing import Sparing
+from ecpn_jax.inference.tiling import Network, Pass, Runner
 from ecpn_jax.models.ecpn import INSIDE, SIZE
 from ecpn_jax.resizing import resized, zoomed_shape
 from ecpn_jax.stack import Stack
 from ecpn_jax.weights import Weights
+from ecpn_jax.workers import Threads
 
 _BEST_DIAMETER_PX = 56.0
 _GREATEST_ZOOM = 2.0
@@ -31,40 +32,48 @@ def predict_levels(
     network: Network, weights: Weights, stack: Stack, grain_size_px: float | None = None
 ) -> np.ndarray:
     """(C, H, W) uint8 maps on the stack's grid. A grain size, or weights of one scale, fix the zoom."""
-    start = functools.partial(Pass, network, weights.config, weights.tile_px)
-
     zoom = zoom_for(grain_size_px) if grain_size_px else weights.zoom
-    if zoom is not None:
-        maps = start(zoomed(stack, zoom)).run().maps
-    else:
-        coarse = _coarse_to_fine(start, stack, weights.edge_threshold)
-        if not _is_worth_doubling(coarse):
-            return coarse
-        doubled = zoomed(stack, _GREATEST_ZOOM)
-        fuse(coarse, maps := start(doubled).run().maps, weights.edge_threshold, doubled.mask)
+    with Threads(network.at_once) as threads:
+        runner = Runner(network, weights.config, weights.tile_px, threads)
+        if zoom is not None:
+            maps = Pass(runner, zoomed(stack, zoom)).start().maps()
+        else:
+            maps = _coarse_to_fine(runner, stack, weights.edge_threshold)
+            if not _is_worth_doubling(maps):
+                return maps
+            maps = _fused(maps, Pass(runner, zoomed(stack, _GREATEST_ZOOM)).start(), weights.edge_threshold)
     return np.stack([on_grid(maps, channel, stack.shape) for channel in range(len(maps))])
 
 
-def _coarse_to_fine(start: Callable[..., Pass], stack: Stack, edge_threshold: float) -> np.ndarray:
-    def fused(coarse: np.ndarray | None, done: Pass) -> np.ndarray:
-        if coarse is not None:
-            fuse(coarse, done.maps, edge_threshold, done.stack.mask)
-        return done.maps
-
-    stacks = [stack]
-    while len(stacks) <= _MOST_HALVINGS and min(stacks[-1].shape) >= 2 * _SMALLEST_SIDE_PX:
-        stacks.append(zoomed(stacks[-1], 0.5))
-    if len(stacks) == 1:
-        return start(stack).run().maps
+def _coarse_to_fine(runner: Runner, stack: Stack, edge_threshold: float) -> np.ndarray:
+    """Passes are started early, so that the network works while those before them are fused."""
+    smaller = list(_halvings(stack))
+    if not smaller:
+        return Pass(runner, stack).start().maps()
+    passes = [Pass(runner, each).start() for each in reversed(smaller[1:])]
+    half = Pass(runner, smaller[0], _NARROW_OVERLAP_PX).start()
     coarse = None
-    while len(stacks) > 2:
-        coarse = fused(coarse, start(stacks.pop()).run())
-    half, full = start(stacks.pop(), _NARROW_OVERLAP_PX).run(), start(stack, _NARROW_OVERLAP_PX)
-    choice = choose_tiles(full, half)
-    coarse = fused(coarse, half)
-    del half
-    add_sparingly(full, choice, coarse, edge_threshold)
-    return fused(coarse, full)
+    for each in passes:
+        coarse = _fused(coarse, each, edge_threshold)
+    full = Pass(runner, stack, _NARROW_OVERLAP_PX)
+    sparing = Sparing(runner, full, half)
+    coarse = _fused(coarse, half, edge_threshold)
+    del smaller, passes, half
+    sparing.finish(coarse)
+    return _fused(coarse, full, edge_threshold)
+
+
+def _halvings(stack: Stack) -> Iterator[Stack]:
+    for _ in range(_MOST_HALVINGS):
+        if min(stack.shape) >= 2 * _SMALLEST_SIDE_PX:
+            yield (stack := zoomed(stack, 0.5))
+
+
+def _fused(coarse: np.ndarray | None, fine: Pass, edge_threshold: float) -> np.ndarray:
+    maps = fine.maps()
+    if coarse is not None:
+        fuse(coarse, maps, edge_threshold, fine.stack.mask)
+    return maps
 
 
 def zoom_for(grain_size_px: float) -> float:

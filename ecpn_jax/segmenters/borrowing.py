@@ -1,4 +1,4 @@
-"""ECPN in a process that leaves the network to another."""
+"""ECPN in a worker, which is lent its network."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

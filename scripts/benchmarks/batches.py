@@ -3,6 +3,7 @@
 It runs alone too, on any device: python -m scripts.benchmarks.batches
 """
 
+import os
 import shutil
 import tempfile
 import time
@@ -20,7 +21,7 @@ from ecpn_jax.machine import usable_cores
 from ecpn_jax.weights import Weights
 from scripts.benchmarks.timing import Row, data_folder
 
-_PHOTOS_PER_WORKER = 4
+_FURTHER_PHOTOS_PER_WORKER = 6
 
 
 def run() -> Iterator[Row]:
@@ -28,11 +29,12 @@ def run() -> Iterator[Row]:
     method = Method(settings={"dtype": "auto"})  # not the segmenter that other cases have loaded
     with mock.patch("ecpn_jax.segmenters.ecpn.tile_network", _replaying_network):
         method.load()
-    _each_further_photo(method, workers=1, photos=2)
+    _batch(method, workers=1, photos=2)
     for workers in sorted({1, max(usable_cores() // 4, 1), usable_cores()}):
-        seconds, core_seconds = _each_further_photo(method, workers, _PHOTOS_PER_WORKER * workers)
-        note = f"{core_seconds:.2f} core-seconds" + " in the main process" * (workers > 1)
-        yield Row(f"{case}, {workers} at a time", seconds, note=note)
+        further = _FURTHER_PHOTOS_PER_WORKER * workers
+        short, long = (_batch(method, workers, photos) for photos in (workers, workers + further))
+        seconds, core_seconds = (long - short) / further
+        yield Row(f"{case}, {workers} at a time", seconds, note=f"{core_seconds:.2f} core-seconds")
 
 
 def _replaying_network(weights: Weights, dtype: str) -> Network:
@@ -47,18 +49,20 @@ def _replaying_network(weights: Weights, dtype: str) -> Network:
     return network._replace(run=replay)
 
 
-def _each_further_photo(method: Method, workers: int, photos: int) -> tuple[float, float]:
-    """Seconds, and this process's core-seconds, from when the workers have each done one."""
+def _batch(method: Method, workers: int, photos: int) -> np.ndarray:
+    """Seconds, and the core-seconds of this process and its workers."""
     with tempfile.TemporaryDirectory() as scratch:
         source = data_folder() / "gravel/val/images/seg_barton_creek.jpg"
         copies = [shutil.copy(source, Path(scratch, f"{number}.jpg")) for number in range(photos)]
         plan = plan_batch(copies, Path(scratch, "out"), Options(method, separate=True, workers=workers))
-        times = []
+        start = _clocks()
         for outcome in run_batch(plan):
             assert outcome.status == "written", outcome.error
-            times.append((time.perf_counter(), time.process_time()))
-    seconds, core_seconds = np.subtract(times[-1], times[workers - 1]) / (photos - workers)
-    return seconds, core_seconds
+        return _clocks() - start
+
+
+def _clocks() -> np.ndarray:
+    return np.array([time.perf_counter(), sum(os.times()[:4])])
 
 
 if __name__ == "__main__":

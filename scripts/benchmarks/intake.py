@@ -107,16 +107,18 @@ def _photos(scratch: Path) -> Iterator[Row]:
     copies = [shutil.copy(large, scratch / f"{name}.jpg") for name in "abcdef"]
     seconds, peak_gb = run_command("segment", *copies, "-o", scratch / "six", env=cache)
     peer = "SAM ViT-B, 32 x 32 prompts, the network alone"
+    sam_seconds = _sam_seconds(large)  # the same for any image, as SAM resizes it
     yield Row(
-        "ecpn segment, each further 3 MP photo",
-        (seconds - alone) / 5,
-        None,
-        peak_gb,
-        peer,
-        _sam_seconds(large),
+        "ecpn segment, each further 3 MP photo", (seconds - alone) / 5, None, peak_gb, peer, sam_seconds
     )
     seconds, peak_gb = run_command("segment", *copies, "-o", scratch / "six", env=cache)
     yield Row("ecpn segment, six photos that are up to date", seconds, peak_gb=peak_gb)
+    first_section, *sections = sorted((data_folder() / "sandstone/val/images").iterdir())
+    run_command("segment", first_section, "-o", scratch / "compiled", env=cache)
+    alone, _ = run_command("segment", first_section, "-o", scratch / "section", env=cache)
+    seconds, peak_gb = run_command("segment", first_section, *sections, "-o", scratch / "sections", env=cache)
+    case = "ecpn segment, each further 2 MP pair with grains near 300 px"
+    yield Row(case, (seconds - alone) / len(sections), None, peak_gb, peer, sam_seconds)
 
 
 def _sam_seconds(path: Path) -> float:

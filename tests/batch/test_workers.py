@@ -1,4 +1,5 @@
 import shutil
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,8 +7,9 @@ import pytest
 from PIL import Image
 
 from ecpn_jax import EcpnError, machine
-from ecpn_jax.batch import Method, Options, plan_batch, run_batch, segment_all, workers
+from ecpn_jax.batch import Method, Options, plan_batch, run_batch, segment_all, worker, workers
 from ecpn_jax.inference.tiling import Network
+from ecpn_jax.results.output import failure_note
 from ecpn_jax.segmenters.method import _kept_segmenter
 from ecpn_jax.workers import executors
 
@@ -54,17 +56,19 @@ def test_workers_give_what_one_process_does(photos, tmp_path, before_tiles, proc
         options = Options(method, pixel_size=tmp_path / "scales.csv", workers=count)
         return [(each.name, each.status, each.error) for each in segment_all([photos], out, options)]
 
-    one, two = tmp_path / "one", tmp_path / "two"
+    one, two, threaded = tmp_path / "one", tmp_path / "two", tmp_path / "threaded"
     run(one, 1, 0.01)
     Image.fromarray(np.indices((90, 120))[1] > 30).save(one / "c" / "mask.png")
     shutil.copytree(one, two)
+    shutil.copytree(one, threaded)
     expected = run(one, 1, 0)
     caplog.clear()
     assert run(two, 2, 0) == expected
     assert [status for _, status, _ in expected] == ["written", "failed", "written", "written"]
     assert any("mask.png: your mask is used" in message for message in caplog.messages)
+    assert run(threaded, None, 0) == expected
     for path in [*one.rglob("*.csv"), *one.rglob("*.tif")]:
-        assert path.read_bytes() == (two / path.relative_to(one)).read_bytes()
+        assert {(out / path.relative_to(one)).read_bytes() for out in (two, threaded)} == {path.read_bytes()}
     assert len((two / "d" / "grains.csv").read_text().splitlines()) == 1 + 6
     assert [process.poll() is None for process in processes] == [False, False]
 
@@ -80,6 +84,26 @@ def test_a_dead_worker_fails_one_sample_and_a_stop_fails_none(photos, tmp_path, 
     assert [process.poll() is None for process in processes] == [False, False]
     again = {outcome.name: outcome.status for outcome in run_batch(plan)}
     assert (again["a"], again["b"]) == ("written", "up to date")
+
+
+def test_stopped_threads_end_early_and_fail_no_sample(photos, tmp_path, before_tiles, monkeypatch):
+    plan, held, stopped = plan_batch([photos], tmp_path / "out"), threading.Event(), threading.Event()
+    plan.out.mkdir()
+    find_grains = worker.find_grains
+
+    def slow_but_for_the_first(reading, method):
+        if reading.origin.name != "a":
+            held.set()
+            stopped.wait(20)
+        return find_grains(reading, method)
+
+    monkeypatch.setattr(worker, "find_grains", slow_but_for_the_first)
+    monkeypatch.setattr(workers, "threading", SimpleNamespace(Event=lambda: stopped))
+    outcomes = workers.in_threads(plan.jobs, plan.options)
+    assert next(outcomes).status == "written" and held.wait(20)
+    outcomes.close()
+    assert [job.is_up_to_date() for job in plan.jobs] == [True, False, False, False]
+    assert not any(failure_note(plan.out, name).exists() for name in "abcd")
 
 
 @pytest.mark.parametrize(

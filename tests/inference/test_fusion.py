@@ -52,6 +52,15 @@ def test_confident_inclusions_that_fill_little_of_it_do_not_outvote_it(ideal_map
     assert covering(DISC, fused_grains(ideal_maps(DISC[::2, ::2]), ideal_maps(inclusions))) > 0.97
 
 
+def test_a_packed_patch_stands_though_it_fills_little_of_the_coarse_grain(ideal_maps):
+    host = np.pad(np.ones((340, 340), int), 10)
+    truth = host.copy()
+    truth[40:160, 40:160] = 2 + np.arange(36).reshape(6, 6).repeat(20, 0).repeat(20, 1)
+    labels = fused_grains(ideal_maps(host[::2, ::2]), ideal_maps(truth * (truth > 1)))
+    assert score_instances(truth, labels)["f1"] > 0.95
+    assert covering(truth, labels) > 0.8
+
+
 def test_a_lone_confident_grain_stands_where_the_coarse_pass_found_none(ideal_maps):
     truth = np.zeros((240, 240), int)
     truth[:60, :60], truth[150:170, 150:170] = 1, 2

@@ -61,11 +61,14 @@ def test_a_blank_image_has_no_grains(level, shape):
 def test_new_sizes_compile_nothing(caplog):
     rng = np.random.default_rng(0)
     ecpn_jax.segment(rng.integers(256, size=(40, 40, 3), dtype="u1"))
-    with jax.log_compiles():
+    jax.config.update("jax_log_compiles", True)  # in all threads, unlike `jax.log_compiles`
+    try:
         for shape in ((33, 70), (301, 157)):
             ecpn_jax.segment(rng.integers(256, size=(*shape, 3), dtype="u1"))
         assert "ompil" not in caplog.text
         jax.jit(lambda x: x + 1)(np.ones(3))  # the control: a new program does show
+    finally:
+        jax.config.update("jax_log_compiles", False)
     assert "ompil" in caplog.text
 
 

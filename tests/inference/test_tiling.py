@@ -3,8 +3,9 @@ import pytest
 
 from ecpn_jax import Stack
 from ecpn_jax.inference.maps import LEVELS_PER_LOGIT, LOGITS
-from ecpn_jax.inference.tiling import Network, Pass, spans
+from ecpn_jax.inference.tiling import Network, Pass, Runner, spans
 from ecpn_jax.models import PRESETS
+from ecpn_jax.workers import Threads
 
 
 def pointwise(calls, batch=1):
@@ -16,6 +17,11 @@ def pointwise(calls, batch=1):
         return np.rint(LEVELS_PER_LOGIT * logits[:, None]).astype("i1").repeat(4, axis=1)
 
     return Network(run, batch)
+
+
+def predicted(network, stack):
+    with Threads(3) as threads:
+        return Pass(Runner(network, PRESETS["tiny"], 128, threads), stack).start().maps()
 
 
 @pytest.mark.parametrize("overlap_px", [6, 32])
@@ -32,15 +38,15 @@ def test_weights_add_up_to_one_at_any_length(overlap_px):
 def test_tiles_of_one_shape_rebuild_a_pointwise_function(shape, batch):
     calls = []
     photo = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype="u1")
-    maps = Pass(pointwise(calls, batch), PRESETS["tiny"], 128, Stack(photo)).run().maps
+    maps = predicted(pointwise(calls, batch), Stack(photo))
     np.testing.assert_allclose(LOGITS[maps[2]], photo[..., 0] / 16 - 8, atol=0.17)
     assert {shape[1:] for shape in calls} == {(1, 128, 128, 3)}
-    assert all(shape[0] == batch for shape in calls[:-1])
+    assert sum(shape[0] != batch for shape in calls) <= 1
 
 
 def test_masked_tiles_are_not_run():
     calls, wanted = [], np.zeros((900, 900), bool)
     wanted[5, 5] = True
     stack = Stack(np.zeros((900, 900, 3), "u1"), mask=wanted)
-    maps = Pass(pointwise(calls), PRESETS["tiny"], 128, stack).run().maps
+    maps = predicted(pointwise(calls), stack)
     assert (len(calls), LOGITS[maps[0, 5, 5]]) == (1, -8)
