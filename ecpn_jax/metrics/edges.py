@@ -77,7 +77,7 @@ def matched_counts(
         else:
             matched = np.stack([matcher.matched(found) for matcher in matchers])
             right, recalled = matched.any(axis=0).sum(), matched.sum()
-        return right, np.count_nonzero(found), recalled, true_count
+        return right, int(np.count_nonzero(found)), recalled, true_count
 
     # Thresholds that no grey value separates give the same map.
     present = np.append(np.flatnonzero(np.bincount(edges.ravel())), 256)

@@ -15,7 +15,7 @@ def for_inference(variables: Any, dtype: np.dtype) -> tuple[Any, np.dtype]:
     products in bfloat16, so between them it is quicker, and closer, to stay in float32.
     """
 
-    def rounded(path: tuple[str, ...], array: jax.Array) -> jax.Array:
+    def rounded(path: tuple, array: jax.Array) -> jax.Array:
         is_large = path[1] == "encoder" and path[-1] == "kernel" and "se" not in path
         return array.astype(dtype) if is_large else array
 

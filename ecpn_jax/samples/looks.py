@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
@@ -12,12 +11,14 @@ import numpy as np
 
 from ecpn_jax.errors import EcpnError
 from ecpn_jax.io.images import read_preview
+from ecpn_jax.machine import usable_cores
 from ecpn_jax.registration.likeness import COMPARED_PX, Likeness, likeness
 from ecpn_jax.registration.sketches import SKETCHED_PX, Look, sketch
 from ecpn_jax.samples.shots import UNREAD, Shot
 from ecpn_jax.samples.surround import find_field
 
-Job, Done = TypeVar("Job"), TypeVar("Done")
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
 _MOST_KEPT, _MOST_PIXELS_AT_ONCE = 100, 300_000_000
 _MOST_FLAT_SHARE = 0.5
@@ -83,7 +84,7 @@ def could_share_a_camera(first: Shot, second: Shot) -> bool:
 def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job], shots: Sequence[Shot] = ()) -> list[Done]:
     """As many at a time as there are cores, and as there is room to decode the largest of these shots."""
     room = _MOST_PIXELS_AT_ONCE // max((math.prod(shot.part.shape) for shot in shots), default=1)
-    with ThreadPoolExecutor(max(min(os.cpu_count() or 1, room), 1)) as pool:
+    with ThreadPoolExecutor(max(min(usable_cores(), room), 1)) as pool:
         return list(pool.map(work, jobs))
 
 

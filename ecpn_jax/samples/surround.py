@@ -133,7 +133,7 @@ def _likeliest_circle(points: np.ndarray, radius_limits_px: tuple[float, float])
         """Within 2 px, where a point's squared distance less the squared radius is 4 +- 4 radii."""
         return np.abs(squares - 4 - terms @ circles[at]) < 4 * radii_px[at]
 
-    fitting = np.flatnonzero(radii_px == radii_px.clip(*radius_limits_px))
+    fitting = np.flatnonzero(radii_px == radii_px.clip(*radius_limits_px)).tolist()
     best = near(max(fitting, key=lambda at: np.count_nonzero(near(at)), default=0))
     *centre, offset = np.linalg.lstsq(terms[best], squares[best])[0]
     return np.array(centre), float(np.sqrt(abs(offset + np.square(centre).sum())).clip(*radius_limits_px))

@@ -50,4 +50,4 @@ def _shares_found(
     found = [segmenter(Stack(patch)).labels, segmenter(Stack(picture)).labels[box]]
     with mock.patch("ecpn_jax.inference.sparing._FEWEST_SPARED", math.inf):
         found.append(segmenter(Stack(picture)).labels[box])
-    return [np.mean(best_ious(truth, labels)[0][judged] > 0.5) for labels in found]
+    return [float(np.mean(best_ious(truth, labels)[0][judged] > 0.5)) for labels in found]

@@ -59,8 +59,8 @@ def test_a_patch_of_fines_is_found_among_coarse_grains(hosts, rock, top, left, s
     disc = np.hypot(*np.indices(bed.labels.shape) - side_px / 2) < side_px / 2
     picture, box = hosts[rock].copy(), np.s_[top : top + side_px, left : left + side_px]
     picture[box][disc] = bed.stack.plane[disc]
-    labels = shipped()(Stack(picture)).labels
-    assert share_found(bed.labels * disc, labels[box]) > 0.5
+    alone = share_found(bed.labels * disc, shipped()(bed.stack).labels * disc)
+    assert share_found(bed.labels * disc, shipped()(Stack(picture)).labels[box]) > 0.6 * alone > 0.3
 
 
 def test_hidden_pixels_change_nothing(hosts):
