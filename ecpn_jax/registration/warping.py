@@ -2,12 +2,12 @@
 
 import itertools
 import math
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from PIL import Image
 
+from ecpn_jax.machine import usable_cores
 from ecpn_jax.registration.motion import Motion
 
 _TILE_PX = 256
@@ -48,7 +48,7 @@ def warp(frame: np.ndarray, motion: Motion, shape: tuple[int, int]) -> np.ndarra
         tile = warped[top : top + _TILE_PX, left : left + _TILE_PX]
         tile[:] = cut_out(frame, motion, complex(left, top), tile.shape, cubic=True)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         corners = itertools.product(*(range(0, size, _TILE_PX) for size in shape))
         list(pool.map(lambda corner: fill(*corner), corners))
     return warped
