@@ -17,7 +17,6 @@ from ecpn_jax.io.images import read_image
 from ecpn_jax.registration import aligned_stack, find_alignment
 from ecpn_jax.samples.finding import find_samples
 from ecpn_jax.simulation import simulate
-from scripts.benchmarks import batches
 from scripts.benchmarks.timing import Row, best_of, data_folder, run_command
 
 ANGLES_DEG = (0, 15, 30, 45, 60, 75, 90)
@@ -28,7 +27,6 @@ def run() -> Iterator[Row]:
     yield from _alignment()
     with tempfile.TemporaryDirectory() as scratch:
         yield from _photos(Path(scratch))
-    yield from batches.run()
     yield from _planning()
 
 
