@@ -31,6 +31,8 @@ from scripts.benchmarks.timing import Row, best_of
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch needs room too
 
+_ROUNDS = 5
+
 
 def run() -> Iterator[Row]:
     keep_freed_memory()
@@ -107,27 +109,28 @@ def _training(preset: str, batch_size: int, patch_px: int, dtype: str) -> Row:
     overrides = [f"batch_size={batch_size}", f"data.patch_px={patch_px}", f"dtype={dtype}"]
     config = load_config(preset, [*overrides, "data.resize_width_px=none"])
     optimizer = make_optimizer(config.optimizer, warm_restarts(config.optimizer, 1000, config.epochs))
-    mesh, steps = Mesh(np.array(jax.devices()), "data"), 6 if jax.default_backend() == "cpu" else 40
+    mesh, steps = Mesh(np.array(jax.devices()), "data"), 2 if jax.default_backend() == "cpu" else 10
     everywhere, by_row = shardings(mesh)
     state = jax.device_put(new_state(_drawn_variables(ECPN(config.model)), optimizer, seed=0), everywhere)
     with tempfile.TemporaryDirectory() as cache:
         coming = batches(
-            _windows(config, Path(cache)), range(steps + 20), batch_size, by_row, room_for_data()
+            _windows(config, Path(cache)), range(_ROUNDS * steps + 20), batch_size, by_row, room_for_data()
         )
         start, batch = time.perf_counter(), next(coming)
         step = jit_train_step(config, optimizer, mesh).lower(state, batch).compile()
         state, _ = jax.block_until_ready(step(state, batch))
         first = time.perf_counter() - start
-        for _ in range(2):  # until memory has settled
-            state, _ = jax.block_until_ready(step(state, next(coming)))
-        start, waiting = time.perf_counter(), 0.0
-        for _ in range(steps):
-            asked, batch = time.perf_counter(), next(coming)
-            waiting += time.perf_counter() - asked
-            state, _ = jax.block_until_ready(step(state, batch))
-        seconds = (time.perf_counter() - start) / steps
+        rounds = []
+        for _ in range(_ROUNDS):
+            start, waiting = time.perf_counter(), 0.0
+            for _ in range(steps):
+                asked, batch = time.perf_counter(), next(coming)
+                waiting += time.perf_counter() - asked
+                state, _ = jax.block_until_ready(step(state, batch))
+            rounds.append(((time.perf_counter() - start) / steps, waiting / steps))
         coming.close()
-    note = f"{_rates(step, batch_size, seconds)}; waits {waiting / steps / seconds:.1%} for input"
+    seconds, waiting = min(rounds)  # the best, as for the peer
+    note = f"{_rates(step, batch_size, seconds)}; waits {waiting / seconds:.1%} for input"
     row = Row(
         f"{preset}, train step with input, {batch_size} x {patch_px} px, {dtype}", seconds, first, note=note
     )
